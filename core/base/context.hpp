@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/memory.hpp"
+
+namespace bayes {
+
+/// What the core needs of the program around it. Called on the calling thread only.
+class Host {
+ public:
+  virtual ~Host() = default;
+  /// Throws to stop the work.
+  virtual void check_interrupts() {}
+  virtual void notice(const std::string& /*message*/) {}
+  virtual void warning(const std::string& /*message*/, const std::string& /*hint*/) {}
+  virtual void progress(std::string_view /*phase*/, double /*fraction*/) {}
+};
+
+class ThreadPool;
+
+/// The surroundings of one call: cancellation, messages, memory and threads. Cheap to make; its
+/// threads start on first use and are joined when it is destroyed.
+class Context {
+ public:
+  Context(Host& host, MemoryBudget& memory, int threads);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  /// Throws when the call is cancelled. Any thread; a few nanoseconds. Every loop whose length
+  /// the user controls calls it at least every 10 ms.
+  void poll();
+  /// `poll`, and records how far a phase has come, from 0 to 1. Any thread.
+  void progress(std::string_view phase, double fraction);
+
+  /// Calling thread only.
+  void notice(const std::string& message) { host_.notice(message); }
+  void warning(const std::string& message, const std::string& hint = {}) {
+    host_.warning(message, hint);
+  }
+
+  MemoryBudget& memory() { return memory_; }
+  [[nodiscard]] Reservation reserve(double bytes, std::string_view purpose) {
+    return memory_.reserve(bytes, purpose);
+  }
+
+  int threads() const { return threads_; }
+  /// Runs `task(index, worker)` for each index below `count`, polling between tasks, and rethrows
+  /// the first exception once all workers have stopped. `worker` is below `threads()` and selects
+  /// scratch space; results must not depend on it. A nested call runs on its caller's thread with
+  /// `worker` 0. Waking the workers costs about a microsecond while they are busy, else 50.
+  void parallel_for(std::size_t count, const std::function<void(std::size_t, int)>& task);
+
+ private:
+  Host& host_;
+  MemoryBudget& memory_;
+  int threads_;
+  std::unique_ptr<ThreadPool> pool_;
+};
+
+}  // namespace bayes

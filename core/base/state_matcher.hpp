@@ -1,0 +1,57 @@
+#pragma once
+
+#include <limits>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/names.hpp"
+#include "base/variable.hpp"
+
+namespace bayes {
+
+/// What a raw value means to a variable.
+struct Match {
+  /// `unobserved` for an unseen value, and for NULL unless NULL is a state.
+  State state = unobserved;
+  /// Blank text or NaN.
+  bool is_null = false;
+  /// The value itself, when it is a quantity.
+  double number = std::numeric_limits<double>::quiet_NaN();
+
+  bool unseen() const { return state == unobserved && !is_null; }
+};
+
+/// The one place where values become states. The variable must outlive the matcher.
+class StateMatcher {
+ public:
+  explicit StateMatcher(const Variable& variable);
+
+  /// By label, then ignoring case and blanks, then as the number or boolean that it spells.
+  Match text(std::string_view value) const;
+  /// A value of any type but text. It is never taken for a state's position.
+  Match value(double value, ValueType type) const;
+  Match null() const { return {.state = variable_->null_state, .is_null = true}; }
+
+  /// The state of `text`, or `unknown_name` with the valid or nearest states.
+  State require(std::string_view value) const;
+  [[noreturn]] void throw_unknown(std::string_view value) const;
+
+  /// The quantity that a state stands for: its bin's mean, or its label read as a number. NaN if
+  /// it has none.
+  double number_of(State state) const { return numbers_[state]; }
+
+ private:
+  State state_of_label(int label) const;
+  State state_of_number(double number) const;
+  State state_of_boolean(bool truth) const;
+
+  const Variable* variable_;
+  /// The states, then the pooled values.
+  NameIndex labels_;
+  std::vector<double> numbers_;
+  std::vector<std::pair<double, State>> by_number_;
+  State by_truth_[2] = {unobserved, unobserved};
+};
+
+}  // namespace bayes

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/value.hpp"
+
+namespace bayes {
+
+/// A variable's position in its network or dataset.
+using VariableId = int;
+/// A state's position in its variable.
+using State = int;
+inline constexpr State unobserved = -1;
+
+inline constexpr int max_variables = 100'000;
+inline constexpr int max_states = 65'000;
+inline constexpr std::size_t max_name_bytes = 1000;
+
+enum class VariableKind : std::uint8_t { category, binned, hidden };
+
+inline constexpr Choice<VariableKind> variable_kinds[] = {{"category", VariableKind::category},
+                                                          {"binned", VariableKind::binned},
+                                                          {"hidden", VariableKind::hidden}};
+
+/// Where the finite training values lie inside one bin.
+struct BinSummary {
+  double mean = 0;
+  /// Evenly spaced quantiles, from the minimum to the maximum; empty when the bin had no value.
+  std::vector<double> quantiles;
+
+  bool operator==(const BinSummary&) const = default;
+};
+
+/// A discrete variable, and how raw values map to its states.
+struct Variable {
+  std::string name;
+  /// Distinct labels. Those of a category that is not text are `format_value`'s.
+  std::vector<std::string> states;
+  VariableKind kind = VariableKind::category;
+  ValueType type = ValueType::text;
+
+  /// Binned only: finite and ascending. State i is [cuts[i-1], cuts[i]); the end bins are open.
+  std::vector<double> cuts{};
+  /// Binned only: one per bin.
+  std::vector<BinSummary> bins{};
+
+  /// The state shared by `pooled_values`, and the one that stands for NULL; `unobserved` when
+  /// there is none. They come last, in this order.
+  State pooled_state = unobserved;
+  State null_state = unobserved;
+  std::vector<std::string> pooled_values{};
+
+  double null_fraction = 0;
+  /// What was done to the column, for `bn.variables`.
+  std::string note{};
+
+  int size() const { return static_cast<int>(states.size()); }
+  /// The states before the pooled and the NULL one: those that a prediction may name.
+  int ordinary_states() const {
+    return size() - (pooled_state == unobserved ? 0 : 1) - (null_state == unobserved ? 0 : 1);
+  }
+  /// Binned only; `value` is not NaN.
+  State bin_of(double value) const;
+
+  bool operator==(const Variable&) const = default;
+};
+
+/// Throws `malformed_input`, naming the variable, unless it keeps the contracts above.
+void validate(const Variable& variable);
+
+}  // namespace bayes

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "base/variable.hpp"
+
+namespace bayes {
+
+struct Arc {
+  VariableId parent;
+  VariableId child;
+
+  auto operator<=>(const Arc&) const = default;
+};
+
+/// A directed graph. Callers keep it acyclic: ask `has_path` before adding, or `find_cycle` after.
+class Dag {
+ public:
+  explicit Dag(int size = 0) : parents_(size), children_(size) {}
+
+  int size() const { return static_cast<int>(parents_.size()); }
+  /// Both in the order in which the arcs were added.
+  const std::vector<VariableId>& parents(VariableId node) const { return parents_[node]; }
+  const std::vector<VariableId>& children(VariableId node) const { return children_[node]; }
+
+  bool has_arc(VariableId parent, VariableId child) const;
+  bool adjacent(VariableId first, VariableId second) const {
+    return has_arc(first, second) || has_arc(second, first);
+  }
+  /// True when `from` is `to`.
+  bool has_path(VariableId from, VariableId to) const;
+  /// Sorted.
+  std::vector<Arc> arcs() const;
+
+  /// The arc must be new.
+  void add_arc(VariableId parent, VariableId child);
+  void remove_arc(VariableId parent, VariableId child);
+
+  /// Parents first. Nodes on or below a cycle are left out.
+  std::vector<VariableId> topological_order() const;
+  /// The nodes of one cycle in the direction of its arcs, or none.
+  std::vector<VariableId> find_cycle() const;
+
+ private:
+  std::vector<std::vector<VariableId>> parents_;
+  std::vector<std::vector<VariableId>> children_;
+};
+
+}  // namespace bayes

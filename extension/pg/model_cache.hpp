@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <typeindex>
+#include <vector>
+
+#include "base/context.hpp"
+#include "base/state_matcher.hpp"
+#include "network/model.hpp"
+#include "pg/cell.hpp"
+
+namespace bayes::pg {
+
+/// A decoded model and whatever has been compiled from it, shared by a backend's statements.
+class LoadedModel {
+ public:
+  LoadedModel(Model model, MemoryBudget& memory);
+
+  const Model& model() const { return model_; }
+  const Network& network() const { return model_.network; }
+  const StateMatcher& matcher(VariableId id);
+  /// Throws `unknown_name` with suggestions, or with the reason why that column was left out.
+  VariableId require_variable(std::string_view name) const;
+
+  /// The model's one `Part`, made on first use as `Part(network, context)`. A part holds
+  /// reservations for its memory, and must not keep the context.
+  template <class Part>
+  Part& part(Context& context) {
+    for (const auto& [type, part] : parts_) {
+      if (type == typeid(Part)) return *static_cast<Part*>(part.get());
+    }
+    auto made = std::make_shared<Part>(network(), context);
+    parts_.emplace_back(typeid(Part), made);
+    return *made;
+  }
+
+ private:
+  Model model_;
+  Reservation memory_;
+  std::vector<std::unique_ptr<StateMatcher>> matchers_;
+  std::vector<std::pair<std::type_index, std::shared_ptr<void>>> parts_;
+};
+
+/// The model in a `bn.network` value, decoded only if no cached one has its digest.
+std::shared_ptr<LoadedModel> load_value(Datum value, Context& context);
+
+}  // namespace bayes::pg

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "pg/call.hpp"
+#include "pg/model_cache.hpp"
+
+namespace bayes::pg {
+
+/// Where a new model will go. Made before the work starts, so that a taken name fails at once.
+class ModelDestination {
+ public:
+  /// Reads the arguments `model` and `replace`.
+  explicit ModelDestination(Call& call);
+
+  /// Stamps the model with the time, and creates or updates its table.
+  TableId store(Model model);
+
+ private:
+  Context& context_;
+  std::string qualified_name_;
+  std::optional<TableId> existing_;
+};
+
+/// The model in a table, under the active snapshot and the current user's rights.
+std::shared_ptr<LoadedModel> load_model(TableId table, Context& context);
+
+/// Locks the model's row and replaces its latest version by `change`'s result, so that concurrent
+/// changes queue and none is lost.
+void update_model(TableId table, Context& context,
+                  const std::function<Model(const Model&)>& change);
+
+}  // namespace bayes::pg
