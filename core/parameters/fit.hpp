@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "base/context.hpp"
+#include "data/dataset.hpp"
+#include "graph/dag.hpp"
+#include "network/network.hpp"
+#include "parameters/family_counts.hpp"
+#include "parameters/parameter_options.hpp"
+
+namespace bayes {
+
+struct FittedNetwork {
+  Network network;
+  /// `settings_of` the options, and `log_likelihood`, `iterations` and `converged`.
+  Settings report;
+  /// Covers `network`.
+  Reservation memory{};
+};
+
+/// Estimates a distribution for each variable given its parents in `dag`, in that order. Column i
+/// of `data` holds variable i; a column that is all NULL is a hidden variable.
+FittedNetwork fit_parameters(std::span<const Variable> variables, const Dag& dag,
+                             const Dataset& data, const ParameterOptions& options,
+                             Context& context);
+
+/// The same from the counts of complete rows.
+FittedNetwork fit_parameters(std::span<const Variable> variables, const FamilyCounts& counts,
+                             const ParameterOptions& options, Context& context);
+
+}  // namespace bayes
