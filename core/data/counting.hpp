@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "data/dataset.hpp"
+
+namespace bayes {
+
+/// The weight of each combination of the variables' states, the last variable varying fastest. Rows
+/// with a NULL among them are skipped. Refuses a table past the memory budget; a caller that keeps
+/// the result reserves it. Any thread.
+std::vector<double> count_table(const Dataset& data, std::span<const VariableId> variables,
+                                Context& context);
+
+/// Counts of a candidate against a target, for each configuration of some given variables. The cell
+/// of a count is `(configuration * candidate_states + candidate) * target_states + target`.
+struct Contingency {
+  int candidate_states = 1;
+  int target_states = 1;
+  std::span<const double> counts;
+  /// Empty when `counts` has every cell, the last given variable varying fastest. Otherwise the
+  /// cell of each count, ascending; only configurations that occur are then numbered.
+  std::span<const std::uint64_t> cells{};
+
+  bool is_dense() const { return cells.empty(); }
+  std::uint64_t cell(std::size_t position) const { return is_dense() ? position : cells[position]; }
+};
+
+class StateBitmaps;
+
+/// Counts many tables of one dataset without NULLs, which must outlive it. Sums are exact, also of
+/// fractional weights, so no count depends on the order of the rows. Thread-safe.
+class Counter {
+ public:
+  /// Receives a position in `candidates`, and a table that lasts until it returns.
+  using Visitor = std::function<void(std::size_t, const Contingency&)>;
+
+  Counter(const Dataset& data, Context& context);
+  Counter(const Counter&) = delete;
+  Counter& operator=(const Counter&) = delete;
+  ~Counter();
+
+  const Dataset& data() const { return data_; }
+  double total_weight() const { return total_weight_; }
+  /// The weight of each state.
+  std::span<const double> marginal(VariableId variable) const { return marginals_[variable]; }
+
+  /// Visits each candidate's table once, in any order. Candidates share the work of splitting the
+  /// rows, so one call for many is much faster than a call for each.
+  void count_each(std::span<const VariableId> given, VariableId target,
+                  std::span<const VariableId> candidates, const Visitor& visit) const;
+
+ private:
+  const Dataset& data_;
+  Context& context_;
+  Reservation memory_;
+  /// The rows' weights, rounded so that their sums are exact.
+  std::vector<double> weights_;
+  double total_weight_ = 0;
+  std::vector<std::vector<double>> marginals_;
+  std::unique_ptr<const StateBitmaps> bitmaps_;
+};
+
+}  // namespace bayes
