@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/variable.hpp"
+#include "discretize/sorted_values.hpp"
+
+namespace bayes {
+
+/// Throws `invalid_argument` unless the cuts are finite, strictly ascending and not too many.
+void require_valid_cuts(std::span<const double> cuts);
+
+/// `(-inf,18)`, `[18,65)` or `[65,inf)`, with dates and intervals written as such.
+std::string bin_label(std::span<const double> cuts, State bin, ValueType type);
+
+/// The variable with these cuts: its labels, bin summaries and NULL fraction. Checks the cuts.
+Variable binned_variable(std::string name, const SortedValues& sorted, std::vector<double> cuts);
+
+}  // namespace bayes
