@@ -20,7 +20,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  fmt libhwy libutf8proc libxxhash pugixml eigen3 nlohmann_json)
+  fmt libcrypto libhwy libutf8proc libxxhash pugixml eigen3 nlohmann_json)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(bayes_core STATIC ${core_sources})
