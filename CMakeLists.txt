@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pg_bayes VERSION 0.1.0 LANGUAGES CXX)
 
 set(PG_CONFIG pg_config CACHE STRING "The pg_config of the server to build for")
+set(OTHER_PG_CONFIGS "" CACHE STRING "More servers to build for, each into pg<major version>/")
 option(BUILD_TESTING "Build the tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,51 +21,104 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  fmt libcrypto libhwy libutf8proc libxxhash pugixml eigen3 nlohmann_json)
+  fmt libcrypto libhwy libhwy-contrib libutf8proc libxxhash pugixml eigen3 nlohmann_json)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
-add_library(bayes_core STATIC ${core_sources})
+# Gives `target` the sources that match the patterns. Under CMAKE_UNITY_BUILD a folder's files are
+# compiled as one, except those that Highway compiles once per instruction set.
+function(add_sources target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    file(STRINGS ${source} dispatched REGEX "^#define HWY_TARGET_INCLUDE")
+    if(NOT dispatched)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME folder)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    endif()
+  endforeach()
+endfunction()
+
+# Neither of these sees a server header, so one build serves every server version.
+add_library(bayes_core STATIC)
+add_sources(bayes_core core/*.cpp)
 target_include_directories(bayes_core PUBLIC core)
 target_link_libraries(bayes_core PUBLIC PkgConfig::libraries Threads::Threads)
 
-foreach(directory includedir-server pkglibdir sharedir)
-  execute_process(COMMAND ${PG_CONFIG} --${directory} OUTPUT_VARIABLE pg_${directory}
+add_library(entry_points OBJECT)
+add_sources(entry_points extension/functions/*.cpp)
+target_include_directories(entry_points PUBLIC extension)
+target_link_libraries(entry_points PUBLIC bayes_core)
+
+function(ask_pg_config result pg_config question)
+  execute_process(COMMAND ${pg_config} --${question} OUTPUT_VARIABLE answer
     OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${result} ${answer} PARENT_SCOPE)
+endfunction()
+
+function(add_extension target pg_config)
+  ask_pg_config(server_headers ${pg_config} includedir-server)
+  add_library(${target} MODULE)
+  add_sources(${target} extension/pg/*.cpp)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME pg_bayes)
+  target_include_directories(${target} SYSTEM PRIVATE ${server_headers})
+  target_compile_options(${target} PRIVATE -fno-strict-aliasing -fwrapv)
+  target_link_libraries(${target} PRIVATE entry_points)
+endfunction()
+
+add_extension(pg_bayes ${PG_CONFIG})
+foreach(pg_config ${OTHER_PG_CONFIGS})
+  ask_pg_config(version ${pg_config} version)
+  string(REGEX MATCH "[0-9]+" major ${version})
+  add_extension(pg_bayes_${major} ${pg_config})
+  set_target_properties(pg_bayes_${major} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY pg${major} EXCLUDE_FROM_ALL ON)
 endforeach()
 
-file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS extension/*.cpp)
-add_library(pg_bayes MODULE ${extension_sources})
-set_target_properties(pg_bayes PROPERTIES PREFIX "")
-target_include_directories(pg_bayes PRIVATE extension)
-target_include_directories(pg_bayes SYSTEM PRIVATE ${pg_includedir-server})
-target_compile_options(pg_bayes PRIVATE -fno-strict-aliasing -fwrapv)
-target_link_libraries(pg_bayes PRIVATE bayes_core)
-
 file(GLOB sql_fragments CONFIGURE_DEPENDS sql/[0-9]*.sql)
+file(GLOB upgrade_scripts CONFIGURE_DEPENDS sql/upgrades/*.sql)
 set(install_script ${CMAKE_BINARY_DIR}/pg_bayes--${PROJECT_VERSION}.sql)
 add_custom_command(OUTPUT ${install_script} DEPENDS ${sql_fragments}
   COMMAND ${CMAKE_COMMAND} -E cat ${sql_fragments} > ${install_script})
 add_custom_target(install_script ALL DEPENDS ${install_script})
 configure_file(extension/pg_bayes.control.in pg_bayes.control @ONLY)
 
-install(TARGETS pg_bayes DESTINATION ${pg_pkglibdir})
-install(FILES ${install_script} ${CMAKE_BINARY_DIR}/pg_bayes.control
-  DESTINATION ${pg_sharedir}/extension)
+ask_pg_config(pkglibdir ${PG_CONFIG} pkglibdir)
+ask_pg_config(sharedir ${PG_CONFIG} sharedir)
+install(TARGETS pg_bayes DESTINATION ${pkglibdir})
+install(FILES ${install_script} ${upgrade_scripts} ${CMAKE_BINARY_DIR}/pg_bayes.control
+  DESTINATION ${sharedir}/extension)
 
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
-  # One program per folder of core/, so that work on one topic builds only its tests.
-  file(GLOB support_sources CONFIGURE_DEPENDS tests/core/support/*.cpp)
-  add_library(test_support STATIC ${support_sources})
+  pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
+
+  function(add_test_program program folder)
+    add_executable(${program})
+    add_sources(${program} ${folder}/*.cpp)
+    target_compile_options(${program} PRIVATE -O0)
+    target_link_libraries(${program} PRIVATE ${ARGN} GTest::gtest_main GTest::gmock)
+  endfunction()
+
+  add_library(test_support STATIC)
+  add_sources(test_support tests/core/support/*.cpp)
   target_include_directories(test_support PUBLIC tests/core)
   target_link_libraries(test_support PUBLIC bayes_core)
+
+  # One program per folder of core/, so that work on one topic builds only its tests.
+  enable_testing()
+  add_custom_target(core_tests)
   file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/core core/*)
   foreach(topic ${topics})
     file(GLOB test_sources CONFIGURE_DEPENDS tests/core/${topic}/*.cpp)
     if(test_sources)
-      add_executable(${topic}_test ${test_sources})
-      target_compile_options(${topic}_test PRIVATE -O0)
-      target_link_libraries(${topic}_test PRIVATE test_support GTest::gtest_main GTest::gmock)
+      add_test_program(${topic}_test tests/core/${topic} test_support)
+      add_dependencies(core_tests ${topic}_test)
+      add_test(NAME ${topic} COMMAND ${topic}_test --gtest_brief=1
+        WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
     endif()
   endforeach()
+
+  add_test_program(server_test tests/server PkgConfig::libpq PkgConfig::libraries)
+  target_include_directories(server_test PRIVATE tests/server)
 endif()
