@@ -15,6 +15,9 @@ inline constexpr double max_table_cells = 1 << 24;
 
 FamilyShape shape_of(std::span<const Variable> variables, const Dag& dag, VariableId node);
 
+/// The parents, then the node.
+std::vector<VariableId> family_of(const Dag& dag, VariableId node);
+
 /// Throws `limit_exceeded`, naming the variable, when its family is too large for a table.
 void require_table_fits(const Variable& variable, const FamilyShape& shape);
 

@@ -1,0 +1,165 @@
+#include "parameters/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "parameters/back_off.hpp"
+#include "parameters/cells.hpp"
+#include "parameters/noisy_learning.hpp"
+#include "parameters/tree_learning.hpp"
+
+namespace bayes {
+namespace {
+
+void add_to(std::span<double> sums, std::span<const double> terms) {
+  std::ranges::transform(terms, sums, sums.begin(), std::plus());
+}
+
+FamilyRows scaled_rows(const FamilyPlan& plan, const FamilyData& data, double scale,
+                       Context& context) {
+  FamilyRows rows(plan.family.size(), context.memory());
+  data.for_each(plan.shape, context,
+                [&](std::span<const State> parents, State child, double count) {
+                  rows.add(parents, child, count * scale);
+                });
+  return rows;
+}
+
+/// Only a noisy form's values mean anything yet.
+Distribution choose_form(const FamilyPlan& plan, const FamilyData& data, double trust,
+                         bool as_table, Context& context) {
+  if (plan.keeps_form()) return *plan.start;
+  const std::optional<Gate> gate = gate_of(plan.kind);
+  if (plan.is_table() || (as_table && !gate && plan.is_dense())) {
+    return Table{std::vector<double>(data.table.size(), 1)};
+  }
+  const FamilyRows rows = scaled_rows(plan, data, trust, context);
+  if (gate) return start_noisy(*gate, plan.family, rows, context);
+  return plan.kind == DistributionKind::tree ? learn_tree(rows, plan.shape, context)
+                                             : learn_diagram(rows, plan.shape, context);
+}
+
+std::vector<double> choose_prior(const FamilyPlan& plan, const ParameterOptions& options,
+                                 const Distribution& form, std::span<const double> counts,
+                                 Context& context) {
+  std::vector<double> prior(counts.size());
+  if (!plan.given_prior.empty()) {
+    for (std::size_t cell = 0; cell < prior.size(); ++cell) {
+      prior[cell] = plan.given_prior[cell % plan.given_prior.size()];
+    }
+    return prior;
+  }
+  const double strength = options.prior_strength.value_or(1);
+  const int states = plan.shape.states;
+  if (options.prior == Prior::none) return prior;
+  if (options.prior == Prior::laplace) {
+    std::ranges::fill(prior, strength);
+  } else if (options.prior == Prior::bdeu) {
+    std::ranges::fill(prior, strength / static_cast<double>(prior.size()));
+  } else if (const auto* graph = std::get_if<DecisionGraph>(&form)) {
+    prior = back_off_prior(*graph, counts, states, options.prior_strength);
+  } else if (std::holds_alternative<Table>(form)) {
+    prior = back_off_prior(counts, plan.family, options.prior_strength, context);
+  } else {
+    std::ranges::fill(prior, strength / states);
+  }
+  return prior;
+}
+
+/// A parent's state that has no effect keeps none, whatever the prior.
+void keep_neutral_rows(const Noisy& noisy, std::span<double> prior) {
+  const std::size_t states = noisy.dominance.size();
+  for (const std::vector<double>& effects : noisy.effects) {
+    for (std::size_t row = 0; row < effects.size(); row += states) {
+      if (effects[row + noisy.dominance[0]] == 1) std::copy_n(&effects[row], states, &prior[row]);
+    }
+    prior = prior.subspan(effects.size());
+  }
+}
+
+}  // namespace
+
+FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& options,
+                               const FamilyData& data, double trust, bool as_table,
+                               Context& context) {
+  FamilyEstimate estimate{choose_form(plan, data, trust, as_table, context), {}};
+  std::vector<double> counts(cells_of(estimate.distribution).size());
+  if (plan.is_fixed) return estimate;
+  if (const auto* noisy = std::get_if<Noisy>(&estimate.distribution)) {
+    estimate.prior = choose_prior(plan, options, estimate.distribution, counts, context);
+    keep_neutral_rows(*noisy, estimate.prior);
+    return estimate;
+  }
+
+  count_cells(estimate.distribution, plan.shape, data, counts, context);
+  std::vector<double> trusted = counts;
+  for (double& count : trusted) count *= trust;
+  add_to(trusted, plan.past_counts);
+  estimate.prior = choose_prior(plan, options, estimate.distribution, trusted, context);
+
+  add_to(counts, plan.past_counts);
+  add_to(counts, estimate.prior);
+  for (std::size_t row = 0; row < counts.size(); row += plan.shape.states) {
+    normalize_row(std::span(counts).subspan(row, plan.shape.states));
+  }
+  set_cells(estimate.distribution, counts);
+  return estimate;
+}
+
+Estimate::Estimate(const Plan& plan, std::vector<FamilyEstimate> families, Context& context)
+    : families_(std::move(families)), context_(&context) {
+  for (VariableId node = 0; node < size(); ++node) {
+    offsets_.push_back(offsets_.back() + families_[node].prior.size());
+    states_.push_back(plan.families[node].shape.states);
+  }
+  memory_ = context.reserve(6.0 * sizeof(double) * static_cast<double>(cells()),
+                            "the estimated distributions");
+  background_.resize(cells());
+  for (VariableId node = 0; node < size(); ++node) {
+    context.poll();
+    add_to(part(node, background_), families_[node].prior);
+    add_to(part(node, background_), plan.families[node].past_counts);
+  }
+}
+
+std::vector<double> Estimate::parameters() const {
+  std::vector<double> parameters(cells());
+  for (VariableId node = 0; node < size(); ++node) {
+    if (families_[node].prior.empty()) continue;
+    std::ranges::copy(cells_of(families_[node].distribution), &parameters[offsets_[node]]);
+  }
+  return parameters;
+}
+
+void Estimate::set_parameters(std::span<const double> parameters) {
+  for (VariableId node = 0; node < size(); ++node) {
+    if (!families_[node].prior.empty()) {
+      set_cells(families_[node].distribution, part(node, parameters));
+    }
+  }
+}
+
+std::vector<double> Estimate::normalized(std::vector<double> cells) const {
+  for_each_row([&](std::size_t row, std::size_t states) { normalize_row({&cells[row], states}); });
+  return cells;
+}
+
+std::vector<double> Estimate::maximize(std::span<const double> counts) const {
+  std::vector<double> sums = background_;
+  add_to(sums, counts);
+  return normalized(std::move(sums));
+}
+
+double Estimate::log_prior(std::span<const double> parameters) const {
+  double sum = 0;
+  for_each_row([&](std::size_t row, std::size_t states) {
+    for (std::size_t cell = row; cell < row + states; ++cell) {
+      if (background_[cell] > 0) sum += background_[cell] * std::log(parameters[cell]);
+    }
+  });
+  return sum;
+}
+
+}  // namespace bayes

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "data/dataset.hpp"
+#include "network/distribution.hpp"
+
+namespace bayes {
+
+/// Weighted combinations of a family's states, the child's last: the sparse form of its counts.
+class FamilyRows {
+ public:
+  FamilyRows() = default;
+  FamilyRows(std::size_t members, MemoryBudget& memory) : members_(members), memory_(memory) {}
+
+  std::size_t size() const { return weights_.size(); }
+  std::span<const State> parents(std::size_t row) const {
+    return {states_.data() + row * members_, members_ - 1};
+  }
+  State child(std::size_t row) const { return states_[(row + 1) * members_ - 1]; }
+  double weight(std::size_t row) const { return weights_[row]; }
+
+  void add(std::span<const State> parents, State child, double weight);
+
+ private:
+  std::size_t members_ = 1;
+  std::vector<State> states_;
+  std::vector<double> weights_;
+  Reservation memory_;
+};
+
+/// The distinct combinations in the rows that hold the whole family, in an order that depends only
+/// on their content.
+FamilyRows observed_rows(const Dataset& data, std::span<const VariableId> family, Context& context);
+
+/// The counts of one family: in `table`, or in `rows` where a table would be too large.
+struct FamilyData {
+  std::vector<double> table{};
+  FamilyRows rows{};
+
+  double total() const;
+
+  /// Calls `visit(parents, child, weight)` for each combination that occurs.
+  template <class Visit>
+  void for_each(const FamilyShape& shape, Context& context, Visit visit) const {
+    std::vector<State> parents(shape.parent_states.size());
+    for (std::size_t cell = 0; cell < table.size(); shape.advance(parents)) {
+      context.poll();
+      for (State child = 0; child < shape.states; ++child, ++cell) {
+        if (table[cell] > 0) visit(std::span<const State>(parents), child, table[cell]);
+      }
+    }
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      context.poll();
+      visit(rows.parents(row), rows.child(row), rows.weight(row));
+    }
+  }
+};
+
+}  // namespace bayes
