@@ -115,3 +115,8 @@ fresh_database() {
   quiet_psql -d postgres -c "DROP DATABASE IF EXISTS $name (FORCE)" -c "CREATE DATABASE $name"
   quiet_psql -d "$name" -c 'CREATE EXTENSION pg_bayes' "${@/#/--file=}"
 }
+
+# prove_files DATABASE [pg_prove options] FILE..
+prove_files() {
+  PGOPTIONS='-c client_min_messages=error' pg_prove --failures --timer --dbname "$@"
+}
