@@ -23,4 +23,7 @@ Model read_model(std::string_view content, std::optional<Format> format, Context
 
 std::string write_model(const Model& model, Format format, Context& context);
 
+/// The type's text form: JSON on one line and in ASCII, so that every database encoding holds it.
+std::string write_text_form(const Model& model, Context& context);
+
 }  // namespace bayes

@@ -1,0 +1,259 @@
+#include "format/builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace bayes {
+namespace {
+
+/// A hair over 0.01, so that 0.33 three times passes.
+constexpr double rounding_tolerance = 0.01 + 1e-9;
+/// What `validate` lets a row's sum differ from 1.
+constexpr double accepted_excess = 1e-9;
+/// A label is held by its variable and by two indexes, each with an entry of its own.
+constexpr double label_copies = 4;
+constexpr double label_entry_bytes = 64;
+
+}  // namespace
+
+void NetworkBuilder::fail(VariableId id, Offset where, const std::string& message,
+                          const std::string& hint, ErrorKind kind) const {
+  source_.fail(where, fmt::format("variable {}: {}", quote(variable(id).name), message), hint,
+               kind);
+}
+
+void NetworkBuilder::refuse_node(std::string_view name, std::string_view type, Offset where) const {
+  source_.fail(
+      where, fmt::format("node {} is of type {}, which is not supported", quote(name), quote(type)),
+      "Only discrete chance nodes can be imported. Convert or remove the node in the "
+      "program that saved the file.",
+      ErrorKind::unsupported);
+}
+
+VariableId NetworkBuilder::add_variable(Variable variable, Offset where) {
+  if (size() == max_variables) {
+    source_.fail(where, fmt::format("a model has at most {} variables", max_variables), {},
+                 ErrorKind::limit_exceeded);
+  }
+  memory_.make_room(nodes_);
+  memory_.make_room(entries_);
+  memory_.add(label_copies * (label_entry_bytes + static_cast<double>(variable.name.size())));
+  for (const std::string& state : variable.states) {
+    memory_.add(label_copies * (label_entry_bytes + static_cast<double>(state.size())));
+  }
+  try {
+    validate(variable);
+  } catch (const Error& error) {
+    source_.fail(where, error.what(), error.hint(), error.kind());
+  }
+  if (!ids_.emplace(variable.name, size()).second) {
+    source_.fail(where, fmt::format("variable {} is declared twice", quote(variable.name)));
+  }
+  entries_.push_back({.where = where, .shape = {.states = variable.size()}});
+  nodes_.push_back({.variable = std::move(variable)});
+  return size() - 1;
+}
+
+void NetworkBuilder::set_parents(VariableId id, std::vector<VariableId> parents, Offset where) {
+  Entry& entry = entries_[id];
+  if (std::exchange(entry.has_parents, true)) fail(id, where, "it has a second distribution");
+  entry.where = where;
+  memory_.add(label_entry_bytes * static_cast<double>(parents.size()));
+  for (const VariableId parent : parents) {
+    entry.positions.emplace_back(parent, static_cast<int>(entry.positions.size()));
+    entry.shape.parent_states.push_back(variable(parent).size());
+  }
+  std::sort(entry.positions.begin(), entry.positions.end());
+  const auto repeated =
+      std::adjacent_find(entry.positions.begin(), entry.positions.end(),
+                         [](const auto& one, const auto& next) { return one.first == next.first; });
+  if (repeated != entry.positions.end()) {
+    fail(id, where,
+         fmt::format("parent {} is listed twice", quote(variable(repeated->first).name)));
+  }
+  nodes_[id].parents = std::move(parents);
+}
+
+void NetworkBuilder::set_distribution(VariableId id, Distribution distribution) {
+  entries_[id].has_distribution = true;
+  nodes_[id].distribution = std::move(distribution);
+}
+
+void NetworkBuilder::set_table(VariableId id, std::vector<double> cells, Offset where) {
+  const FamilyShape& family = shape(id);
+  if (static_cast<double>(cells.size()) != family.cells()) {
+    fail(id, where,
+         fmt::format("its table has {} numbers, but needs {}: {} for each of {} rows", cells.size(),
+                     family.cells(), family.states, family.configurations()));
+  }
+  claim_cells(id, family.cells(), where);
+  const std::size_t width = family.states;
+  for (std::size_t row = 0; row * width < cells.size(); ++row) {
+    normalize(id, std::span(cells).subspan(row * width, width), where,
+              [&] { return describe_row(id, row); });
+  }
+  set_distribution(id, Table{std::move(cells)});
+}
+
+void NetworkBuilder::require_acyclic() const {
+  Dag dag(size());
+  for (VariableId id = 0; id < size(); ++id) {
+    context_.poll();
+    for (const VariableId parent : parents(id)) dag.add_arc(parent, id);
+  }
+  const std::vector<VariableId> cycle = dag.find_cycle();
+  if (cycle.empty()) return;
+  constexpr std::size_t most_shown = 12;
+  std::string path;
+  for (std::size_t step = 0; step < std::min(cycle.size(), most_shown); ++step) {
+    path += quote(variable(cycle[step]).name) + " -> ";
+  }
+  if (cycle.size() > most_shown) path += "... -> ";
+  source_.fail(
+      entries_[cycle.front()].where,
+      fmt::format("the arcs form a cycle: {}{}", path, quote(variable(cycle.front()).name)),
+      "Remove or reverse one of these arcs.");
+}
+
+Network NetworkBuilder::finish() && {
+  if (nodes_.empty()) source_.fail(source_.text().size(), "the model has no variables");
+  for (VariableId id = 0; id < size(); ++id) {
+    if (!entries_[id].has_distribution) fail(id, entries_[id].where, "it has no probabilities");
+  }
+  require_acyclic();
+  return Network(std::move(nodes_));
+}
+
+VariableId NetworkBuilder::require_variable(std::string_view name, Offset where) const {
+  if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(nodes_.size());
+  for (const Node& node : nodes_) names.push_back(node.variable.name);
+  source_.fail(where, fmt::format("variable {} is not declared", quote(name)),
+               names.empty() ? "" : suggest(name, names));
+}
+
+std::optional<State> NetworkBuilder::find_state(VariableId id, std::string_view label) {
+  std::optional<NameIndex>& states = entries_[id].states;
+  if (!states) states.emplace(variable(id).states);
+  return states->find(label);
+}
+
+State NetworkBuilder::require_state(VariableId id, std::string_view label, Offset where) {
+  if (const std::optional<State> state = find_state(id, label)) return *state;
+  source_.fail(where,
+               fmt::format("variable {} has no state {}", quote(variable(id).name), quote(label)),
+               suggest(label, variable(id).states));
+}
+
+int NetworkBuilder::require_parent(VariableId id, std::string_view name, Offset where) const {
+  const VariableId parent = require_variable(name, where);
+  const auto& positions = entries_[id].positions;
+  const auto found = std::lower_bound(positions.begin(), positions.end(), std::pair(parent, 0));
+  if (found == positions.end() || found->first != parent) {
+    fail(id, where, fmt::format("{} is not among its parents", quote(name)));
+  }
+  return found->second;
+}
+
+std::size_t NetworkBuilder::claim_cells(VariableId id, double cells, Offset where) {
+  cells_ += cells;
+  if (cells_ > max_file_cells) {
+    fail(id, where,
+         fmt::format("it brings the model to {} probabilities, past the limit of {}", cells_,
+                     max_file_cells),
+         "Give it fewer parents, or a noisy or tree distribution.", ErrorKind::limit_exceeded);
+  }
+  memory_.add(cells * sizeof(double));
+  return static_cast<std::size_t>(cells);
+}
+
+void NetworkBuilder::normalize(VariableId id, std::span<double> row, Offset where,
+                               const std::function<std::string()>& describe) const {
+  context_.poll();
+  if (std::ssize(row) != shape(id).states) {
+    fail(id, where,
+         fmt::format("{} has {} numbers for {} states", describe(), row.size(), shape(id).states));
+  }
+  double sum = 0;
+  for (const double cell : row) {
+    if (!(cell >= 0) || std::isinf(cell)) {
+      fail(id, where, fmt::format("{} holds {}, which is not a probability", describe(), cell));
+    }
+    sum += cell;
+  }
+  const double excess = std::abs(sum - 1);
+  // Division leaves this much, so a row that has been through here once is never changed again.
+  const double noise = std::numeric_limits<double>::epsilon() * static_cast<double>(row.size());
+  if (excess <= (rule_ == RowRule::lossless ? accepted_excess : noise)) return;
+  if (rule_ == RowRule::weights ? !std::isnormal(sum) : excess > rounding_tolerance) {
+    fail(id, where, fmt::format("{} sums to {:.6g}, not 1", describe(), sum),
+         "A row holds one probability for each state of the variable, and they add up to 1.");
+  }
+  for (double& cell : row) cell /= sum;
+}
+
+std::string NetworkBuilder::describe_row(VariableId id, std::size_t configuration) const {
+  constexpr std::size_t most_shown = 40;
+  const std::vector<VariableId>& given = parents(id);
+  if (given.empty()) return "the row";
+  if (given.size() > most_shown) return fmt::format("row {}", configuration + 1);
+  std::string text;
+  for (auto parent = given.rbegin(); parent != given.rend(); ++parent) {
+    const Variable& condition = variable(*parent);
+    text = fmt::format("{} = {}{}{}", quote(condition.name),
+                       quote(condition.states[configuration % condition.states.size()]),
+                       text.empty() ? "" : ", ", text);
+    configuration /= condition.states.size();
+  }
+  return "the row for " + text;
+}
+
+RowTracker::RowTracker(const NetworkBuilder& builder, VariableId id)
+    : builder_(builder),
+      id_(id),
+      given_(static_cast<std::size_t>(builder.shape(id).configurations())) {}
+
+void RowTracker::mark(std::size_t configuration, Offset where) {
+  if (given_[configuration]) {
+    builder_.fail(id_, where, builder_.describe_row(id_, configuration) + " is given twice");
+  }
+  given_[configuration] = true;
+}
+
+void RowTracker::finish(Offset where, const std::function<void(std::size_t)>& fill) const {
+  for (std::size_t configuration = 0; configuration < given_.size(); ++configuration) {
+    builder_.context().poll();
+    if (given_[configuration]) continue;
+    if (!fill) {
+      builder_.fail(id_, where, builder_.describe_row(id_, configuration) + " is missing",
+                    "Every combination of the parents' states needs probabilities.");
+    }
+    fill(configuration);
+  }
+}
+
+void set_written_cuts(Variable& variable, std::vector<double> cuts) {
+  variable.kind = VariableKind::binned;
+  if (!is_quantity(variable.type)) variable.type = ValueType::real;
+  variable.bins.assign(cuts.size() + 1, {});
+  for (std::size_t bin = 1; bin < cuts.size(); ++bin) {
+    variable.bins[bin].mean = std::midpoint(cuts[bin - 1], cuts[bin]);
+  }
+  if (!cuts.empty()) {
+    // An open bin is taken to be as wide as its neighbour.
+    const bool has_inner = cuts.size() > 1;
+    variable.bins.front().mean =
+        cuts.front() - (has_inner ? variable.bins[1].mean - cuts.front() : 1);
+    variable.bins.back().mean =
+        cuts.back() + (has_inner ? cuts.back() - variable.bins[cuts.size() - 1].mean : 1);
+  }
+  variable.cuts = std::move(cuts);
+}
+
+}  // namespace bayes

@@ -1,0 +1,219 @@
+#include "format/byte_stream.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+#include <boost/endian/conversion.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "base/error.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr std::size_t byte_palette_size = 1 << 8;
+constexpr std::size_t max_palette_size = 1 << 16;
+constexpr std::size_t numbers_per_poll = 1 << 16;
+
+template <class Value>
+Value load_little(const char* bytes) {
+  return boost::endian::endian_load<Value, sizeof(Value), boost::endian::order::little>(
+      reinterpret_cast<const unsigned char*>(bytes));
+}
+
+template <class Value>
+void store_little(char* bytes, Value value) {
+  boost::endian::endian_store<Value, sizeof(Value), boost::endian::order::little>(
+      reinterpret_cast<unsigned char*>(bytes), value);
+}
+
+[[noreturn]] void throw_damaged() {
+  throw Error(ErrorKind::malformed_input, "the stored model is damaged: its parts do not fit");
+}
+
+/// Numbers as positions in a list of their distinct values.
+struct CodedNumbers {
+  std::vector<double> palette;
+  std::vector<std::uint16_t> codes;
+};
+
+/// Written tables and counts repeat a few values. Gives no palette where one would save nothing.
+CodedNumbers code_numbers(const std::vector<double>& numbers, Context& context) {
+  const std::size_t most = std::min(max_palette_size, numbers.size() * 3 / 4);
+  CodedNumbers coded;
+  coded.codes.reserve(numbers.size());
+  boost::unordered_flat_map<std::uint64_t, std::uint16_t> positions;
+  for (const double number : numbers) {
+    if (coded.codes.size() % numbers_per_poll == 0) context.poll();
+    const auto [entry, is_new] = positions.try_emplace(
+        std::bit_cast<std::uint64_t>(number), static_cast<std::uint16_t>(coded.palette.size()));
+    if (is_new) {
+      if (coded.palette.size() == most) return {};
+      coded.palette.push_back(number);
+    }
+    coded.codes.push_back(entry->second);
+  }
+  return coded;
+}
+
+}  // namespace
+
+ByteWriter::ByteWriter(std::size_t header_bytes, Context& context)
+    : context_(context), memory_(context, "storing a model"), bytes_(header_bytes, '\0') {}
+
+void ByteWriter::count(std::size_t value) {
+  memory_.add(sizeof(value));
+  for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
+  bytes_.push_back(static_cast<char>(value));
+}
+
+template <class Value>
+void ByteWriter::append(std::span<const Value> values) {
+  // A growing string holds its old and its new buffer at once.
+  memory_.add(2.0 * static_cast<double>(values.size_bytes()));
+  while (!values.empty()) {
+    const auto piece = values.first(std::min(values.size(), numbers_per_poll));
+    std::size_t position = bytes_.size();
+    bytes_.resize(position + piece.size_bytes());
+    for (const Value value : piece) {
+      store_little(&bytes_[position], value);
+      position += sizeof(Value);
+    }
+    values = values.subspan(piece.size());
+    context_.poll();
+  }
+}
+
+void ByteWriter::field(int value) {
+  count(value < 0 ? 2 * static_cast<std::size_t>(~value) + 1 : 2 * static_cast<std::size_t>(value));
+}
+
+void ByteWriter::field(double value) {
+  append<double>({&value, 1});
+}
+
+void ByteWriter::field(const std::string& text) {
+  require_text(text, context_);
+  count(text.size());
+  append<char>(text);
+}
+
+void ByteWriter::field(const std::vector<double>& numbers) {
+  count(numbers.size());
+  if (numbers.empty()) return;
+  const Reservation scratch =
+      context_.reserve(3.0 * static_cast<double>(numbers.size()), "storing a model");
+  const CodedNumbers coded = code_numbers(numbers, context_);
+  count(coded.palette.size());
+  append<double>(coded.palette);
+  if (coded.palette.empty()) {
+    append<double>(numbers);
+  } else if (coded.palette.size() <= byte_palette_size) {
+    append<std::uint8_t>(std::vector<std::uint8_t>(coded.codes.begin(), coded.codes.end()));
+  } else {
+    append<std::uint16_t>(coded.codes);
+  }
+}
+
+void ByteWriter::field(const Settings& settings) {
+  count(settings.size());
+  for (const auto& [key, setting] : settings) {
+    field(key);
+    one_of(setting, [this](const auto& value) { field(value); });
+  }
+}
+
+std::string_view ByteReader::take(std::size_t bytes) {
+  if (bytes > rest_.size()) throw_damaged();
+  const std::string_view taken = rest_.substr(0, bytes);
+  rest_.remove_prefix(bytes);
+  return taken;
+}
+
+std::size_t ByteReader::count(std::size_t most) {
+  constexpr int longest_count_bits = 35;
+  std::uint64_t value = 0;
+  for (int shift = 0; shift < longest_count_bits; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(take(1).front());
+    value |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80 && value <= most) return value;
+    if (byte < 0x80) break;
+  }
+  throw_damaged();
+}
+
+void ByteReader::field(int& value) {
+  const std::size_t folded = count(UINT_MAX);
+  const auto half = static_cast<int>(folded / 2);
+  value = folded % 2 == 0 ? half : ~half;
+}
+
+void ByteReader::field(double& value) {
+  value = load_little<double>(take(sizeof(double)).data());
+}
+
+void ByteReader::field(std::string& text) {
+  const std::string_view bytes = take(count(rest_.size()));
+  require_text(bytes, context_);
+  memory_.add(static_cast<double>(bytes.size()));
+  text = bytes;
+}
+
+void ByteReader::read_plain(std::size_t size, std::vector<double>& numbers) {
+  const char* bytes = take(size * sizeof(double)).data();
+  memory_.add(static_cast<double>(size * sizeof(double)));
+  numbers.reserve(size);
+  for (std::size_t index = 0; index < size; context_.poll()) {
+    numbers.resize(std::min(size, index + numbers_per_poll));
+    for (; index < numbers.size(); ++index) {
+      numbers[index] = load_little<double>(bytes + index * sizeof(double));
+    }
+  }
+}
+
+template <class Code>
+void ByteReader::read_coded(std::size_t size, const std::vector<double>& palette,
+                            std::vector<double>& numbers) {
+  const char* bytes = take(size * sizeof(Code)).data();
+  memory_.add(static_cast<double>(size * sizeof(double)));
+  numbers.reserve(size);
+  for (std::size_t index = 0; index < size; context_.poll()) {
+    numbers.resize(std::min(size, index + numbers_per_poll));
+    for (; index < numbers.size(); ++index) {
+      const auto code = load_little<Code>(bytes + index * sizeof(Code));
+      if (code >= palette.size()) throw_damaged();
+      numbers[index] = palette[code];
+    }
+  }
+}
+
+void ByteReader::field(std::vector<double>& numbers) {
+  const std::size_t size = count(rest_.size());
+  if (size == 0) return;
+  std::vector<double> palette;
+  read_plain(count(max_palette_size), palette);
+  if (palette.empty()) {
+    read_plain(size, numbers);
+  } else if (palette.size() <= byte_palette_size) {
+    read_coded<std::uint8_t>(size, palette, numbers);
+  } else {
+    read_coded<std::uint16_t>(size, palette, numbers);
+  }
+}
+
+void ByteReader::field(Settings& settings) {
+  for (std::size_t left = count(rest_.size()); left > 0; --left) {
+    memory_.add(2 * sizeof(Settings::value_type));
+    std::string key;
+    field(key);
+    if (settings.contains(key)) throw_damaged();
+    one_of(settings[key], [this](auto& value) { field(value); });
+  }
+}
+
+void ByteReader::finish() const {
+  if (!rest_.empty()) throw_damaged();
+}
+
+}  // namespace bayes

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/context.hpp"
+#include "format/builder.hpp"
+#include "format/json_document.hpp"
+#include "network/model.hpp"
+
+namespace bayes {
+
+// The JSON form of a model, described in docs/authoring.md.
+
+inline constexpr int json_version = 1;
+
+enum class JsonStyle : std::uint8_t { indented, one_ascii_line };
+
+Model read_json(SourceText source, Context& context);
+std::string write_json(const Model& model, JsonStyle style, Context& context);
+
+/// What one entry of "variables" says about the variable itself.
+Variable read_json_variable(Json entry, std::string name);
+
+/// Its parents, distribution and statistics. Every variable has been added.
+void read_json_family(Json entry, VariableId id, NetworkBuilder& builder);
+
+/// Appends a row: an array of probabilities, an object from states to them, or a certain state.
+/// `what` words it for an error.
+void read_json_row(Json row, VariableId id, NetworkBuilder& builder,
+                   const std::function<std::string()>& what, std::vector<double>& cells);
+
+DecisionGraph read_json_tree(Json tree, VariableId id, NetworkBuilder& builder);
+DecisionGraph read_json_diagram(Json diagram, VariableId id, NetworkBuilder& builder);
+Noisy read_json_noisy(Json noisy, Gate gate, VariableId id, NetworkBuilder& builder);
+
+/// Whether a gate's dominant state is the first in its "order", which runs from low to high.
+constexpr bool lowest_dominates(Gate gate) {
+  return gate == Gate::noisy_and || gate == Gate::noisy_min;
+}
+
+}  // namespace bayes

@@ -1,0 +1,118 @@
+#include "format/text_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <queue>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "format/limits.hpp"
+
+namespace bayes {
+
+void TextWriter::append(std::string_view text) {
+  context_.poll();
+  const std::size_t needed = text_.size() + text.size();
+  if (needed > max_text_bytes) {
+    throw Error(ErrorKind::limit_exceeded,
+                fmt::format("the model's text is longer than {}", format_bytes(max_text_bytes)),
+                "Export it as json, which keeps compact distributions compact.");
+  }
+  if (needed > text_.capacity()) {
+    const std::size_t capacity = std::max(needed, 2 * text_.capacity());
+    memory_.resize(static_cast<double>(capacity), "writing a model");
+    text_.reserve(capacity);
+  }
+  text_ += text;
+}
+
+void TextWriter::append(double number) {
+  std::array<char, 32> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), number).ptr;
+  const std::string_view text(digits.data(), end - digits.data());
+  // Some programs read an exponent only after a decimal point, and JSON's -0 is the integer 0.
+  const std::size_t exponent = text.find('e');
+  if (text.find('.') != std::string_view::npos) return append(text);
+  if (exponent == std::string_view::npos) return append(text == "-0" ? "-0.0" : text);
+  write(text.substr(0, exponent), ".0", text.substr(exponent));
+}
+
+void TextWriter::append(int number) {
+  append(std::to_string(number));
+}
+
+void TextWriter::each_row(const Network& network, VariableId id, const RowVisitor& visit) {
+  const FamilyShape& shape = network.shape(id);
+  cells_ += shape.cells();
+  if (cells_ > max_file_cells) {
+    throw Error(ErrorKind::limit_exceeded,
+                fmt::format("variable {} has {:.3g} probabilities as a full table, and a file "
+                            "holds at most {}",
+                            quote(network.variable(id).name), shape.cells(), max_file_cells),
+                "Export the model as json, which keeps every distribution compact, or as xdsl, "
+                "which keeps noisy ones compact.");
+  }
+  std::vector<State> parents(shape.parent_states.size());
+  std::vector<double> row(shape.states);
+  do {
+    conditional_row(network.node(id).distribution, shape, parents, row);
+    visit(parents, row);
+  } while (shape.advance(parents));
+}
+
+void TextWriter::nested_table(const Network& network, VariableId id, std::string_view separator) {
+  // A table past the nesting limit, which takes parents of one state, is written as plain rows.
+  const std::size_t depth = std::min<std::size_t>(network.parents(id).size(), max_nesting - 1);
+  bool first = true;
+  each_row(network, id, [&](std::span<const State> parents, std::span<const double> row) {
+    std::size_t restarted = 0;
+    while (restarted < depth && parents[parents.size() - 1 - restarted] == 0) ++restarted;
+    if (!first) {
+      restarted = std::min(restarted, depth - 1);
+      write(std::string(restarted, ')'), separator.substr(0, separator.find(' ')), "\n    ",
+            std::string(depth - restarted, ' '));
+    }
+    write(std::string(restarted + 1, '('));
+    join(row, separator);
+    write(")");
+    first = false;
+  });
+  write(std::string(depth, ')'));
+}
+
+std::vector<VariableId> parents_first(const Network& network) {
+  std::priority_queue<VariableId, std::vector<VariableId>, std::greater<>> ready;
+  std::vector<std::size_t> waiting(network.size());
+  for (VariableId id = 0; id < network.size(); ++id) {
+    waiting[id] = network.parents(id).size();
+    if (waiting[id] == 0) ready.push(id);
+  }
+  std::vector<VariableId> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top());
+    ready.pop();
+    for (const VariableId child : network.children(order.back())) {
+      if (--waiting[child] == 0) ready.push(child);
+    }
+  }
+  return order;
+}
+
+std::vector<Position> lay_out(const Network& network) {
+  constexpr Position spacing{.x = 160, .y = 100};
+  std::vector<int> generations(network.size());
+  std::vector<int> placed(network.size());
+  std::vector<Position> positions(network.size());
+  for (const VariableId id : network.topological_order()) {
+    int& generation = generations[id];
+    for (const VariableId parent : network.parents(id)) {
+      generation = std::max(generation, generations[parent] + 1);
+    }
+    positions[id] = {.x = spacing.x * ++placed[generation], .y = spacing.y * (generation + 1)};
+  }
+  return positions;
+}
+
+}  // namespace bayes

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/context.hpp"
+#include "network/network.hpp"
+
+namespace bayes {
+
+/// Text that grows within the limits on size and memory, polling as it does.
+class TextWriter {
+ public:
+  explicit TextWriter(Context& context) : context_(context), memory_(context.memory()) {}
+
+  /// Appends texts, and numbers in the shortest form that reads back exactly.
+  template <class... Parts>
+  void write(const Parts&... parts) {
+    (append(parts), ...);
+  }
+
+  /// Calls `write_item` for each item, with `separator` between them.
+  template <class Items, class WriteItem>
+  void join(const Items& items, std::string_view separator, WriteItem write_item) {
+    std::string_view before;
+    for (const auto& item : items) {
+      append(before);
+      write_item(item);
+      before = separator;
+    }
+  }
+
+  template <class Items>
+  void join(const Items& items, std::string_view separator) {
+    join(items, separator, [this](const auto& item) { this->append(item); });
+  }
+
+  /// Passes each row of a variable's full table, with its parents' states, to `visit`. Throws
+  /// `limit_exceeded` when a compact distribution is too large to write that way.
+  using RowVisitor = std::function<void(std::span<const State>, std::span<const double>)>;
+  void each_row(const Network& network, VariableId id, const RowVisitor& visit);
+
+  /// A variable's full table, in one level of parentheses for each parent. Rows are lines.
+  void nested_table(const Network& network, VariableId id, std::string_view separator);
+
+  std::string finish() && { return std::move(text_); }
+
+ private:
+  void append(std::string_view text);
+  void append(double number);
+  void append(int number);
+
+  Context& context_;
+  Reservation memory_;
+  double cells_ = 0;
+  std::string text_;
+};
+
+/// The variables with parents before their children, and otherwise in their own order.
+std::vector<VariableId> parents_first(const Network& network);
+
+struct Position {
+  int x = 0;
+  int y = 0;
+};
+
+/// A place for each variable in a graphical editor: one line for each generation.
+std::vector<Position> lay_out(const Network& network);
+
+}  // namespace bayes
