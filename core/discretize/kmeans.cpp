@@ -1,0 +1,123 @@
+#include "discretize/kmeans.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <queue>
+
+namespace bayes {
+namespace {
+
+// The stopping rule is scikit-learn's, so that both give the same bins.
+constexpr int kmeans_iterations = 300;
+constexpr double kmeans_tolerance = 1e-4;
+
+struct Cluster {
+  std::size_t first;
+  std::size_t last;
+  double centre;
+};
+
+/// The values scaled to [0, 1], with running sums that give any cluster's mean in constant time.
+class UnitLine {
+ public:
+  UnitLine(const SortedValues& sorted, Context& context)
+      : sorted_(sorted),
+        memory_(context.reserve(8 * static_cast<double>(sorted.size()), "k-means")) {
+    sums_.reserve(sorted.size() + 1);
+    double squares = 0;
+    for (std::size_t index = 0; index < sorted.size(); ++index) {
+      if (index % 65536 == 0) context.poll();
+      const double moment = sorted.weight(index, index + 1) * at(index);
+      sums_.push_back(sums_.back() + moment);
+      squares += moment * at(index);
+    }
+    variance_ = squares / sorted.total() - std::pow(mean(0, sorted.size()), 2);
+  }
+
+  double at(std::size_t index) const {
+    const long double lowest = sorted_.values.front();  // The range may not fit a double.
+    return static_cast<double>((sorted_.values[index] - lowest) / (sorted_.values.back() - lowest));
+  }
+  double unscaled(double point) const {
+    return std::lerp(sorted_.values.front(), sorted_.values.back(), point);
+  }
+  double mean(std::size_t first, std::size_t last) const {
+    const double weight = sorted_.weight(first, last);
+    if (weight <= 0) return at(first);
+    return std::clamp((sums_[last] - sums_[first]) / weight, at(first), at(last - 1));
+  }
+  double variance() const { return variance_; }
+
+  /// The values nearest to each of the ascending centres, for those that have any.
+  std::vector<Cluster> assign(const std::vector<double>& centres) const {
+    std::vector<Cluster> clusters;
+    std::size_t first = 0;
+    for (std::size_t index = 0; index < centres.size(); ++index) {
+      const std::size_t last =
+          index + 1 < centres.size()
+              ? sorted_.boundary_of(unscaled(std::midpoint(centres[index], centres[index + 1])))
+              : sorted_.size();
+      if (last > first) clusters.push_back({first, last, centres[index]});
+      first = last;
+    }
+    return clusters;
+  }
+
+ private:
+  const SortedValues& sorted_;
+  Reservation memory_;
+  std::vector<double> sums_{0.0};
+  double variance_ = 0;
+};
+
+/// Makes up for empty clusters: the values farthest from their centres become clusters.
+void refill_clusters(const UnitLine& line, std::vector<Cluster>& clusters, std::size_t wanted) {
+  std::priority_queue<std::pair<double, std::size_t>> farthest;
+  const auto offer = [&](std::size_t index) {
+    const auto& [first, last, centre] = clusters[index];
+    if (last - first < 2) return;
+    farthest.emplace(std::max(centre - line.at(first), line.at(last - 1) - centre), index);
+  };
+  if (clusters.size() == wanted) return;
+  for (std::size_t index = 0; index < clusters.size(); ++index) offer(index);
+  while (clusters.size() < wanted) {
+    const std::size_t index = farthest.top().second;
+    farthest.pop();
+    auto& [first, last, centre] = clusters[index];
+    const bool at_front = centre - line.at(first) > line.at(last - 1) - centre;
+    const std::size_t value = at_front ? first++ : --last;
+    clusters.push_back({value, value + 1, line.at(value)});
+    offer(index);
+  }
+  std::ranges::sort(clusters, {}, &Cluster::first);
+}
+
+}  // namespace
+
+std::vector<double> kmeans_positions(const SortedValues& sorted, int bins, Context& context) {
+  const UnitLine line(sorted, context);
+  std::vector<double> centres(bins);
+  for (int bin = 0; bin < bins; ++bin) centres[bin] = (bin + 0.5) / bins;
+
+  for (int iteration = 0; iteration < kmeans_iterations; ++iteration) {
+    context.poll();
+    std::vector<Cluster> clusters = line.assign(centres);
+    refill_clusters(line, clusters, centres.size());
+    double shift = 0;
+    for (int bin = 0; bin < bins; ++bin) {
+      const double mean = line.mean(clusters[bin].first, clusters[bin].last);
+      shift += std::pow(mean - centres[bin], 2);
+      centres[bin] = mean;
+    }
+    if (shift <= kmeans_tolerance * line.variance()) break;
+  }
+
+  std::vector<double> positions;
+  for (int bin = 1; bin < bins; ++bin) {
+    positions.push_back(line.unscaled(std::midpoint(centres[bin - 1], centres[bin])));
+  }
+  return positions;
+}
+
+}  // namespace bayes

@@ -1,0 +1,233 @@
+#include "discretize/sorted_values.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include <hwy/contrib/sort/vqsort.h>
+
+namespace bayes {
+namespace {
+
+/// Values handled between two polls.
+constexpr std::size_t values_per_poll = std::size_t{1} << 19;
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+constexpr int row_bits = 47;
+
+/// An integer that orders as the value does; both zeros share one.
+std::uint64_t key_of(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
+  return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+}
+
+double value_of(std::uint64_t key) {
+  return std::bit_cast<double>((key & sign_bit) != 0 ? key ^ sign_bit : ~key);
+}
+
+__uint128_t rank_of(std::uint64_t key) {
+  return key;
+}
+
+__uint128_t rank_of(hwy::uint128_t key) {
+  return static_cast<__uint128_t>(key.hi) << 64 | key.lo;
+}
+
+/// Moves the keys below `limit` to the front without branching, and returns their number.
+template <class Key>
+std::size_t partition_below(std::span<Key> keys, __uint128_t limit, Context& context) {
+  std::size_t front = 0;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (index % values_per_poll == 0) context.poll();
+    const Key key = keys[index];
+    keys[index] = keys[front];
+    keys[front] = key;
+    front += rank_of(key) < limit ? 1 : 0;
+  }
+  return front;
+}
+
+/// The library's sort cannot be cancelled, so it gets pieces that take a few milliseconds.
+template <class Key>
+void sort_keys(std::span<Key> keys, Context& context) {
+  const hwy::Sorter sorter;
+  std::vector<std::span<Key>> pieces{keys};
+  while (!pieces.empty()) {
+    const std::span<Key> piece = pieces.back();
+    pieces.pop_back();
+    context.poll();
+    if (piece.size() <= 2 * values_per_poll) {
+      sorter(piece.data(), piece.size(), hwy::SortAscending());
+      continue;
+    }
+    constexpr std::size_t samples = 101;
+    std::vector<__uint128_t> sample;
+    for (std::size_t index = 0; index < samples; ++index) {
+      sample.push_back(rank_of(piece[index * (piece.size() / samples)]));
+    }
+    std::ranges::sort(sample);
+    const __uint128_t pivot = sample[samples / 2];
+    std::size_t split = partition_below(piece, pivot, context);
+    if (split > 0) {
+      pieces.push_back(piece.first(split));
+    } else {
+      split = partition_below(piece, pivot + 1, context);
+    }
+    pieces.push_back(piece.subspan(split));
+  }
+}
+
+/// Builds the summary from values that arrive in order, and by class among equal values.
+class SummaryWriter {
+ public:
+  SummaryWriter(SortedValues& sorted, std::size_t most_values, Context& context) : sorted_(sorted) {
+    const std::size_t entry_bytes = sorted.classes > 0 ? 40 : 16;
+    sorted.memory = context.reserve(static_cast<double>(most_values * entry_bytes), "sorting");
+    sorted.values.reserve(most_values);
+    sorted.cumulative.reserve(most_values + 1);
+    if (sorted.classes == 0) return;
+    sorted.class_starts.reserve(most_values + 1);
+    sorted.class_weights.reserve(most_values);
+  }
+
+  void add(double value, double weight, State state = unobserved) {
+    if (!std::isfinite(value)) {
+      weight_of_special(value) += weight;
+      return;
+    }
+    if (sorted_.values.empty() || sorted_.values.back() != value) {
+      sorted_.values.push_back(value);
+      sorted_.cumulative.push_back(sorted_.cumulative.back());
+      if (sorted_.classes > 0) sorted_.class_starts.push_back(sorted_.class_weights.size());
+      whole_ = whole_ && value == std::floor(value);
+      last_state_ = unobserved;
+    }
+    sorted_.cumulative.back() += weight;
+    if (state == unobserved) return;
+    if (state != last_state_) sorted_.class_weights.push_back({state, 0});
+    sorted_.class_weights.back().weight += weight;
+    last_state_ = state;
+  }
+
+  void finish() {
+    if (sorted_.classes > 0) sorted_.class_starts.push_back(sorted_.class_weights.size());
+    sorted_.grain = std::max(granularity(sorted_.type), whole_ ? 1.0 : 0.0);
+  }
+
+ private:
+  double& weight_of_special(double value) {
+    if (std::isnan(value)) return sorted_.null_weight;
+    return value < 0 ? sorted_.negative_infinity_weight : sorted_.positive_infinity_weight;
+  }
+
+  SortedValues& sorted_;
+  State last_state_ = unobserved;
+  bool whole_ = true;
+};
+
+/// A coded column's values are in order already.
+void summarise_codes(const RawColumn& column, std::span<const double> weights, SortedValues& sorted,
+                     Context& context) {
+  std::vector<double> totals(column.codes.states() + 1);
+  column.codes.visit([&](auto codes) {
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      if (row % values_per_poll == 0) context.poll();
+      totals[codes[row]] += weights.empty() ? 1 : weights[row];
+    }
+  });
+  SummaryWriter writer(sorted, column.numbers.size(), context);
+  for (std::size_t code = 0; code < column.numbers.size(); ++code) {
+    if (totals[code] > 0) writer.add(column.numbers[code], totals[code]);
+  }
+  sorted.null_weight += totals.back();
+  writer.finish();
+}
+
+void summarise_plain(std::span<const double> numbers, SortedValues& sorted, Context& context) {
+  const Reservation memory = context.reserve(static_cast<double>(numbers.size_bytes()), "sorting");
+  std::vector<std::uint64_t> keys;
+  keys.reserve(numbers.size());
+  for (const double number : numbers) {
+    if (keys.size() % values_per_poll == 0) context.poll();
+    keys.push_back(key_of(number));
+  }
+  sort_keys(std::span(keys), context);
+  SummaryWriter writer(sorted, keys.size(), context);
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (index % values_per_poll == 0) context.poll();
+    writer.add(value_of(keys[index]), 1);
+  }
+  writer.finish();
+}
+
+/// Sorts each value together with its row's class and number.
+void summarise_rows(const RawColumn& column, std::span<const double> weights, const Column* target,
+                    SortedValues& sorted, Context& context) {
+  const std::size_t rows = column.dense ? column.numbers.size() : column.codes.rows();
+  const Reservation memory = context.reserve(16 * static_cast<double>(rows), "sorting");
+  std::vector<hwy::uint128_t> keys;
+  keys.reserve(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (row % values_per_poll == 0) context.poll();
+    const std::uint64_t state = target != nullptr ? target->at(row) + 1 : 0;
+    keys.push_back({.lo = state << row_bits | row, .hi = key_of(column.number_at(row))});
+  }
+  sort_keys(std::span(keys), context);
+  const std::size_t entries = column.numbers.size() * std::max(sorted.classes, 1);
+  SummaryWriter writer(sorted, std::min(rows, entries), context);
+  for (std::size_t index = 0; index < rows; ++index) {
+    if (index % values_per_poll == 0) context.poll();
+    const std::size_t row = keys[index].lo & ((std::uint64_t{1} << row_bits) - 1);
+    writer.add(value_of(keys[index].hi), weights.empty() ? 1 : weights[row],
+               static_cast<State>(keys[index].lo >> row_bits) - 1);
+  }
+  writer.finish();
+}
+
+}  // namespace
+
+std::size_t SortedValues::boundary_of(double cut) const {
+  return std::ranges::lower_bound(values, cut) - values.begin();
+}
+
+SortedValues sort_values(const RawColumn& column, std::span<const double> weights,
+                         const Column* target, Context& context) {
+  SortedValues sorted{.type = column.info.type, .classes = target != nullptr ? target->states() : 0};
+  if (target == nullptr && !column.dense) {
+    summarise_codes(column, weights, sorted, context);
+  } else if (target == nullptr && weights.empty()) {
+    summarise_plain(column.numbers, sorted, context);
+  } else {
+    summarise_rows(column, weights, target, sorted, context);
+  }
+  return sorted;
+}
+
+std::vector<double> bin_weights(const SortedValues& sorted, std::span<const double> cuts) {
+  std::vector<double> weights;
+  std::size_t first = 0;
+  for (const double cut : cuts) {
+    const std::size_t last = sorted.boundary_of(cut);
+    weights.push_back(sorted.weight(first, last));
+    first = last;
+  }
+  weights.push_back(sorted.weight(first, sorted.size()) + sorted.positive_infinity_weight);
+  weights.front() += sorted.negative_infinity_weight;
+  return weights;
+}
+
+std::vector<double> class_weights_by_bin(const SortedValues& sorted, std::span<const double> cuts) {
+  std::vector<double> weights((cuts.size() + 1) * sorted.classes);
+  if (sorted.classes == 0) return weights;
+  std::size_t first = 0;
+  for (std::size_t bin = 0; bin <= cuts.size(); ++bin) {
+    const std::size_t last = bin < cuts.size() ? sorted.boundary_of(cuts[bin]) : sorted.size();
+    for (const auto& [state, weight] : sorted.classes_of(first, last)) {
+      weights[bin * sorted.classes + state] += weight;
+    }
+    first = last;
+  }
+  return weights;
+}
+
+}  // namespace bayes
