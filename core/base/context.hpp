@@ -50,6 +50,8 @@ class Context {
   }
 
   int threads() const { return threads_; }
+  /// For work that runs once per row. Call before `parallel_for`.
+  void use_one_thread() { threads_ = 1; }
   /// Runs `task(index, worker)` for each index below `count`, polling between tasks, and rethrows
   /// the first exception once all workers have stopped. `worker` is below `threads()` and selects
   /// scratch space; results must not depend on it. A nested call runs on its caller's thread with

@@ -1,0 +1,140 @@
+#include "base/state_matcher.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+constexpr State ambiguous_state = -2;
+
+std::vector<std::string> all_labels(const Variable& variable) {
+  std::vector<std::string> labels = variable.states;
+  labels.insert(labels.end(), variable.pooled_values.begin(), variable.pooled_values.end());
+  return labels;
+}
+
+bool is_moment(ValueType type) {
+  return type == ValueType::date || type == ValueType::timestamp;
+}
+
+/// Whether values of the two types are on one scale. Text labels are read as plain numbers.
+bool comparable(ValueType first, ValueType second) {
+  return is_moment(first) == is_moment(second) &&
+         (first == ValueType::interval) == (second == ValueType::interval);
+}
+
+}  // namespace
+
+StateMatcher::StateMatcher(const Variable& variable)
+    : variable_(&variable), labels_(all_labels(variable)), numbers_(variable.size(), no_number) {
+  if (variable.kind == VariableKind::binned) {
+    std::ranges::transform(variable.bins, numbers_.begin(), &BinSummary::mean);
+    return;
+  }
+  for (int label = 0; label < std::ssize(labels_.names()); ++label) {
+    const std::string_view text = trim(labels_.names()[label]);
+    const State state = state_of_label(label);
+    if (const auto number = parse_value(text, variable.type)) {
+      by_number_.emplace_back(*number, state);
+      if (label < variable.ordinary_states()) numbers_[state] = *number;
+    }
+    if (const auto truth = parse_value(text, ValueType::boolean)) {
+      State& slot = by_truth_[*truth != 0 ? 1 : 0];
+      slot = slot == unobserved ? state : ambiguous_state;
+    }
+  }
+  std::ranges::sort(by_number_);
+  for (const int truth : {0, 1}) {
+    // An F without a T is a sex or a grade.
+    State& state = by_truth_[truth];
+    const bool is_letter = state >= 0 && variable.states[state].size() == 1;
+    if (is_letter && by_truth_[1 - truth] == unobserved) state = unobserved;
+  }
+}
+
+State StateMatcher::state_of_label(int label) const {
+  return label < variable_->size() ? label : variable_->pooled_state;
+}
+
+State StateMatcher::state_of_number(double number) const {
+  if (variable_->kind == VariableKind::binned) return variable_->bin_of(number);
+  const auto equal =
+      std::ranges::equal_range(by_number_, number, {}, &std::pair<double, State>::first);
+  const bool unique = !equal.empty() && equal.front().second == equal.back().second;
+  return unique ? equal.front().second : unobserved;
+}
+
+State StateMatcher::state_of_boolean(bool truth) const {
+  const State state = by_truth_[truth ? 1 : 0];
+  if (state != unobserved) return std::max(state, unobserved);
+  // A flag stored as 0 and 1.
+  const bool is_flag = variable_->kind == VariableKind::category &&
+                       std::ranges::all_of(by_number_, [](const auto& entry) {
+                         return entry.first == 0 || entry.first == 1;
+                       });
+  return is_flag ? state_of_number(truth ? 1 : 0) : unobserved;
+}
+
+Match StateMatcher::text(std::string_view value) const {
+  const std::string_view trimmed = trim(value);
+  const ValueType type = variable_->type;
+  const auto number = parse_value(trimmed, type);
+  if (number && variable_->kind == VariableKind::binned) {
+    return {.state = variable_->bin_of(*number), .number = *number};
+  }
+  if (const auto label = labels_.find(value)) {
+    const State state = state_of_label(*label);
+    return {.state = state,
+            .is_null = state == variable_->null_state,
+            .number = number.value_or(no_number)};
+  }
+  if (means_null(trimmed, type)) return null();
+  if (number) return {.state = state_of_number(*number), .number = *number};
+  if (const auto truth = parse_value(trimmed, ValueType::boolean)) {
+    return {.state = state_of_boolean(*truth != 0)};
+  }
+  if (type == ValueType::boolean && (trimmed == "0" || trimmed == "1")) {
+    return {.state = state_of_boolean(trimmed == "1")};
+  }
+  return {};
+}
+
+Match StateMatcher::value(double value, ValueType type) const {
+  if (std::isnan(value)) return null();
+  if (type == ValueType::boolean) return {.state = state_of_boolean(value != 0)};
+  if (!comparable(type, variable_->type)) {
+    return variable_->type == ValueType::text ? text(format_value(value, type)) : Match{};
+  }
+  State state = state_of_number(value);
+  if (state == unobserved && variable_->type == ValueType::text) {
+    // Among two spellings of one number, the plain one is meant.
+    const auto label = labels_.find_exact(format_value(value, type));
+    if (label) state = state_of_label(*label);
+  }
+  return {.state = state, .number = value};
+}
+
+State StateMatcher::require(std::string_view value) const {
+  const State state = text(value).state;
+  if (state == unobserved) throw_unknown(value);
+  return state;
+}
+
+void StateMatcher::throw_unknown(std::string_view value) const {
+  std::string hint = suggest(value, variable_->states);
+  if (variable_->kind == VariableKind::binned) {
+    hint = fmt::format("Give a value of type {}, or a bin's label. {}",
+                       name_of(variable_->type, value_types), hint);
+  }
+  throw Error(ErrorKind::unknown_name,
+              fmt::format("variable {} has no state {}", quote(variable_->name), quote(value)),
+              std::move(hint));
+}
+
+}  // namespace bayes

@@ -1,0 +1,120 @@
+#include "base/thread_pool.hpp"
+
+#include <chrono>
+#include <csignal>
+#include <utility>
+
+namespace bayes {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Searches hand out work every few microseconds, far more often than a sleeper can wake.
+template <class Condition>
+void spin_briefly(Condition done) {
+  const auto deadline = std::chrono::steady_clock::now() + 100us;
+  while (!done() && std::chrono::steady_clock::now() < deadline) {
+  }
+}
+
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+ThreadPool::ThreadPool(int helpers) {
+  const SignalsBlocked inherited_by_helpers;
+  try {
+    for (int worker = 1; worker <= helpers; ++worker) {
+      helpers_.emplace_back([this, worker] { serve(worker); });
+    }
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  stop();
+}
+
+void ThreadPool::stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    ++generation_;
+  }
+  wake_.notify_all();
+  helpers_.clear();
+}
+
+void ThreadPool::record_failure() {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::current_exception();
+  failed_ = true;
+}
+
+void ThreadPool::serve(int worker) {
+  for (unsigned seen = 0;;) {
+    const auto has_news = [&] { return generation_ != seen; };
+    spin_briefly(has_news);
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, has_news);
+    if (stopping_) return;
+    seen = generation_;
+    const auto* work = work_;
+    if (work == nullptr) continue;
+    ++active_;
+    lock.unlock();
+    try {
+      (*work)(worker);
+    } catch (...) {
+      record_failure();
+    }
+    lock.lock();
+    if (--active_ == 0) done_.notify_one();
+  }
+}
+
+void ThreadPool::run(const std::function<void(int)>& work, const std::function<void()>& poll) {
+  std::unique_lock lock(mutex_);
+  work_ = &work;
+  running_ = true;
+  ++generation_;
+  lock.unlock();
+  wake_.notify_all();
+  try {
+    work(0);
+  } catch (...) {
+    record_failure();
+  }
+
+  const auto all_done = [this] { return active_ == 0; };
+  spin_briefly(all_done);
+  lock.lock();
+  work_ = nullptr;
+  while (!done_.wait_for(lock, 5ms, all_done)) {
+    lock.unlock();
+    try {
+      if (!failed()) poll();
+    } catch (...) {
+      record_failure();
+    }
+    lock.lock();
+  }
+  running_ = false;
+  failed_ = false;
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+}  // namespace bayes

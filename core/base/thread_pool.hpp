@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace bayes {
+
+/// The threads behind `Context::parallel_for`. They start with every signal blocked, so that the
+/// host's handlers run on its own thread alone.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int helpers);
+  ~ThreadPool();
+
+  /// Runs `work(0)` here and `work(worker)` on each helper that wakes in time, then calls `poll`
+  /// every few milliseconds until they are done. Rethrows the first exception from either.
+  void run(const std::function<void(int)>& work, const std::function<void()>& poll);
+
+  bool running() const { return running_; }
+  /// Whether the current run has thrown, so that the rest of it should stop.
+  bool failed() const { return failed_.load(std::memory_order_relaxed); }
+  bool on_calling_thread() const { return std::this_thread::get_id() == caller_; }
+
+ private:
+  void serve(int worker);
+  void stop();
+  void record_failure();
+
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::condition_variable done_;
+  const std::function<void(int)>* work_ = nullptr;
+  std::exception_ptr failure_;
+  std::atomic<unsigned> generation_ = 0;
+  std::atomic<int> active_ = 0;
+  std::atomic<bool> failed_ = false;
+  bool running_ = false;
+  bool stopping_ = false;
+  std::vector<std::jthread> helpers_;
+};
+
+}  // namespace bayes
