@@ -1,5 +1,5 @@
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/model_store.hpp"
 
 namespace bayes::pg {
 
@@ -20,6 +20,20 @@ BN_FUNCTION(variables) {
   for (const IgnoredColumn& column : model.provenance.ignored) {
     call.add_row({column.name, "ignored", std::nullopt, std::nullopt, std::nullopt, std::nullopt,
                   column.reason});
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(model_summary) {
+  if (const auto loaded = try_read_model(call.table("model"), call.context())) {
+    const Network& network = loaded->network();
+    const Provenance& origin = loaded->model().provenance;
+    const Cell null = std::nullopt;
+    call.add_row({network.size(), network.dag().arcs().size(), network.free_parameters(),
+                  origin.training_rows > 0 ? origin.training_rows : null,
+                  origin.source.empty() ? null : origin.source, origin.settings,
+                  origin.learned_at > 0 ? origin.learned_at : null,
+                  origin.target.empty() ? null : origin.target});
   }
   return call.finish_rows();
 }

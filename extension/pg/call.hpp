@@ -10,6 +10,7 @@
 #include "base/context.hpp"
 #include "base/options.hpp"
 #include "pg/cell.hpp"
+#include "pg/server_host.hpp"
 
 struct FunctionCallInfoBaseData;
 
@@ -78,6 +79,7 @@ class Call {
 
   FunctionCallInfoBaseData* info_;
   CallSite& site_;
+  ServerHost host_;
   Context context_;
   bool rows_started_ = false;
 };
@@ -91,13 +93,13 @@ const void* version_1_record();
 }  // namespace bayes::pg
 
 /// Defines the entry point `bn_<name>`, whose body sees `call`. It needs no server header.
-#define BN_FUNCTION(name)                                                                    \
-  static ::bayes::pg::Datum run_##name(::bayes::pg::Call& call);                             \
-  extern "C" [[gnu::visibility("default")]] const void* pg_finfo_bn_##name() {               \
-    return ::bayes::pg::version_1_record();                                                  \
-  }                                                                                          \
-  extern "C" [[gnu::visibility("default")]] ::bayes::pg::Datum bn_##name(                    \
-      FunctionCallInfoBaseData* info) {                                                      \
-    return ::bayes::pg::enter(info, run_##name);                                             \
-  }                                                                                          \
+#define BN_FUNCTION(name)                                                      \
+  static ::bayes::pg::Datum run_##name(::bayes::pg::Call& call);               \
+  extern "C" [[gnu::visibility("default")]] const void* pg_finfo_bn_##name() { \
+    return ::bayes::pg::version_1_record();                                    \
+  }                                                                            \
+  extern "C" [[gnu::visibility("default")]] ::bayes::pg::Datum bn_##name(      \
+      FunctionCallInfoBaseData* info) {                                        \
+    return ::bayes::pg::enter(info, run_##name);                               \
+  }                                                                            \
   static ::bayes::pg::Datum run_##name(::bayes::pg::Call& call)

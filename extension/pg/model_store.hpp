@@ -24,8 +24,17 @@ class ModelDestination {
   std::optional<TableId> existing_;
 };
 
+struct ModelRow {
+  std::shared_ptr<LoadedModel> model;
+  /// In the database's encoding.
+  std::string table_name;
+  bool under_policy = false;
+};
+
 /// The model in a table, under the active snapshot and the current user's rights.
-std::shared_ptr<LoadedModel> load_model(TableId table, Context& context);
+ModelRow read_model_row(TableId table, Context& context);
+/// The same, but nothing when the table has gone, is empty or may not be read.
+std::shared_ptr<LoadedModel> try_read_model(TableId table, Context& context);
 
 /// Locks the model's row and replaces its latest version by `change`'s result, so that concurrent
 /// changes queue and none is lost.

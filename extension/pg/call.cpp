@@ -1,0 +1,146 @@
+#include "pg/call.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include "base/error.hpp"
+#include "pg/call_site.hpp"
+#include "pg/guard.hpp"
+#include "pg/memory_scope.hpp"
+#include "pg/model_store.hpp"
+#include "pg/settings.hpp"
+
+#include "pg/postgres.hpp"
+
+namespace bayes::pg {
+namespace {
+
+ReturnSetInfo* result_set_of(FunctionCallInfo info) {
+  return reinterpret_cast<ReturnSetInfo*>(info->resultinfo);
+}
+
+/// Names the model in the errors of a function that reads one.
+void describe_model(void* argument) {
+  auto* info = static_cast<FunctionCallInfo>(argument);
+  const auto* site = static_cast<const CallSite*>(info->flinfo->fn_extra);
+  if (site == nullptr || site->arguments.empty() || !site->arguments[0].model) return;
+  const auto& model = site->arguments[0];
+  if (info->args[0].isnull || TableId{DatumGetObjectId(info->args[0].value)} != model.table) return;
+  errcontext("model \"%s\"", model.table_name.c_str());
+}
+
+}  // namespace
+
+Call::Call(FunctionCallInfoBaseData* info)
+    : info_(info),
+      site_(CallSite::of(info)),
+      context_(host_, backend_memory(), allowed_threads()) {}
+
+const std::shared_ptr<LoadedModel>& Call::model(std::string_view name) {
+  const TableId wanted = table(name);
+  CallSite::Argument& argument = site_.arguments[position(name)];
+  const Visibility visibility = current_visibility();
+  if (!argument.model || argument.table != wanted || argument.visibility != visibility) {
+    const auto previous = std::move(argument.model);  // Keeps it cached while it is looked up.
+    ModelRow row = read_model_row(wanted, context_);
+    argument.model = std::move(row.model);
+    argument.table = wanted;
+    argument.table_name = std::move(row.table_name);
+    // A policy can depend on anything, so such a table is read on every call.
+    argument.visibility = row.under_policy ? Visibility{} : visibility;
+  }
+  return argument.model;
+}
+
+std::shared_ptr<void>& Call::kept_slot() {
+  return site_.kept;
+}
+
+Datum Call::result(const Cell& value) {
+  info_->isnull = value.is_null();
+  return value.is_null() ? 0 : value.to_datum(site_.result_type);
+}
+
+void Call::start_rows() {
+  if (rows_started_) return;
+  ReturnSetInfo* result = result_set_of(info_);
+  if (result == nullptr || result->type != T_ReturnSetInfo ||
+      (result->allowedModes & SFRM_Materialize) == 0) {
+    throw Error(ErrorKind::unsupported, "a set of rows cannot be accepted here");
+  }
+  guarded([&] {
+    MemoryContext caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
+    // The executor has usually derived the row type already, which is slow to do again.
+    TupleDesc columns = result->expectedDesc;
+    if (columns == nullptr || site_.result_type != RECORDOID) {
+      Oid type = InvalidOid;
+      if (get_call_result_type(info_, &type, &columns) == TYPEFUNC_SCALAR) {
+        columns = CreateTemplateTupleDesc(1);
+        TupleDescInitEntry(columns, 1, "value", type, -1, 0);
+      }
+      if (columns == nullptr) columns = result->expectedDesc;
+      if (columns == nullptr) {
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the columns of the result cannot be determined"),
+                errhint("Cast the row to a table's type, or add a column definition list."));
+      }
+    }
+    result->setDesc = CreateTupleDescCopy(columns);
+    result->setResult = tuplestore_begin_heap((result->allowedModes & SFRM_Materialize_Random) != 0,
+                                              false, work_mem);
+    result->returnMode = SFRM_Materialize;
+    MemoryContextSwitchTo(caller);
+  });
+  rows_started_ = true;
+}
+
+void Call::add_row(std::initializer_list<Cell> cells) {
+  start_rows();
+  TupleDesc columns = result_set_of(info_)->setDesc;
+  if (std::ssize(cells) != columns->natts) {
+    throw Error(ErrorKind::wrong_object, "the installed SQL does not match the pg_bayes library",
+                "Run ALTER EXTENSION pg_bayes UPDATE.");
+  }
+  if (site_.row_memory == nullptr) site_.row_memory = make_memory_context(info_->flinfo->fn_mcxt);
+  const MemoryScope scope(site_.row_memory);
+  boost::container::small_vector<Datum, 16> values;
+  boost::container::small_vector<bool, 16> nulls;
+  for (const Cell& cell : cells) {
+    const Oid type = TupleDescAttr(columns, static_cast<int>(values.size()))->atttypid;
+    values.push_back(cell.is_null() ? 0 : cell.to_datum(type));
+    nulls.push_back(cell.is_null());
+  }
+  add_row(values.data(), nulls.data());
+}
+
+void Call::add_row(const Datum* values, const bool* nulls) {
+  start_rows();
+  context_.poll();
+  const ReturnSetInfo* result = result_set_of(info_);
+  guarded([&] {
+    tuplestore_putvalues(result->setResult, result->setDesc, const_cast<Datum*>(values),
+                         const_cast<bool*>(nulls));
+  });
+}
+
+Datum Call::finish_rows() {
+  start_rows();
+  return 0;
+}
+
+Datum enter(FunctionCallInfoBaseData* info, Datum (*body)(Call&)) {
+  ErrorContextCallback model_context{error_context_stack, describe_model, info};
+  error_context_stack = &model_context;
+  const Datum result = raise_exceptions([&] {
+    Call call(info);
+    return body(call);
+  });
+  error_context_stack = model_context.previous;
+  return result;
+}
+
+const void* version_1_record() {
+  static const Pg_finfo_record record = {1};
+  return &record;
+}
+
+}  // namespace bayes::pg

@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+
+#include "pg/guard.hpp"
+#include "pg/sql_value.hpp"
+#include "pg/text.hpp"
+
+#include "pg/postgres.hpp"
+
+namespace bayes::pg {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double microseconds_per_second = 1e6;
+/// The server counts from 2000.
+constexpr std::int64_t epoch_days = POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE;
+constexpr std::int64_t epoch_microseconds = epoch_days * USECS_PER_DAY;
+
+double widen_as_decimal(float value) {
+  if (value == std::trunc(value) && std::abs(value) < 1e7F) return value;
+  std::array<char, 32> digits{};
+  double wide = value;
+  std::from_chars(digits.begin(), std::to_chars(digits.begin(), digits.end(), value).ptr, wide);
+  return wide;
+}
+
+/// Reads the short on-disk form of numeric, which pg_upgrade keeps fixed, where one correctly
+/// rounded operation gives the value. The server's own conversion prints and parses.
+std::optional<double> small_numeric(std::string_view bytes) {
+  static constexpr double powers[] = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
+  const auto word = [&](std::size_t index) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, bytes.data() + index * sizeof bits, sizeof bits);
+    return bits;
+  };
+  const unsigned header = word(0);
+  const int digits = static_cast<int>(bytes.size() / 2) - 1;
+  if ((header & 0xC000U) != 0x8000U || digits > 4) return std::nullopt;
+  std::int64_t mantissa = 0;
+  for (int digit = 1; digit <= digits; ++digit) mantissa = mantissa * 10'000 + word(digit);
+  const int weight = static_cast<int>(header & 0x3FU) - static_cast<int>(header & 0x40U);
+  const int exponent = weight + 1 - digits;
+  if (mantissa >= std::int64_t{1} << 53 || std::abs(exponent) >= std::ssize(powers)) return {};
+  const auto whole = static_cast<double>((header & 0x2000U) != 0 ? -mantissa : mantissa);
+  return exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
+}
+
+double numeric_quantity(Datum value) {
+  if (const auto small = small_numeric(bytes_of(value))) return *small;
+  return DatumGetFloat8(
+      guarded([&] { return DirectFunctionCall1(numeric_float8_no_overflow, value); }));
+}
+
+double interval_seconds(const Interval& span) {
+  if (span.day == span.month && (span.day == PG_INT32_MAX || span.day == PG_INT32_MIN)) {
+    return span.day < 0 ? -infinity : infinity;
+  }
+  const int years = span.month / MONTHS_PER_YEAR;
+  const double days = DAYS_PER_YEAR * years + DAYS_PER_MONTH * (span.month % MONTHS_PER_YEAR);
+  return static_cast<double>(span.time) / microseconds_per_second +
+         (days + span.day) * seconds_per_day;
+}
+
+template <class Integer>
+Integer round_within(double value, Integer lowest = std::numeric_limits<Integer>::min(),
+                     Integer highest = std::numeric_limits<Integer>::max()) {
+  value = std::round(value);
+  if (!(value > static_cast<double>(lowest))) return lowest;
+  return value >= static_cast<double>(highest) ? highest : static_cast<Integer>(value);
+}
+
+Datum make_interval_of(double seconds) {
+  constexpr int32 most_days = 2'000'000'000;
+  const int32 days = round_within(std::trunc(seconds / seconds_per_day), -most_days, most_days);
+  const auto rest = round_within<int64>(
+      (seconds - days * seconds_per_day) * microseconds_per_second, -USECS_PER_DAY, USECS_PER_DAY);
+  auto* span = static_cast<Interval*>(guarded([] { return palloc(sizeof(Interval)); }));
+  *span = {.time = rest, .day = days, .month = 0};
+  return IntervalPGetDatum(span);
+}
+
+}  // namespace
+
+double quantity_of(Datum value, unsigned type) {
+  switch (type) {
+    case BOOLOID:
+      return DatumGetBool(value) ? 1 : 0;
+    case INT2OID:
+      return DatumGetInt16(value);
+    case INT4OID:
+      return DatumGetInt32(value);
+    case INT8OID:
+      return static_cast<double>(DatumGetInt64(value));
+    case FLOAT4OID:
+      return widen_as_decimal(DatumGetFloat4(value));
+    case FLOAT8OID:
+      return DatumGetFloat8(value);
+    case NUMERICOID:
+      return numeric_quantity(value);
+    case MONEYOID:
+      return numeric_quantity(guarded([&] { return DirectFunctionCall1(cash_numeric, value); }));
+    case DATEOID: {
+      const DateADT date = DatumGetDateADT(value);
+      if (DATE_NOT_FINITE(date)) return date < 0 ? -infinity : infinity;
+      return static_cast<double>(date + epoch_days) * seconds_per_day;
+    }
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID: {
+      const Timestamp moment = DatumGetTimestamp(value);
+      if (TIMESTAMP_NOT_FINITE(moment)) return moment < 0 ? -infinity : infinity;
+      const std::int64_t seconds = moment / USECS_PER_SEC + epoch_days * SECS_PER_DAY;
+      return static_cast<double>(seconds) +
+             static_cast<double>(moment % USECS_PER_SEC) / microseconds_per_second;
+    }
+    case TIMEOID:
+      return static_cast<double>(DatumGetTimeADT(value)) / microseconds_per_second;
+    case INTERVALOID:
+      return interval_seconds(*DatumGetIntervalP(value));
+    default:
+      throw std::logic_error("the type holds no quantities");
+  }
+}
+
+Datum make_quantity(double value, unsigned type) {
+  switch (type) {
+    case BOOLOID:
+      return BoolGetDatum(value != 0);
+    case INT2OID:
+      return Int16GetDatum(round_within<int16>(value));
+    case INT4OID:
+      return Int32GetDatum(round_within<int32>(value));
+    case INT8OID:
+      return Int64GetDatum(round_within<int64>(value));
+    case FLOAT4OID: {
+      constexpr double largest = std::numeric_limits<float>::max();
+      return Float4GetDatum(
+          static_cast<float>(std::isinf(value) ? value : std::clamp(value, -largest, largest)));
+    }
+    case FLOAT8OID:
+      return Float8GetDatum(value);
+    case NUMERICOID: {
+      const char* digits = to_server_string(format_value(value, ValueType::real));
+      return guarded([&] {
+        return DirectFunctionCall3(numeric_in, CStringGetDatum(digits), 0, Int32GetDatum(-1));
+      });
+    }
+    case MONEYOID: {
+      const Datum number = make_quantity(value, NUMERICOID);
+      return guarded([&] { return DirectFunctionCall1(numeric_cash, number); });
+    }
+    case DATEOID:
+      if (std::isinf(value)) return DateADTGetDatum(value < 0 ? DATEVAL_NOBEGIN : DATEVAL_NOEND);
+      return DateADTGetDatum(round_within<int32>(value / seconds_per_day - epoch_days,
+                                                 DATETIME_MIN_JULIAN - POSTGRES_EPOCH_JDATE,
+                                                 DATE_END_JULIAN - POSTGRES_EPOCH_JDATE - 1));
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+      if (std::isinf(value)) return TimestampGetDatum(value < 0 ? DT_NOBEGIN : DT_NOEND);
+      return TimestampGetDatum(round_within<int64>(
+          value * microseconds_per_second - epoch_microseconds, MIN_TIMESTAMP, END_TIMESTAMP - 1));
+    case TIMEOID:
+      return TimeADTGetDatum(
+          round_within<int64>(value * microseconds_per_second, 0, USECS_PER_DAY));
+    case INTERVALOID:
+      return make_interval_of(value);
+    default:
+      throw std::logic_error("the type holds no quantities");
+  }
+}
+
+}  // namespace bayes::pg

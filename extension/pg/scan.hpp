@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+struct TupleDescData;
+struct TupleTableSlot;
+
+namespace bayes::pg {
+
+/// Takes a query's rows as they are produced. Its methods may throw.
+class RowReceiver {
+ public:
+  virtual ~RowReceiver() = default;
+  virtual void start(TupleDescData* /*columns*/) {}
+  virtual void receive(TupleTableSlot* row) = 0;
+  /// Runs while the query's snapshot still protects toasted values.
+  virtual void finish() {}
+};
+
+/// Runs a SELECT once, with the caller's rights. Nothing that it calls can write.
+void scan(const std::string& query, RowReceiver& receiver);
+
+}  // namespace bayes::pg
