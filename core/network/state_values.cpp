@@ -1,0 +1,165 @@
+#include "network/state_values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace bayes {
+namespace {
+
+/// At d bin widths beyond the training range, the density is (1 + d / 4)^-16 of the bin's. That is
+/// about exp(-4d) nearby, yet no single wild value outweighs a whole table in an average.
+constexpr double tail_scale = 4;
+constexpr double tail_power = 16;
+/// Taken for the training rows of a network that was written or imported.
+constexpr double assumed_training_rows = 1e6;
+
+/// Where a bin's values lie. Differences of doubles may not fit a double.
+struct BinExtent {
+  long double low;
+  long double high;
+
+  long double width() const { return high - low; }
+};
+
+/// The width of an open bin whose values do not give it one.
+long double fallback_width(const Variable& variable, State bin) {
+  const std::vector<double>& cuts = variable.cuts;
+  if (cuts.size() < 2) return std::max(granularity(variable.type), 1.0);
+  const std::size_t last = bin == 0 ? 1 : cuts.size() - 1;
+  const long double neighbour = static_cast<long double>(cuts[last]) - cuts[last - 1];
+  return variable.bins[bin].quantiles.empty() ? neighbour : neighbour / 100;
+}
+
+/// Between its cuts; an open end stops at the training range.
+BinExtent extent_of(const Variable& variable, State bin) {
+  const std::vector<double>& cuts = variable.cuts;
+  const BinSummary& summary = variable.bins[bin];
+  const bool first = bin == 0;
+  const bool last = bin == std::ssize(cuts);
+  BinExtent extent{summary.mean, summary.mean};
+  if (!summary.quantiles.empty()) {
+    extent = {summary.quantiles.front(), summary.quantiles.back() + granularity(variable.type)};
+  }
+  if (!first) extent.low = cuts[bin - 1];
+  if (!last) extent.high = cuts[bin];
+  if (extent.width() > 0 && (!summary.quantiles.empty() || (!first && !last))) return extent;
+  const long double width =
+      std::max(fallback_width(variable, bin), std::abs(extent.low) * 0x1p-52L);
+  return last ? BinExtent{extent.low, extent.low + width}
+              : BinExtent{extent.high - width, extent.high};
+}
+
+double log_tail(const BinExtent& extent, double number) {
+  if (number >= extent.low && number <= extent.high) return 0;
+  constexpr double largest = std::numeric_limits<double>::max();
+  const long double finite = std::clamp(number, -largest, largest);
+  const long double distance = std::max(extent.low - finite, finite - extent.high);
+  return static_cast<double>(-tail_power * std::log1p(distance / extent.width() / tail_scale));
+}
+
+bool is_number_in_bin(const Variable& variable, State state, double number) {
+  return state < std::ssize(variable.bins) && !std::isnan(number);
+}
+
+double log_pooled_share(const Variable& variable, State state) {
+  if (state != variable.pooled_state || variable.pooled_values.empty()) return 0;
+  return -std::log(static_cast<double>(variable.pooled_values.size()));
+}
+
+/// Where a draw lies between two neighbouring quantiles, from 0 to 1. It is uniform, except that a
+/// long tail thins out in the outermost part, so that the draws keep the bin's mean.
+double place_in_part(const BinSummary& bin, std::size_t part, double uniform) {
+  const std::vector<double>& quantiles = bin.quantiles;
+  const std::size_t parts = quantiles.size() - 1;
+  const double width = quantiles[part + 1] - quantiles[part];
+  if ((part > 0 && part + 1 < parts) || width == 0) return uniform;
+  double excess = 0;
+  for (std::size_t index = 0; index < parts; ++index) {
+    excess += (std::midpoint(quantiles[index], quantiles[index + 1]) - bin.mean) / width;
+  }
+  if (!std::isfinite(excess)) return uniform;
+  const double power = 1 / std::max(0.5 - std::abs(excess), 0.001) - 1;
+  if (excess > 0) return part + 1 == parts ? std::pow(uniform, power) : uniform;
+  return part == 0 ? 1 - std::pow(uniform, power) : uniform;
+}
+
+}  // namespace
+
+double log_rarity_in_state(const Variable& variable, State state, double number) {
+  if (!is_number_in_bin(variable, state, number)) return log_pooled_share(variable, state);
+  return log_tail(extent_of(variable, state), number);
+}
+
+double log_share_of_state(const Variable& variable, State state, double number) {
+  if (!is_number_in_bin(variable, state, number)) return log_pooled_share(variable, state);
+  const BinExtent extent = extent_of(variable, state);
+  const long double width = extent.width() / std::max(granularity(variable.type), 1.0);
+  const auto bounded = std::clamp<long double>(width, std::numeric_limits<double>::min(),
+                                               std::numeric_limits<double>::max());
+  return log_tail(extent, number) - std::log(static_cast<double>(bounded));
+}
+
+double log_unseen_probability(const Variable& variable, std::span<const double> probabilities,
+                              double training_rows) {
+  double rarest = 0;
+  for (State state = 0; state < variable.size(); ++state) {
+    if (probabilities[state] <= 0) continue;
+    rarest = std::min(rarest, std::log(probabilities[state]) + log_pooled_share(variable, state));
+  }
+  return rarest - std::log1p(training_rows > 0 ? training_rows : assumed_training_rows);
+}
+
+State likeliest_ordinary_state(const Variable& variable, std::span<const double> probabilities) {
+  const auto ordinary = probabilities.first(variable.ordinary_states());
+  const auto likeliest = std::ranges::max_element(ordinary);
+  if (likeliest == ordinary.end() || *likeliest <= 0) return unobserved;
+  return static_cast<State>(likeliest - ordinary.begin());
+}
+
+bool has_numbers(const Variable& variable, const StateMatcher& matcher) {
+  for (State state = 0; state < variable.ordinary_states(); ++state) {
+    if (std::isnan(matcher.number_of(state))) return false;
+  }
+  return true;
+}
+
+double mean_number(const Variable& variable, const StateMatcher& matcher,
+                   std::span<const double> probabilities) {
+  const auto ordinary = probabilities.first(variable.ordinary_states());
+  const double total = std::accumulate(ordinary.begin(), ordinary.end(), 0.0);
+  if (total <= 0) return std::numeric_limits<double>::quiet_NaN();
+  double mean = 0;
+  for (State state = 0; state < std::ssize(ordinary); ++state) {
+    if (ordinary[state] > 0) mean += ordinary[state] / total * matcher.number_of(state);
+  }
+  return mean;
+}
+
+double valid_number(double number, ValueType type) {
+  const double grain = granularity(type);
+  return grain > 0 ? std::round(number / grain) * grain + 0.0 : number;
+}
+
+double draw_number(const Variable& variable, State bin, Random& random) {
+  const BinSummary& summary = variable.bins[bin];
+  const std::vector<double>& quantiles = summary.quantiles;
+  if (quantiles.size() < 2) {
+    const BinExtent extent = extent_of(variable, bin);
+    const auto number = static_cast<double>(extent.low + extent.width() * random.uniform());
+    const double grain = granularity(variable.type);
+    if (grain == 0) return number;
+    return std::max(std::floor(number / grain),
+                    std::ceil(static_cast<double>(extent.low) / grain)) *
+           grain;
+  }
+  const std::size_t part = random.below(quantiles.size() - 1);
+  const double number = std::lerp(quantiles[part], quantiles[part + 1],
+                                  place_in_part(summary, part, random.uniform()));
+  const bool whole = variable.type == ValueType::real &&
+                     std::ranges::all_of(quantiles, [](double at) { return at == std::floor(at); });
+  return valid_number(number, whole ? ValueType::integer : variable.type);
+}
+
+}  // namespace bayes
