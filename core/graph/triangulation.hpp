@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "base/lists.hpp"
+#include "graph/dag.hpp"
+
+namespace bayes {
+
+/// What a greedy elimination keeps small at each step.
+enum class Heuristic : std::uint8_t {
+  min_degree,         ///< The number of neighbors.
+  min_fill,           ///< The number of edges added.
+  weighted_min_fill,  ///< The sum, over the edges added, of the product of their ends' states.
+  min_weight,         ///< The cells of the clique.
+};
+
+/// Variables, and the sets of them that share a table and are therefore all adjacent.
+struct Hypergraph {
+  /// The number of states of each variable.
+  std::vector<int> sizes;
+  Lists<int> scopes;
+  /// Per variable, or empty: all of a lower stage are eliminated before any of a higher one.
+  std::vector<std::uint8_t> stages;
+};
+
+struct Elimination {
+  /// Every variable once.
+  std::vector<int> order;
+  /// The sum of the cliques' cells; infinite when a clique is far beyond any memory.
+  double cells = 0;
+};
+
+/// The moral graph: one scope per family.
+Hypergraph moralize(const Dag& dag, std::span<const int> states);
+
+Elimination eliminate_greedily(const Hypergraph& graph, Heuristic heuristic, Context& context);
+
+/// The best of up to `attempts` greedy eliminations under varied heuristics and seeded noise. It
+/// stops once further attempts would take longer than they could save in `uses` propagations.
+Elimination search_elimination(const Hypergraph& graph, int attempts, double uses,
+                               Context& context);
+
+/// The cells of a junction tree for `dag`, from one greedy elimination: about a microsecond per
+/// variable. It may be infinite. Any thread.
+double junction_tree_cells(const Dag& dag, std::span<const int> states, Context& context);
+
+}  // namespace bayes
