@@ -17,6 +17,8 @@ struct ArcList {
   std::vector<Arc> arcs;
 };
 
+void sort_distinct(std::vector<Arc>& arcs);
+
 /// Reads `a -> b -> c, "X ray" <- b, d` or bnlearn's `[A][B|A][C|A:B]`. `what` is the argument's
 /// name, for errors.
 ArcList parse_arcs(std::string_view text, std::string_view what);

@@ -39,6 +39,8 @@ class Constraints {
 
   /// Whether there is any required arc, forbidden arc or tier.
   bool restricts_arcs() const { return !tiers_.empty(); }
+  /// For messages; empty when there are no constraints.
+  const NameIndex& variables() const { return variables_; }
   /// Its arcs are sorted and distinct.
   const ConstraintList& list() const { return list_; }
 
@@ -51,8 +53,11 @@ class Constraints {
 
  private:
   bool allows_restricted(VariableId parent, VariableId child) const;
+  void assign_tiers();
+  void check_required_arcs() const;
 
   ConstraintList list_;
+  NameIndex variables_;
   /// One per variable, or none when no arc is restricted.
   std::vector<int> tiers_;
   std::vector<std::vector<VariableId>> required_parents_;

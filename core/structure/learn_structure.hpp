@@ -18,8 +18,9 @@ struct LearnedStructure {
   std::optional<Pdag> pattern{};
 };
 
-/// Runs any algorithm on rows without NULLs. The searches that move from graph to graph begin at
-/// `start`, as far as the constraints admit it; the other algorithms ignore it.
+/// Runs any algorithm; those that use a score need rows without NULLs. The searches that move from
+/// graph to graph begin at `start`, as far as the constraints admit it; the other algorithms ignore
+/// it.
 LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
                                  Context& context, const Dag* start = nullptr);
 

@@ -44,6 +44,10 @@ inline constexpr Choice<Algorithm> algorithms[] = {{"auto", Algorithm::automatic
                                                    {"tan", Algorithm::tan},
                                                    {"exact", Algorithm::exact}};
 
+bool uses_score(Algorithm algorithm);
+/// Whether `alpha` and `test` matter.
+bool uses_tests(Algorithm algorithm);
+
 struct StructureOptions {
   Algorithm algorithm = Algorithm::automatic;
   ScoreOptions score{};

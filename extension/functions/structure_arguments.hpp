@@ -18,7 +18,7 @@ namespace bayes::pg {
 class StructureArguments {
  public:
   /// The caller reads its own keys of `options`, and then calls `reject_unknown`.
-  StructureArguments(const Call& call, Options& options);
+  StructureArguments(Call& call, Options& options);
 
   /// All but the constraints.
   const StructureOptions& unbound() const { return options_; }

@@ -1,0 +1,152 @@
+#include "data/counting.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "data/bitmap_split.hpp"
+#include "data/counting_kernels.hpp"
+#include "data/sparse_split.hpp"
+#include "data/state_bitmaps.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double most_dense_cells = 1 << 30;
+
+double cells_of_table(const Dataset& data, std::span<const VariableId> variables) {
+  double cells = 1;
+  for (const VariableId variable : variables) cells *= data.states(variable);
+  return cells;
+}
+
+/// Neighbouring rows often fall in one cell, and each addition would wait for the last; so they go
+/// to different copies of the table.
+template <std::size_t Copies, class Count, class WeightOf>
+std::vector<double> histogram_in_copies(std::span<const Column* const> columns, std::size_t rows,
+                                        std::size_t cells, WeightOf weight_of, Context& context) {
+  constexpr std::size_t stretch = 2048;
+  std::uint32_t numbers[stretch];
+  std::vector<Count> sums((cells + 1) * Copies);
+  for (std::size_t first = 0; first < rows; first += stretch) {
+    context.poll();
+    const std::size_t count = std::min(stretch, rows - first);
+    counting_kernels::number_cells(columns, first, cells, {numbers, count});
+    std::size_t row = 0;
+    for (; row + 4 <= count; row += 4) {
+      sums[numbers[row] * Copies] += weight_of(first + row);
+      sums[numbers[row + 1] * Copies + 1 % Copies] += weight_of(first + row + 1);
+      sums[numbers[row + 2] * Copies + 2 % Copies] += weight_of(first + row + 2);
+      sums[numbers[row + 3] * Copies + 3 % Copies] += weight_of(first + row + 3);
+    }
+    for (; row < count; ++row) sums[numbers[row] * Copies] += weight_of(first + row);
+  }
+  std::vector<double> table(cells);
+  for (std::size_t index = 0; index < cells * Copies; ++index) table[index / Copies] += sums[index];
+  return table;
+}
+
+std::vector<double> histogram(const Dataset& data, std::span<const double> weights,
+                              std::span<const VariableId> variables, Context& context) {
+  const double size = cells_of_table(data, variables);
+  const Reservation memory = context.reserve(2 * size * sizeof(double), "a table of counts");
+  if (size > most_dense_cells) {
+    throw Error(ErrorKind::limit_exceeded,
+                fmt::format("a table of counts would have {:.3g} cells", size),
+                "Use fewer parents, or fewer states.");
+  }
+  std::vector<const Column*> columns;
+  columns.reserve(variables.size());
+  for (const VariableId variable : variables) columns.push_back(&data.columns[variable]);
+
+  const auto cells = static_cast<std::size_t>(size);
+  const auto count = [&](auto weight_of) {
+    using Count = decltype(weight_of(0));
+    return cells <= std::min<std::size_t>(1024, data.rows / 32)
+               ? histogram_in_copies<4, Count>(columns, data.rows, cells, weight_of, context)
+               : histogram_in_copies<1, Count>(columns, data.rows, cells, weight_of, context);
+  };
+  if (weights.empty()) return count([](std::size_t /*row*/) { return std::uint32_t{1}; });
+  return count([weights](std::size_t row) { return weights[row]; });
+}
+
+/// Rounds to multiples of a power of two so coarse that no sum of the weights is rounded again.
+std::vector<double> round_for_exact_sums(std::span<const double> weights, Context& context) {
+  if (weights.empty()) return {};
+  const double bound =
+      *std::max_element(weights.begin(), weights.end()) * static_cast<double>(weights.size());
+  if (!(bound > 1e-100 && bound < 1e100)) {
+    throw Error(ErrorKind::unusable_data, "the weights are too large or too small to count",
+                "Scale them so that they sum to about the number of observations.");
+  }
+  const double shift = std::ldexp(1.0, std::ilogb(bound) + 1);
+  std::vector<double> rounded;
+  rounded.reserve(weights.size());
+  for (const double weight : weights) {
+    context.poll();
+    rounded.push_back((weight + shift) - shift);
+  }
+  return rounded;
+}
+
+}  // namespace
+
+std::vector<double> count_table(const Dataset& data, std::span<const VariableId> variables,
+                                Context& context) {
+  return histogram(data, data.weights, variables, context);
+}
+
+Counter::Counter(const Dataset& data, Context& context)
+    : data_(data),
+      context_(context),
+      memory_(
+          context.reserve(static_cast<double>(data.weights.size() * sizeof(double)), "weights")),
+      weights_(round_for_exact_sums(data.weights, context)),
+      total_weight_(weights_.empty() ? static_cast<double>(data.rows)
+                                     : std::accumulate(weights_.begin(), weights_.end(), 0.0)),
+      bitmaps_(StateBitmaps::build(data, weights_, context)) {
+  marginals_.reserve(data.size());
+  for (VariableId variable = 0; variable < data.size(); ++variable) {
+    context.poll();
+    marginals_.push_back(bitmaps_ && bitmaps_->covers(variable)
+                             ? bitmaps_->marginal(variable, data.states(variable))
+                             : histogram(data, weights_, {&variable, 1}, context));
+  }
+}
+
+Counter::~Counter() = default;
+
+void Counter::count_each(std::span<const VariableId> given, VariableId target,
+                         std::span<const VariableId> candidates, const Visitor& visit) const {
+  std::vector<std::size_t> remaining;
+  if (bitmaps_) {
+    remaining = count_by_bitmaps(*this, *bitmaps_, given, target, candidates, visit, context_);
+  } else {
+    remaining.resize(candidates.size());
+    std::iota(remaining.begin(), remaining.end(), 0);
+  }
+  if (remaining.empty()) return;
+
+  // Past a few cells per row, reading a dense table costs more than sorting the rows.
+  const double dense_limit = std::clamp(4 * static_cast<double>(data_.rows), 1024.0, 0x1p21);
+  std::vector<VariableId> variables(given.begin(), given.end());
+  variables.resize(given.size() + 2, target);
+  std::optional<SparseSplit> sparse;
+  for (const std::size_t position : remaining) {
+    const VariableId candidate = candidates[position];
+    variables[given.size()] = candidate;
+    if (data_.rows == 0 || cells_of_table(data_, variables) <= dense_limit) {
+      const std::vector<double> counts = histogram(data_, weights_, variables, context_);
+      visit(position, {data_.states(candidate), data_.states(target), counts});
+    } else {
+      if (!sparse) sparse.emplace(data_, weights_, given, target, context_);
+      visit(position, sparse->count(candidate));
+    }
+  }
+}
+
+}  // namespace bayes

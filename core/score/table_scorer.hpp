@@ -1,0 +1,69 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+
+#include "score/discrete_scorer.hpp"
+
+namespace bayes {
+
+inline constexpr double hopeless_score = -std::numeric_limits<double>::infinity();
+
+/// Calls `visit` with the counts of each parent configuration.
+template <class Visitor>
+void for_each_configuration(const Contingency& table, Visitor&& visit) {
+  const std::size_t size = table.counts.size();
+  const std::size_t states = table.target_states;
+  for (std::size_t first = 0, end = 0; first < size; first = end) {
+    end = first + states;
+    if (!table.is_dense()) {
+      const std::uint64_t limit = (table.cells[first] / states + 1) * states;
+      for (end = first; end < size && table.cells[end] < limit;) ++end;
+    }
+    visit(table.counts.subspan(first, end - first));
+  }
+}
+
+/// What the scores of discrete rows share. Every term is rounded to a multiple of one small power
+/// of two, so sums of terms are exact. A score then does not depend on the order of its cells, and
+/// equivalent graphs tie to the last bit.
+class DiscreteScorer : public FamilyScorer {
+ public:
+  DiscreteScorer(const Counter& counter, const ScoreOptions& options, Context& context);
+
+  int states(VariableId variable) const final { return counter_.data().states(variable); }
+
+ protected:
+  const Counter& counter() const { return counter_; }
+  double round(double term) const { return (term + shift_) - shift_; }
+  double arcs_penalty(std::size_t arcs) const { return arc_penalty_ * static_cast<double>(arcs); }
+  /// Stops growing long before it would overflow.
+  double configurations_of(std::span<const VariableId> parents) const;
+
+ private:
+  const Counter& counter_;
+  double shift_;
+  double arc_penalty_;
+};
+
+/// A score that needs only a family's counts and its number of parent configurations.
+class TableScorer : public DiscreteScorer {
+ public:
+  using DiscreteScorer::DiscreteScorer;
+
+  void score_additions(VariableId child, std::span<const VariableId> parents,
+                       std::span<const VariableId> candidates, std::span<double> scores) override;
+
+ protected:
+  double compute(VariableId child, std::span<const VariableId> parents) final;
+  virtual double score_table(const Contingency& table, double configurations) const = 0;
+};
+
+/// `loglik`, `aic`, `bic` or `qnml`.
+std::unique_ptr<FamilyScorer> make_likelihood_scorer(const Counter& counter,
+                                                     const ScoreOptions& options, Context& context);
+/// `bdeu`, `bds`, `k2` or `bde`.
+std::unique_ptr<FamilyScorer> make_dirichlet_scorer(const Counter& counter,
+                                                    const ScoreOptions& options, Context& context);
+
+}  // namespace bayes

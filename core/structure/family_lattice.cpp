@@ -1,0 +1,149 @@
+#include "structure/family_lattice.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <mutex>
+
+#include <boost/container_hash/hash.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+namespace bayes {
+
+/// The families of one child. Scoring happens outside the lock, so that no thread waits unable to
+/// poll; two threads may then do the same work, and the first result stands.
+struct FamilyLattice::Shelf {
+  using Key = std::span<const VariableId>;
+  struct Hash {
+    std::size_t operator()(Key key) const { return boost::hash_range(key.begin(), key.end()); }
+  };
+  struct Equal {
+    bool operator()(Key first, Key second) const { return std::ranges::equal(first, second); }
+  };
+
+  std::mutex mutex;
+  std::deque<Family> families;
+  boost::unordered_flat_map<Key, const Family*, Hash, Equal> index;
+  std::size_t bytes = 0;
+  Reservation memory;
+};
+
+FamilyLattice::FamilyLattice(const SearchProblem& problem, const CandidateLists& candidates,
+                             Context& context)
+    : problem_(problem), candidates_(candidates), shelves_(candidates.size()) {
+  for (VariableId child = 0; child < std::ssize(shelves_); ++child) {
+    context.poll();
+    shelves_[child].memory = Reservation(context.memory());
+    const auto required = problem.constraints.required_parents(child);
+    roots_.push_back(find(child, {required.begin(), required.end()}));
+  }
+}
+
+FamilyLattice::~FamilyLattice() = default;
+
+void FamilyLattice::account(Shelf& shelf, std::size_t bytes) {
+  shelf.bytes += bytes;
+  bytes_ += bytes;
+  if (shelf.bytes > shelf.memory.bytes()) {
+    shelf.memory.resize(1.25 * static_cast<double>(shelf.bytes), "the order search");
+  }
+}
+
+const FamilyLattice::Family* FamilyLattice::find(VariableId child, ParentSet parents) {
+  return intern(child, std::move(parents), nullptr);
+}
+
+const FamilyLattice::Family* FamilyLattice::intern(VariableId child, ParentSet parents,
+                                                   const double* known_score) {
+  Shelf& shelf = shelves_[child];
+  std::unique_lock lock(shelf.mutex);
+  if (const auto found = shelf.index.find(parents); found != shelf.index.end())
+    return found->second;
+  if (known_score == nullptr) {
+    lock.unlock();
+    const double score = problem_.scorer.score(child, parents);
+    return intern(child, std::move(parents), &score);
+  }
+  account(shelf, sizeof(Family) + 96 + parents.size() * 12);
+  const Family& family = shelf.families.emplace_back(child, std::move(parents), *known_score);
+  shelf.index.emplace(family.parents, &family);
+  return &family;
+}
+
+const FamilyLattice::Family* FamilyLattice::without(const Family* family, VariableId parent) {
+  if (!family->has_steps_.load(std::memory_order_acquire)) {
+    return find(family->child, without_parent(family->parents, parent));
+  }
+  return family->subsets_[std::ranges::find(family->parents, parent) - family->parents.begin()];
+}
+
+const FamilyLattice::Family* FamilyLattice::link(const Family& family, const Step& step) {
+  ParentSet parents = without_parent(family.parents, step.removed);
+  if (step.added != nobody) parents = with_parent(parents, step.added);
+  const Family* target = intern(family.child, std::move(parents), &step.score);
+  std::atomic_ref(step.target).store(target, std::memory_order_release);
+  return target;
+}
+
+/// One score for each of the child's candidates that is not in the family.
+std::span<const double> FamilyLattice::addition_scores(const Family& family) {
+  if (family.has_additions_.load(std::memory_order_acquire)) return family.addition_scores_;
+  std::vector<VariableId> addable;
+  addable.reserve(candidates_[family.child].size());
+  std::ranges::set_difference(candidates_[family.child], family.parents,
+                              std::back_inserter(addable));
+  std::vector<double> scores(addable.size());
+  problem_.scorer.score_additions(family.child, family.parents, addable, scores);
+
+  Shelf& shelf = shelves_[family.child];
+  const std::lock_guard lock(shelf.mutex);
+  if (!family.has_additions_) {
+    account(shelf, scores.size() * sizeof(double));
+    ++expansions_;
+    family.addition_scores_ = std::move(scores);
+    family.has_additions_ = true;
+  }
+  return family.addition_scores_;
+}
+
+void FamilyLattice::find_steps(const Family& family) {
+  const double floor = family.score + problem_.scorer.tolerance();
+  std::vector<Step> steps;
+  const auto add_steps_from = [&](const Family& base, VariableId removed) {
+    const double* score = addition_scores(base).data();
+    for (const VariableId added : candidates_[family.child]) {
+      if (has_parent(base.parents, added)) continue;
+      if (*score > floor && added != removed) steps.push_back({added, removed, *score});
+      ++score;
+    }
+  };
+
+  std::vector<const Family*> subsets(family.parents.size());
+  for (std::size_t index = 0; index < subsets.size(); ++index) {
+    const VariableId parent = family.parents[index];
+    if (problem_.constraints.is_required(parent, family.child)) continue;
+    const Family* subset = subsets[index] = without(&family, parent);
+    if (subset->score > floor) steps.push_back({nobody, parent, subset->score, subset});
+    add_steps_from(*subset, parent);
+  }
+  if (std::ssize(family.parents) < problem_.constraints.max_parents())
+    add_steps_from(family, nobody);
+  std::ranges::stable_sort(steps, std::greater(), &Step::score);
+
+  // Only the best step that needs a given variable can ever be taken, and none after a removal.
+  std::vector<Step> useful;
+  for (const Step& step : steps) {
+    if (std::ranges::find(useful, step.added, &Step::added) == useful.end()) useful.push_back(step);
+    if (step.added == nobody) break;
+  }
+
+  Shelf& shelf = shelves_[family.child];
+  const std::lock_guard lock(shelf.mutex);
+  if (family.has_steps_) return;
+  account(shelf, useful.size() * 2 * sizeof(Step));
+  family.subsets_ = std::move(subsets);
+  family.steps_ = std::move(useful);
+  family.has_steps_ = true;
+}
+
+}  // namespace bayes

@@ -1,0 +1,97 @@
+#include "structure/learn_structure.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "score/discrete_scorer.hpp"
+#include "score/independence.hpp"
+#include "structure/exact_search.hpp"
+#include "structure/ges.hpp"
+#include "structure/mmhc.hpp"
+#include "structure/pc.hpp"
+#include "structure/trees.hpp"
+
+namespace bayes {
+namespace {
+
+LearnedStructure with_sorted_parents(LearnedStructure learned) {
+  Dag sorted(learned.dag.size());
+  for (const Arc& arc : learned.dag.arcs()) sorted.add_arc(arc.parent, arc.child);
+  learned.dag = std::move(sorted);
+  return learned;
+}
+
+Dag starting_graph(int size, const Constraints& constraints, const Dag* start) {
+  return start != nullptr ? constraints.conform(*start) : constraints.required_graph(size);
+}
+
+Dag search_by_score(const SearchProblem& problem, const StructureOptions& options,
+                    Context& context) {
+  switch (options.algorithm) {
+    case Algorithm::automatic:
+      return automatic_search(problem, options.order, options.budget, context);
+    case Algorithm::order_search:
+      return order_search(problem, options.order, context);
+    case Algorithm::hill_climbing:
+      return hill_climb(problem, options.climb, context);
+    case Algorithm::tabu:
+      return tabu_search(problem, options.tabu, context);
+    case Algorithm::annealing:
+      return anneal(problem, options.annealing, context);
+    case Algorithm::genetic:
+      return evolve(problem, options.genetic, context);
+    case Algorithm::ges:
+      return greedy_equivalence_search(problem, context);
+    case Algorithm::exact:
+      return exact_search(problem, context);
+    default:
+      throw Error(ErrorKind::unsupported,
+                  fmt::format("algorithm \"{}\" does not work from a score alone",
+                              name_of(options.algorithm, algorithms)),
+                  "Choose a score-based algorithm, such as \"auto\".");
+  }
+}
+
+LearnedStructure learn_without_score(const Dataset& data, const StructureOptions& options,
+                                     Context& context) {
+  if (options.algorithm == Algorithm::naive_bayes) return {naive_bayes(data.size(), options)};
+  const auto tester = make_discrete_tester(data, options.test.value_or(TestKind::g2), context);
+  switch (options.algorithm) {
+    case Algorithm::pc:
+      return pc_stable(*tester, options, context);
+    case Algorithm::chow_liu:
+      return {chow_liu(*tester, options, context)};
+    case Algorithm::polytree:
+      return polytree(*tester, options, context);
+    default:
+      return {tree_augmented_naive_bayes(*tester, options, context)};
+  }
+}
+
+}  // namespace
+
+LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
+                                 Context& context, const Dag* start) {
+  if (!uses_score(options.algorithm)) {
+    return with_sorted_parents(learn_without_score(data, options, context));
+  }
+  const Counter counter(data, context);
+  const auto scorer = make_discrete_scorer(counter, options.score, context);
+  if (options.algorithm != Algorithm::mmhc)
+    return learn_structure(*scorer, options, context, start);
+
+  const auto tester = make_discrete_tester(counter, options.test.value_or(TestKind::g2), context);
+  const Dag first = starting_graph(data.size(), options.constraints, nullptr);
+  const SearchProblem problem{*scorer, options.constraints, first, options.seed};
+  return with_sorted_parents({max_min_hill_climb(problem, *tester, options, context)});
+}
+
+LearnedStructure learn_structure(FamilyScorer& scorer, const StructureOptions& options,
+                                 Context& context, const Dag* start) {
+  const Dag first = starting_graph(scorer.size(), options.constraints, start);
+  if (scorer.size() < 2) return {first};
+  const SearchProblem problem{scorer, options.constraints, first, options.seed};
+  return with_sorted_parents({search_by_score(problem, options, context)});
+}
+
+}  // namespace bayes
