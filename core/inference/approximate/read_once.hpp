@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/context.hpp"
+#include "network/distribution.hpp"
+
+namespace bayes {
+
+/// Splits that lead to the same leaves as the graph's, but test no parent twice on one path, so
+/// that the branches along a path are independent events. Grows `memory` by their size.
+std::vector<DecisionGraph::Split> read_once_splits(const DecisionGraph& graph, std::size_t parents,
+                                                   Reservation& memory, Context& context);
+
+}  // namespace bayes

@@ -1,0 +1,249 @@
+#include "inference/approximate/sampling_proposal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/random.hpp"
+#include "inference/approximate/sample_rows.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double log_of_zero = -std::numeric_limits<double>::infinity();
+
+/// Keeps products of a probability and a tilt from underflowing. Weights use the true values.
+constexpr double smallest_factor = 1e-100;
+
+/// EPIS-BN's published cutoffs, lowered in large parts, where every raised state costs variance.
+double tail_cutoff(int states, std::size_t part_size) {
+  const double published = states < 5 ? 0.006 : (states <= 8 ? 0.001 : 0.0005);
+  return std::min(published, 0.5 / (1.0 * states * part_size));
+}
+
+void scale_to_one(std::span<double> row) {
+  const double total = std::accumulate(row.begin(), row.end(), 0.0);
+  for (double& probability : row) probability /= total;
+}
+
+/// A row that the tilt rules out altogether keeps its prior; its samples get weight 0 further on.
+template <class Row>
+void tilt_row(const Row& prior, std::span<const double> tilt, double cutoff,
+              std::span<double> tilted) {
+  const auto floored = [&](std::size_t state) {
+    return WideNumber(prior[state]).at_least(smallest_factor);
+  };
+  bool possible = false;
+  for (std::size_t state = 0; state < tilt.size(); ++state) {
+    tilted[state] = floored(state) * tilt[state];
+    possible |= tilted[state] > 0;
+  }
+  for (std::size_t state = 0; !possible && state < tilt.size(); ++state)
+    tilted[state] = floored(state);
+  scale_to_one(tilted);
+  for (double& probability : tilted) {
+    if (probability > 0) probability = std::max(probability, cutoff);
+  }
+  scale_to_one(tilted);
+}
+
+void add_looked_up(std::span<const double> table, SampleBatch::ConstColumn indices,
+                   PerSample<double>& sums) {
+  for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
+    sums[sample] += table[indices[sample]];
+  }
+}
+
+}  // namespace
+
+SampleBatch& SamplingQuery::batch(int worker) {
+  if (!batches[worker]) {
+    batches[worker] = std::make_unique<SampleBatch>(network().size(), context);
+    for (VariableId id = 0; id < network().size(); ++id) {
+      if (evidence.observed(id))
+        std::ranges::fill(batches[worker]->column(id), evidence.states()[id]);
+    }
+  }
+  return *batches[worker];
+}
+
+Proposal::Proposal(const SamplingQuery& query, const SamplingPart& part)
+    : query_(query), network_(query.network()) {
+  double cells = 0;
+  for (const VariableId id : part.families) {
+    const Distribution& distribution = network_.node(id).distribution;
+    const auto* function = std::get_if<Deterministic>(&distribution);
+    cells += 2.0 * network_.states(id) +
+             (function ? function->outcomes.size() : stored_rows(distribution).size());
+  }
+  memory_ = query.context.reserve(cells * (sizeof(double) + sizeof(std::int32_t)),
+                                  "the sampler's weights");
+  for (const VariableId id : part.families) {
+    query.context.poll();
+    if (query.options.method == Approximation::logic_sampling) {
+      steps_.push_back(query.evidence.touches(id) ? plan_test(id) : Step{id});
+    } else {
+      steps_.push_back(query.evidence.observed(id) ? plan_held(id)
+                                                   : plan_drawn(id, part.variables.size()));
+    }
+  }
+}
+
+Proposal::Step Proposal::plan_test(VariableId id) const {
+  Step step{.id = id, .role = Role::tested, .log_weights = {0, log_of_zero}};
+  const std::vector<double> tilt = tilt_of(id);
+  const double highest = std::ranges::max(tilt);
+  for (const double weight : tilt) {
+    const double kept = weight > 0 ? weight / highest : 0;
+    step.thresholds.resize(step.thresholds.size() + 2);
+    cumulative_thresholds(std::array{kept, 1 - kept}, std::span(step.thresholds).last(2));
+  }
+  return step;
+}
+
+Proposal::Step Proposal::plan_held(VariableId id) const {
+  const Distribution& distribution = network_.node(id).distribution;
+  if (std::holds_alternative<Noisy>(distribution)) return {id, Role::held_noisy};
+  Step step{id, Role::held};
+  const State state = query_.evidence.states()[id];
+  if (const auto* function = std::get_if<Deterministic>(&distribution)) {
+    for (const State outcome : function->outcomes) {
+      step.log_weights.push_back(outcome == state ? 0 : log_of_zero);
+    }
+  }
+  const std::span<const double> rows = stored_rows(distribution);
+  for (std::size_t cell = state; cell < rows.size(); cell += network_.states(id)) {
+    query_.context.poll();
+    step.log_weights.push_back(std::log(rows[cell]));
+  }
+  return step;
+}
+
+Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t part_size) const {
+  Step step{.id = id, .tilt = tilt_of(id)};
+  const auto [lowest, highest] = std::ranges::minmax(step.tilt);
+  if (highest == 0) throw contradiction_at(network_.variable(id));
+  const bool flat = lowest > highest * (1 - 1e-9);
+  if (flat && !query_.evidence.touches(id)) return step;
+
+  for (State state = 0; state < network_.states(id); ++state) {
+    step.log_weights.push_back(std::log(query_.evidence.weight(id, state)));
+  }
+  if (query_.guide != nullptr) step.cutoff = tail_cutoff(network_.states(id), part_size);
+  const Distribution& distribution = network_.node(id).distribution;
+  if (const auto* gate = std::get_if<Noisy>(&distribution)) {
+    step.role = Role::tilted_noisy;
+    for (std::vector<double>* values : {&step.tilt, &step.log_weights}) {
+      const std::vector<double> by_state = *values;
+      std::ranges::transform(gate->dominance, values->begin(),
+                             [&](State state) { return by_state[state]; });
+    }
+  } else if (!std::holds_alternative<Deterministic>(distribution)) {
+    tilt_rows(step, stored_rows(distribution));
+  }
+  return step;
+}
+
+std::vector<double> Proposal::tilt_of(VariableId id) const {
+  std::vector<WideNumber> support(network_.states(id));
+  for (State state = 0; state < std::ssize(support); ++state) {
+    support[state] =
+        query_.guide ? query_.guide->lambda(id)[state] : query_.evidence.weight(id, state);
+  }
+  normalize(support);
+  std::vector<double> tilt(support.size());
+  std::ranges::transform(support, tilt.begin(),
+                         [](WideNumber value) { return value.at_least(smallest_factor); });
+  return tilt;
+}
+
+void Proposal::tilt_rows(Step& step, std::span<const double> rows) const {
+  const std::size_t states = step.tilt.size();
+  const std::vector<double> log_likelihood = std::move(step.log_weights);
+  step.role = Role::tilted;
+  step.thresholds.resize(rows.size());
+  step.log_weights.assign(rows.size(), log_of_zero);
+  std::vector<double> tilted(states);
+  for (std::size_t start = 0; start < rows.size(); start += states) {
+    query_.context.poll();
+    tilt_row(&rows[start], step.tilt, step.cutoff, tilted);
+    cumulative_thresholds(tilted, std::span(step.thresholds).subspan(start, states));
+    for (std::size_t state = 0; state < states; ++state) {
+      if (tilted[state] == 0) continue;
+      step.log_weights[start + state] =
+          std::log(rows[start + state] / tilted[state]) + log_likelihood[state];
+    }
+  }
+}
+
+void Proposal::draw(std::uint64_t number, SampleBatch& batch, PerSample<double>& log_weights,
+                    std::span<const State> first_sample) const {
+  log_weights.fill(0);
+  for (const Step& step : steps_) {
+    query_.context.poll();
+    run(step, query_.sampler.key(step.id, query_.options.seed, number),
+        {batch, log_weights, first_sample});
+  }
+}
+
+void Proposal::run(const Step& step, std::uint64_t key, const Round& round) const {
+  const SampleBatch::Column column = round.batch.column(step.id);
+  PerSample<std::int32_t> indices;
+  switch (step.role) {
+    case Role::drawn:
+      query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
+      round.impose_first_sample(step.id);
+      if (!step.log_weights.empty()) add_looked_up(step.log_weights, column, round.log_weights);
+      return;
+    case Role::tested:
+      query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
+      std::ranges::copy(column, indices.begin());
+      draw_from_rows(step.thresholds, 2, indices, scramble(key), indices);
+      break;
+    case Role::held:
+      select_rows(network_, step.id, round.batch, indices);
+      break;
+    case Role::tilted:
+      select_rows(network_, step.id, round.batch, indices);
+      draw_from_rows(step.thresholds, network_.states(step.id), indices, key, column);
+      round.impose_first_sample(step.id);
+      append_digit(indices, network_.states(step.id), column);
+      break;
+    case Role::held_noisy:
+      return run_held_noisy(step, round);
+    case Role::tilted_noisy:
+      return run_tilted_noisy(step, key, round);
+  }
+  add_looked_up(step.log_weights, indices, round.log_weights);
+}
+
+void Proposal::run_held_noisy(const Step& step, const Round& round) const {
+  const Node& node = network_.node(step.id);
+  const std::size_t rank =
+      rank_of(std::get<Noisy>(node.distribution), query_.evidence.states()[step.id]);
+  for_each_noisy_row(
+      node, rank + 1, round.batch, query_.context,
+      [&](std::size_t sample, auto winner) { round.log_weights[sample] += winner[rank].log(); });
+}
+
+void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, const Round& round) const {
+  const Node& node = network_.node(step.id);
+  const auto& gate = std::get<Noisy>(node.distribution);
+  PerSample<std::int32_t> numbers;
+  fill_random(key, numbers);
+  std::vector<double> tilted(step.tilt.size());
+  for_each_noisy_row(
+      node, tilted.size(), round.batch, query_.context, [&](std::size_t sample, auto winner) {
+        tilt_row(winner, step.tilt, step.cutoff, tilted);
+        const std::size_t rank = sample == 0 && !round.first_sample.empty()
+                                     ? rank_of(gate, round.first_sample[step.id])
+                                     : select_position(tilted, numbers[sample]);
+        round.batch.column(step.id)[sample] = gate.dominance[rank];
+        round.log_weights[sample] +=
+            tilted[rank] == 0 ? log_of_zero
+                              : (winner[rank] / tilted[rank]).log() + step.log_weights[rank];
+      });
+}
+
+}  // namespace bayes

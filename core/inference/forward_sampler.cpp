@@ -1,0 +1,71 @@
+#include "inference/forward_sampler.hpp"
+
+#include "base/random.hpp"
+#include "inference/approximate/sample_rows.hpp"
+
+namespace bayes {
+namespace {
+
+void draw_noisy(const Node& node, std::uint64_t key, SampleBatch& batch, SampleBatch::Column drawn,
+                Context& context) {
+  const std::vector<State>& dominance = std::get<Noisy>(node.distribution).dominance;
+  PerSample<std::int32_t> numbers;
+  fill_random(key, numbers);
+  std::vector<double> row(dominance.size());
+  for_each_noisy_row(node, row.size(), batch, context, [&](std::size_t sample, auto winner) {
+    std::ranges::transform(winner, row.begin(), &WideNumber::to_double);
+    drawn[sample] = dominance[select_position(row, numbers[sample])];
+  });
+}
+
+}  // namespace
+
+ForwardSampler::ForwardSampler(const Network& network, Context& context)
+    : network_(&network), thresholds_(network.size()) {
+  double cells = 0;
+  for (const Node& node : network.nodes()) cells += stored_rows(node.distribution).size();
+  memory_ = context.reserve(cells * sizeof(std::int32_t), "the sampler's tables");
+
+  for (VariableId id = 0; id < network.size(); ++id) {
+    name_hashes_.push_back(hash_text(network.variable(id).name));
+    const std::span<const double> rows = stored_rows(network.node(id).distribution);
+    const std::size_t states = network.states(id);
+    thresholds_[id].resize(rows.size());
+    for (std::size_t start = 0; start < rows.size(); start += states) {
+      context.poll();
+      cumulative_thresholds(rows.subspan(start, states),
+                            std::span(thresholds_[id]).subspan(start, states));
+    }
+  }
+}
+
+std::uint64_t ForwardSampler::key(VariableId id, std::uint64_t seed, std::uint64_t number) const {
+  return scramble(Random(seed, number)() + name_hashes_[id]);
+}
+
+void ForwardSampler::draw(std::uint64_t seed, std::uint64_t number, SampleBatch& batch,
+                          Context& context) const {
+  for (const VariableId id : network_->topological_order()) {
+    context.poll();
+    draw_variable(id, key(id, seed, number), batch, context);
+  }
+}
+
+void ForwardSampler::draw_variable(VariableId id, std::uint64_t key, SampleBatch& batch,
+                                   Context& context) const {
+  const Node& node = network_->node(id);
+  const SampleBatch::Column drawn = batch.column(id);
+  if (std::holds_alternative<Noisy>(node.distribution)) {
+    draw_noisy(node, key, batch, drawn, context);
+    return;
+  }
+  PerSample<std::int32_t> rows;
+  select_rows(*network_, id, batch, rows);
+  if (const auto* function = std::get_if<Deterministic>(&node.distribution)) {
+    std::ranges::transform(rows, drawn.begin(), [&](int row) { return function->outcomes[row]; });
+  } else {
+    draw_from_rows(thresholds_[id], network_->states(id), rows, key, drawn);
+  }
+}
+
+}  // namespace bayes
