@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -40,7 +40,7 @@ VariableId NetworkBuilder::add_variable(Variable variable, Offset where) {
     source_.fail(where, fmt::format("a model has at most {} variables", max_variables), {},
                  ErrorKind::limit_exceeded);
   }
-  memory_.make_room(nodes_);
+  memory_.add(2 * sizeof(Node));
   memory_.make_room(entries_);
   memory_.add(label_copies * (label_entry_bytes + static_cast<double>(variable.name.size())));
   for (const std::string& state : variable.states) {
@@ -100,6 +100,17 @@ void NetworkBuilder::set_table(VariableId id, std::vector<double> cells, Offset 
   set_distribution(id, Table{std::move(cells)});
 }
 
+void NetworkBuilder::set_function(VariableId id, std::vector<State> outcomes, Offset where) {
+  const double needed = shape(id).configurations();
+  if (static_cast<double>(outcomes.size()) != needed) {
+    fail(id, where,
+         fmt::format("it has {} outcomes for {} combinations of its parents' states",
+                     outcomes.size(), needed));
+  }
+  claim_cells(id, needed, where);
+  set_distribution(id, Deterministic{std::move(outcomes)});
+}
+
 void NetworkBuilder::require_acyclic() const {
   Dag dag(size());
   for (VariableId id = 0; id < size(); ++id) {
@@ -126,7 +137,7 @@ Network NetworkBuilder::finish() && {
     if (!entries_[id].has_distribution) fail(id, entries_[id].where, "it has no probabilities");
   }
   require_acyclic();
-  return Network(std::move(nodes_));
+  return Network({std::make_move_iterator(nodes_.begin()), std::make_move_iterator(nodes_.end())});
 }
 
 VariableId NetworkBuilder::require_variable(std::string_view name, Offset where) const {
@@ -138,14 +149,10 @@ VariableId NetworkBuilder::require_variable(std::string_view name, Offset where)
                names.empty() ? "" : suggest(name, names));
 }
 
-std::optional<State> NetworkBuilder::find_state(VariableId id, std::string_view label) {
-  std::optional<NameIndex>& states = entries_[id].states;
-  if (!states) states.emplace(variable(id).states);
-  return states->find(label);
-}
-
 State NetworkBuilder::require_state(VariableId id, std::string_view label, Offset where) {
-  if (const std::optional<State> state = find_state(id, label)) return *state;
+  std::optional<StateMatcher>& matcher = entries_[id].states;
+  if (!matcher) matcher.emplace(variable(id));
+  if (const State state = matcher->text(label).state; state != unobserved) return state;
   source_.fail(where,
                fmt::format("variable {} has no state {}", quote(variable(id).name), quote(label)),
                suggest(label, variable(id).states));
@@ -236,24 +243,6 @@ void RowTracker::finish(Offset where, const std::function<void(std::size_t)>& fi
     }
     fill(configuration);
   }
-}
-
-void set_written_cuts(Variable& variable, std::vector<double> cuts) {
-  variable.kind = VariableKind::binned;
-  if (!is_quantity(variable.type)) variable.type = ValueType::real;
-  variable.bins.assign(cuts.size() + 1, {});
-  for (std::size_t bin = 1; bin < cuts.size(); ++bin) {
-    variable.bins[bin].mean = std::midpoint(cuts[bin - 1], cuts[bin]);
-  }
-  if (!cuts.empty()) {
-    // An open bin is taken to be as wide as its neighbour.
-    const bool has_inner = cuts.size() > 1;
-    variable.bins.front().mean =
-        cuts.front() - (has_inner ? variable.bins[1].mean - cuts.front() : 1);
-    variable.bins.back().mean =
-        cuts.back() + (has_inner ? cuts.back() - variable.bins[cuts.size() - 1].mean : 1);
-  }
-  variable.cuts = std::move(cuts);
 }
 
 }  // namespace bayes

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "base/state_matcher.hpp"
 #include "format/limits.hpp"
 #include "format/scanner.hpp"
 #include "network/network.hpp"
@@ -51,11 +53,11 @@ class NetworkBuilder {
   }
   /// Checks and normalises a whole table, in which the child's state varies fastest.
   void set_table(VariableId id, std::vector<double> cells, Offset where);
+  void set_function(VariableId id, std::vector<State> outcomes, Offset where);
   /// Throws for a variable without a distribution, and for a cycle.
   Network finish() &&;
 
   VariableId require_variable(std::string_view name, Offset where) const;
-  std::optional<State> find_state(VariableId id, std::string_view label);
   State require_state(VariableId id, std::string_view label, Offset where);
   /// A position in the parents of `id`.
   int require_parent(VariableId id, std::string_view name, Offset where) const;
@@ -80,7 +82,7 @@ class NetworkBuilder {
     FamilyShape shape{};
     bool has_parents = false;
     bool has_distribution = false;
-    std::optional<NameIndex> states{};
+    std::optional<StateMatcher> states{};
     /// Pairs of a parent and its position, sorted.
     std::vector<std::pair<VariableId, int>> positions{};
   };
@@ -92,7 +94,8 @@ class NetworkBuilder {
   Context& context_;
   MemoryMeter memory_;
   double cells_ = 0;
-  std::vector<Node> nodes_;
+  /// Matchers point at their variables, which a deque never moves.
+  std::deque<Node> nodes_;
   std::vector<Entry> entries_;
   std::map<std::string, VariableId, std::less<>> ids_;
 };
@@ -113,9 +116,5 @@ class RowTracker {
   VariableId id_;
   std::vector<bool> given_;
 };
-
-/// Makes a variable binned at `cuts`, with a typical value for each bin in place of a training
-/// mean.
-void set_written_cuts(Variable& variable, std::vector<double> cuts);
 
 }  // namespace bayes

@@ -1,5 +1,7 @@
 #include "format/formats.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "format/codecs.hpp"
@@ -35,11 +37,20 @@ Format recognize(SourceText source, Context& context) {
               "With the argument format, an error gives the line at fault.");
 }
 
-Network read_network(SourceText source, Format format, Context& context) {
-  switch (format) {
-    default:
-      return read_bif(source, context);
-  }
+struct Codec {
+  Format format;
+  Network (*read)(SourceText, Context&);
+  std::string (*write)(const Network&, Context&);
+};
+
+constexpr Codec codecs[] = {
+    {Format::bif, read_bif, write_bif}, {Format::xmlbif, read_xmlbif, write_xmlbif},
+    {Format::net, read_net, write_net}, {Format::xdsl, read_xdsl, write_xdsl},
+    {Format::dne, read_dne, write_dne}, {Format::uai, read_uai, write_uai}};
+
+const Codec& codec_of(Format format) {
+  return *std::find_if(std::begin(codecs), std::end(codecs),
+                       [format](const Codec& codec) { return codec.format == format; });
 }
 
 }  // namespace
@@ -56,17 +67,12 @@ Model read_model(std::string_view content, std::optional<Format> format, Context
   const SourceText source(content);
   if (!format) format = recognize(source, context);
   if (format == Format::json) return read_json(source, context);
-  return {read_network(source, *format, context)};
+  return {codec_of(*format).read(source, context)};
 }
 
 std::string write_model(const Model& model, Format format, Context& context) {
-  switch (format) {
-    case Format::bif:
-      return write_bif(model.network, context);
-    default:
-      break;
-  }
-  return write_json(model, JsonStyle::indented, context);
+  if (format == Format::json) return write_json(model, JsonStyle::indented, context);
+  return codec_of(format).write(model.network, context);
 }
 
 std::string write_text_form(const Model& model, Context& context) {

@@ -24,8 +24,15 @@ std::string write_json(const Model& model, JsonStyle style, Context& context);
 /// What one entry of "variables" says about the variable itself.
 Variable read_json_variable(Json entry, std::string name);
 
-/// Its parents, distribution and statistics. Every variable has been added.
-void read_json_family(Json entry, VariableId id, NetworkBuilder& builder);
+/// Its parents, distribution and statistics. Every variable has been added. `parents` stand unless
+/// the entry names its own.
+void read_json_family(Json entry, VariableId id, NetworkBuilder& builder,
+                      const std::vector<VariableId>& parents = {});
+
+/// Visits each configuration that a "given" object allows. A parent has one state in it or a list
+/// of them, and any state when it is left out.
+void for_each_given(Json given, VariableId id, NetworkBuilder& builder,
+                    const std::function<void(std::size_t)>& visit);
 
 /// Appends a row: an array of probabilities, an object from states to them, or a certain state.
 /// `what` words it for an error.

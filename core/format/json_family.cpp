@@ -33,7 +33,8 @@ Json find_distribution(Json entry, VariableId id, const NetworkBuilder& builder)
 }
 
 /// A noisy distribution names its parents in its effects, so they need not be listed again.
-std::vector<VariableId> read_parents(Json entry, Json distribution, const NetworkBuilder& builder) {
+std::vector<VariableId> read_parents(Json entry, Json distribution, const NetworkBuilder& builder,
+                                     const std::vector<VariableId>& otherwise) {
   std::vector<VariableId> parents;
   if (const auto list = entry.find("parents")) {
     for (const Json parent : list->items()) {
@@ -43,6 +44,8 @@ std::vector<VariableId> read_parents(Json entry, Json distribution, const Networ
     for (const Json effect : distribution.at("effects").members()) {
       parents.push_back(builder.require_variable(effect.key(), effect.where()));
     }
+  } else {
+    parents = otherwise;
   }
   return parents;
 }
@@ -87,22 +90,12 @@ void read_rules(Json rules, std::string_view key, VariableId id, NetworkBuilder&
       fallback = rule.at(key);
       continue;
     }
-    const std::vector<std::vector<State>> allowed = allowed_states(*given, id, builder);
-    FamilyShape choices;
-    for (const auto& states : allowed)
-      choices.parent_states.push_back(static_cast<int>(states.size()));
-    std::vector<State> chosen(allowed.size());
-    std::vector<State> states(allowed.size());
     bool is_read = false;
-    do {
-      builder.context().poll();
-      for (std::size_t at = 0; at < allowed.size(); ++at) states[at] = allowed[at][chosen[at]];
-      const std::size_t configuration = builder.shape(id).configuration_of(states);
-      if (!std::exchange(is_read, true))
-        read(rule.at(key), builder.describe_row(id, configuration));
-      rows.mark(configuration, rule.where());
-      put(configuration);
-    } while (choices.advance(chosen));
+    for_each_given(*given, id, builder, [&](std::size_t row) {
+      if (!std::exchange(is_read, true)) read(rule.at(key), builder.describe_row(id, row));
+      rows.mark(row, rule.where());
+      put(row);
+    });
   }
   if (!fallback) return rows.finish(rules.where());
   read(*fallback, "the default row");
@@ -178,36 +171,32 @@ Table read_json_table(Json table, VariableId id, NetworkBuilder& builder) {
   return {std::move(cells)};
 }
 
-Deterministic read_json_function(Json function, VariableId id, NetworkBuilder& builder) {
-  const std::size_t size =
-      builder.claim_cells(id, builder.shape(id).configurations(), function.where());
-  std::vector<State> outcomes;
+Deterministic read_function_rules(Json rules, VariableId id, NetworkBuilder& builder) {
+  std::vector<State> outcomes(
+      builder.claim_cells(id, builder.shape(id).configurations(), rules.where()));
+  State outcome = 0;
+  read_rules(
+      rules, "state", id, builder,
+      [&](Json value, const std::string& /*what*/) {
+        outcome = builder.require_state(id, value.label(), value.where());
+      },
+      [&](std::size_t at) { outcomes[at] = outcome; });
+  return {std::move(outcomes)};
+}
+
+void read_json_function(Json function, VariableId id, NetworkBuilder& builder) {
   if (holds_rules(function, "state")) {
-    outcomes.resize(size);
-    State outcome = 0;
-    read_rules(
-        function, "state", id, builder,
-        [&](Json value, const std::string& /*what*/) {
-          outcome = builder.require_state(id, value.label(), value.where());
-        },
-        [&](std::size_t at) { outcomes[at] = outcome; });
-    return {std::move(outcomes)};
+    return builder.set_distribution(id, read_function_rules(function, id, builder));
   }
-  if (function.items().size() != size) {
-    builder.fail(id, function.where(),
-                 fmt::format("it has {} outcomes for {} combinations of its parents' states",
-                             function.items().size(), size));
-  }
-  outcomes.reserve(size);
+  std::vector<State> outcomes;
   for (const Json value : function.items()) {
     outcomes.push_back(builder.require_state(id, value.label(), value.where()));
   }
-  return {std::move(outcomes)};
+  builder.set_function(id, std::move(outcomes), function.where());
 }
 
 Distribution read_json_distribution(Json value, VariableId id, NetworkBuilder& builder) {
   if (value.key() == "table") return read_json_table(value, id, builder);
-  if (value.key() == "deterministic") return read_json_function(value, id, builder);
   if (value.key() == "tree") return read_json_tree(value, id, builder);
   if (value.key() == "diagram") return read_json_diagram(value, id, builder);
   return read_json_noisy(value, choose("gate", value.key(), gates), id, builder);
@@ -232,6 +221,21 @@ bool is_flat_table(Json value) {
 
 }  // namespace
 
+void for_each_given(Json given, VariableId id, NetworkBuilder& builder,
+                    const std::function<void(std::size_t)>& visit) {
+  const std::vector<std::vector<State>> allowed = allowed_states(given, id, builder);
+  FamilyShape choices;
+  for (const auto& states : allowed)
+    choices.parent_states.push_back(static_cast<int>(states.size()));
+  std::vector<State> chosen(allowed.size());
+  std::vector<State> states(allowed.size());
+  do {
+    builder.context().poll();
+    for (std::size_t at = 0; at < allowed.size(); ++at) states[at] = allowed[at][chosen[at]];
+    visit(builder.shape(id).configuration_of(states));
+  } while (choices.advance(chosen));
+}
+
 void read_json_row(Json row, VariableId id, NetworkBuilder& builder,
                    const std::function<std::string()>& what, std::vector<double>& cells) {
   const std::size_t start = cells.size();
@@ -255,11 +259,14 @@ void read_json_row(Json row, VariableId id, NetworkBuilder& builder,
   builder.normalize(id, std::span(cells).subspan(start), row.where(), what);
 }
 
-void read_json_family(Json entry, VariableId id, NetworkBuilder& builder) {
+void read_json_family(Json entry, VariableId id, NetworkBuilder& builder,
+                      const std::vector<VariableId>& parents) {
   const Json value = find_distribution(entry, id, builder);
-  builder.set_parents(id, read_parents(entry, value, builder), entry.where());
+  builder.set_parents(id, read_parents(entry, value, builder, parents), entry.where());
   if (is_flat_table(value)) {
     builder.set_table(id, value.numbers(), value.where());
+  } else if (value.key() == "deterministic") {
+    read_json_function(value, id, builder);
   } else {
     builder.set_distribution(id, read_json_distribution(value, id, builder));
   }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "format/json.hpp"
+#include "format/written_states.hpp"
 
 namespace bayes {
 namespace {

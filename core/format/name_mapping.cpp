@@ -32,12 +32,17 @@ bool is_plain_integer(std::string_view name) {
          (name.size() == 1 || !name.starts_with('0'));
 }
 
+bool is_identifier(Alphabet alphabet) {
+  return alphabet == Alphabet::identifier || alphabet == Alphabet::identifier_or_integer;
+}
+
 bool holds_character(Alphabet alphabet, int character, bool is_outer) {
-  if (alphabet == Alphabet::identifier || alphabet == Alphabet::identifier_or_integer) {
+  if (is_identifier(alphabet)) {
     return is_ascii_letter(character) || is_ascii_digit(character) || character == '_';
   }
   if (character < ' ' || character == 0xFFFE || character == 0xFFFF) return false;
   if (alphabet == Alphabet::xml) return character != ' ' || !is_outer;
+  if (alphabet == Alphabet::title) return character != '"' && character != '\\';
   constexpr std::string_view structure = "\"\\%(){};|=, ";
   return character > '~' || structure.find(static_cast<char>(character)) == std::string_view::npos;
 }
@@ -99,8 +104,7 @@ std::string encode_name(std::string_view name, Alphabet alphabet) {
     }
     rest.remove_prefix(length);
   }
-  const bool is_identifier = alphabet != Alphabet::quoted && alphabet != Alphabet::xml;
-  if (is_identifier && needs_prefix(text)) text.insert(0, identifier_prefix);
+  if (is_identifier(alphabet) && needs_prefix(text)) text.insert(0, identifier_prefix);
   return text;
 }
 

@@ -19,6 +19,8 @@ enum class Alphabet : std::uint8_t {
   identifier_or_integer,
   /// Text between quotes, without what line-based readers take for structure.
   quoted,
+  /// Text between quotes: anything but control characters, quotes and backslashes.
+  title,
   /// XML text: anything but control characters and outer blanks.
   xml,
 };

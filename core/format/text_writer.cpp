@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <queue>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -60,6 +61,14 @@ void TextWriter::each_row(const Network& network, VariableId id, const RowVisito
     conditional_row(network.node(id).distribution, shape, parents, row);
     visit(parents, row);
   } while (shape.advance(parents));
+}
+
+void TextWriter::plain_table(const Network& network, VariableId id, std::string_view between_rows) {
+  std::string_view before;
+  each_row(network, id, [&](std::span<const State> /*parents*/, std::span<const double> row) {
+    write(std::exchange(before, between_rows));
+    join(row, " ");
+  });
 }
 
 void TextWriter::nested_table(const Network& network, VariableId id, std::string_view separator) {

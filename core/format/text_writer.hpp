@@ -44,6 +44,9 @@ class TextWriter {
   using RowVisitor = std::function<void(std::span<const State>, std::span<const double>)>;
   void each_row(const Network& network, VariableId id, const RowVisitor& visit);
 
+  /// A variable's full table, with blanks between the numbers of a row.
+  void plain_table(const Network& network, VariableId id, std::string_view between_rows);
+
   /// A variable's full table, in one level of parentheses for each parent. Rows are lines.
   void nested_table(const Network& network, VariableId id, std::string_view separator);
 

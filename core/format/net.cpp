@@ -1,0 +1,172 @@
+// Hugin's NET language, which SamIam, bnlearn and aGrUM also use.
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "format/builder.hpp"
+#include "format/codecs.hpp"
+#include "format/name_mapping.hpp"
+#include "format/text_writer.hpp"
+#include "format/written_states.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr Syntax net_syntax{.punctuation = "{}(),;|=", .line_comment = "%", .escapes = true};
+constexpr Alphabet net_variables = Alphabet::identifier;
+constexpr Alphabet net_states = Alphabet::quoted;
+
+constexpr std::string_view other_net_nodes[] = {"continuous", "decision", "utility",
+                                                "function",   "temporal", "instance"};
+
+class NetReader {
+ public:
+  NetReader(SourceText source, Context& context)
+      : scanner_(source, net_syntax, context), builder_(source, RowRule::weights, context) {}
+
+  Network read() && {
+    // Hugin also saves a plain network as one class, whose attributes stand among its nodes.
+    if (scanner_.accept_keyword("class")) {
+      scanner_.skip_past('{');
+      while (!scanner_.accept('}')) read_statement();
+      if (!scanner_.at_end()) scanner_.fail_expected("one class only");
+    }
+    while (!scanner_.at_end()) read_statement();
+    return std::move(builder_).finish();
+  }
+
+ private:
+  void read_statement() {
+    const Offset where = scanner_.offset();
+    scanner_.accept_keyword("discrete");
+    for (const std::string_view type : other_net_nodes) {
+      if (!scanner_.accept_keyword(type)) continue;
+      scanner_.accept_keyword("node");
+      builder_.refuse_node(scanner_.name("a node's name"), type, where);
+    }
+    if (scanner_.accept_keyword("node")) return read_node();
+    if (scanner_.accept_keyword("potential")) return read_potential();
+    if (scanner_.accept_keyword("net")) {
+      scanner_.expect('{');
+      return scanner_.skip_past('}');
+    }
+    if (scanner_.at_name()) scanner_.name("an attribute");
+    if (!scanner_.accept('=')) {
+      scanner_.rewind(where);
+      scanner_.fail_expected(R"("net", "node" or "potential")");
+    }
+    scanner_.skip_past(';');
+  }
+
+  /// Passes the name of the next attribute in a block, in lower case, to `read_value`, which reads
+  /// its value or else returns false.
+  void read_attributes(const std::function<bool(std::string_view)>& read_value) {
+    scanner_.expect('{');
+    while (!scanner_.accept('}')) {
+      const std::string attribute = fold(scanner_.name("an attribute or \"}\""));
+      scanner_.expect('=');
+      if (read_value(attribute)) {
+        scanner_.expect(';');
+      } else {
+        scanner_.skip_past(';');
+      }
+    }
+  }
+
+  void read_node() {
+    const Offset where = scanner_.offset();
+    Variable variable{.name = decode_name(scanner_.name("a node's name"), net_variables)};
+    std::vector<double> levels;
+    bool has_intervals = false;
+    read_attributes([&](std::string_view attribute) {
+      if (attribute == "states") {
+        variable.states = scanner_.names("a state");
+      } else if (attribute == "state_values") {
+        scanner_.numbers(levels);
+      } else if (attribute == "subtype") {
+        has_intervals = equal_ignoring_case(scanner_.name("a subtype"), "interval");
+      } else {
+        return false;
+      }
+      return true;
+    });
+    for (std::string& state : variable.states) state = decode_name(state, net_states);
+    apply_levels(variable, levels, has_intervals);
+    if (lacks_labels(variable.states)) variable.states = numbered_states(variable.states.size());
+    builder_.add_variable(std::move(variable), where);
+  }
+
+  VariableId read_reference() {
+    const Offset where = scanner_.offset();
+    return builder_.require_variable(decode_name(scanner_.name("a node's name"), net_variables),
+                                     where);
+  }
+
+  void read_potential() {
+    scanner_.expect('(');
+    const Offset start = scanner_.offset();
+    const VariableId id = read_reference();
+    std::vector<VariableId> parents;
+    if (scanner_.accept('|')) {
+      while (scanner_.at_name() && std::ssize(parents) <= builder_.size()) {
+        parents.push_back(read_reference());
+      }
+    }
+    builder_.set_parents(id, std::move(parents), start);
+    scanner_.expect(')');
+
+    std::optional<Offset> data;
+    std::vector<double> cells;
+    bool has_attributes = false;
+    read_attributes([&](std::string_view attribute) {
+      has_attributes = true;
+      if (attribute != "data") return false;
+      if (data) builder_.fail(id, scanner_.offset(), "its data is given twice");
+      data = scanner_.offset();
+      scanner_.numbers(cells);
+      return true;
+    });
+    if (data) return builder_.set_table(id, std::move(cells), *data);
+    if (has_attributes) {
+      builder_.fail(id, start, "its potential has no data, and expressions are not supported",
+                    "Generate its table in Hugin, and save the file again.",
+                    ErrorKind::unsupported);
+    }
+    // The language defines an empty potential as uniform.
+    const FamilyShape& shape = builder_.shape(id);
+    cells.assign(builder_.claim_cells(id, shape.cells(), start), 1.0 / shape.states);
+    builder_.set_distribution(id, Table{std::move(cells)});
+  }
+
+  Scanner scanner_;
+  NetworkBuilder builder_;
+};
+
+}  // namespace
+
+Network read_net(SourceText source, Context& context) {
+  return NetReader(source, context).read();
+}
+
+std::string write_net(const Network& network, Context& context) {
+  const FileNames names(network, net_variables, net_states, context);
+  const std::vector<Position> positions = lay_out(network);
+  TextWriter out(context);
+  out.write("net\n{\n  node_size = (100 40);\n}\n");
+  for (VariableId id = 0; id < network.size(); ++id) {
+    out.write("node ", names.variables[id], "\n{\n  states = ( \"");
+    out.join(names.states[id], "\" \"");
+    out.write("\" );\n  position = (", positions[id].x, " ", positions[id].y, ");\n}\n");
+  }
+  for (VariableId id = 0; id < network.size(); ++id) {
+    out.write("potential ( ", names.variables[id], network.parents(id).empty() ? "" : " |");
+    for (const VariableId parent : network.parents(id)) out.write(" ", names.variables[parent]);
+    out.write(" )\n{\n  data = ");
+    out.nested_table(network, id, " ");
+    out.write(";\n}\n");
+  }
+  return std::move(out).finish();
+}
+
+}  // namespace bayes

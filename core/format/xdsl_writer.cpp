@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "format/codecs.hpp"
+#include "format/name_mapping.hpp"
+#include "format/state_order.hpp"
+#include "format/text_writer.hpp"
+#include "format/xdsl.hpp"
+#include "format/xml_document.hpp"
+
+namespace bayes {
+namespace {
+
+/// For each parent, its states with one that has no effect last, as a noisy-MAX node needs. Nothing
+/// for a distribution that such a node cannot hold.
+std::optional<StateOrders> strengths_of(const Node& node) {
+  const auto* noisy = std::get_if<Noisy>(&node.distribution);
+  if (noisy == nullptr || node.parents.empty()) return std::nullopt;
+  const std::size_t width = node.variable.size();
+  StateOrders strengths;
+  for (const std::vector<double>& effect : noisy->effects) {
+    std::vector<State>& order = strengths.emplace_back(effect.size() / width);
+    std::iota(order.begin(), order.end(), 0);
+    const auto neutral = std::find_if(order.rbegin(), order.rend(), [&](State state) {
+      return effect[state * width + noisy->dominance.front()] == 1;
+    });
+    if (neutral == order.rend()) return std::nullopt;
+    std::rotate(order.rbegin(), neutral, neutral + 1);
+  }
+  return strengths;
+}
+
+class XdslWriter {
+ public:
+  XdslWriter(const Network& original, const Network& ordered, Context& context)
+      : original_(original),
+        network_(ordered),
+        names_(ordered, xdsl_names, xdsl_names, context),
+        out_(context) {}
+
+  std::string write() && {
+    const std::vector<VariableId> order = parents_first(network_);
+    out_.write("<?xml version=\"1.0\"?>\n<smile version=\"1.0\" id=\"network\">\n  <nodes>\n");
+    for (const VariableId id : order) write_node(id);
+    out_.write("  </nodes>\n  <extensions>\n",
+               "    <genie version=\"1.0\" app=\"pg_bayes\" name=\"network\">\n");
+    const std::vector<Position> positions = lay_out(network_);
+    for (const VariableId id : order) write_appearance(id, positions[id]);
+    out_.write("    </genie>\n  </extensions>\n</smile>\n");
+    return std::move(out_).finish();
+  }
+
+ private:
+  void element(std::string_view tag, const std::function<void()>& write_content) {
+    out_.write("      <", tag, ">");
+    write_content();
+    out_.write("</", tag.substr(0, tag.find(' ')), ">\n");
+  }
+
+  void write_node(VariableId id) {
+    const Node& node = network_.node(id);
+    const auto* function = std::get_if<Deterministic>(&node.distribution);
+    const std::optional<StateOrders> strengths = strengths_of(node);
+    std::string_view tag = function != nullptr ? "deterministic" : "cpt";
+    if (strengths) tag = "noisymax";
+
+    out_.write("    <", tag, " id=\"", names_.variables[id], "\">\n");
+    for (const std::string& state : names_.states[id]) {
+      out_.write("      <state id=\"", state, "\" />\n");
+    }
+    if (!node.parents.empty()) {
+      element("parents", [&] {
+        out_.join(node.parents, " ",
+                  [&](VariableId parent) { out_.write(names_.variables[parent]); });
+      });
+    }
+    if (strengths) {
+      write_noisy(id, *strengths);
+    } else if (function != nullptr) {
+      element("resultingstates", [&] {
+        out_.join(function->outcomes, " ",
+                  [&](State state) { out_.write(names_.states[id][state]); });
+      });
+    } else {
+      element("probabilities", [&] { out_.plain_table(network_, id, " "); });
+    }
+    out_.write("    </", tag, ">\n");
+  }
+
+  void write_noisy(VariableId id, const StateOrders& strengths) {
+    const auto& noisy = std::get<Noisy>(network_.node(id).distribution);
+    const std::size_t width = network_.states(id);
+    element("strengths", [&] {
+      out_.join(strengths, " ", [&](const std::vector<State>& order) { out_.join(order, " "); });
+    });
+    element("parameters", [&] {
+      for (std::size_t parent = 0; parent < strengths.size(); ++parent) {
+        for (const State state : strengths[parent]) {
+          out_.join(std::span(noisy.effects[parent]).subspan(state * width, width), " ");
+          out_.write(" ");
+        }
+      }
+      out_.join(noisy.leak, " ");
+    });
+    if (noisy.gate != default_gate(network_.states(id))) {
+      element(fmt::format("property id=\"{}\"", gate_property),
+              [&] { out_.write(name_of(noisy.gate, gates)); });
+    }
+    const std::vector<std::string>& states = original_.variable(id).states;
+    if (states == network_.variable(id).states) return;
+    element(fmt::format("property id=\"{}\"", order_property), [&] {
+      out_.join(states, " ",
+                [&](const auto& state) { out_.write(encode_name(state, xdsl_names)); });
+    });
+  }
+
+  void write_appearance(VariableId id, Position corner) {
+    constexpr Position size{.x = 100, .y = 40};
+    out_.write("      <node id=\"", names_.variables[id], "\"><name>",
+               escape_xml(encode_name(network_.variable(id).name, Alphabet::xml)), "</name>",
+               R"(<interior color="ffffff" /><outline color="000000" />)",
+               R"(<font color="000000" name="Arial" size="8" /><position>)", corner.x, " ",
+               corner.y, " ", corner.x + size.x, " ", corner.y + size.y, "</position></node>\n");
+  }
+
+  const Network& original_;
+  const Network& network_;
+  FileNames names_;
+  TextWriter out_;
+};
+
+}  // namespace
+
+std::string write_xdsl(const Network& network, Context& context) {
+  const Reservation copy = context.reserve(static_cast<double>(network.bytes()), "writing a model");
+  std::vector<Node> nodes;
+  StateOrders orders;
+  for (const Node& node : network.nodes()) {
+    context.poll();
+    nodes.push_back({{node.variable.name, node.variable.states}, node.parents, node.distribution});
+    std::vector<State>& order = orders.emplace_back();
+    if (!strengths_of(node)) continue;
+    const std::vector<State>& dominance = std::get<Noisy>(node.distribution).dominance;
+    order.assign(dominance.rbegin(), dominance.rend());
+  }
+  reorder_states(nodes, orders, context);
+  return XdslWriter(network, Network(std::move(nodes)), context).write();
+}
+
+}  // namespace bayes
