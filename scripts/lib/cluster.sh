@@ -33,15 +33,16 @@ quiet_psql() {
   PGOPTIONS='-c client_min_messages=warning' psql -X -q -v ON_ERROR_STOP=1 "$@" >/dev/null
 }
 
-refuse_foreign_home() {
-  if [[ -L $home || (-e $home && ! -O $home) ]]; then
-    echo "$home belongs to someone else; set SERVER to use another directory." >&2
+# Anyone can take a name in /tmp first.
+refuse_foreign() {
+  if [[ -L $1 || (-e $1 && ! -O $1) ]]; then
+    echo "$1 belongs to someone else; have it removed." >&2
     exit 1
   fi
 }
 
 make_home() {
-  refuse_foreign_home
+  refuse_foreign "$home"
   [[ -d $home/run ]] && return
   install -d -m 755 "$home"
   install -d -m 700 "$home/run"
@@ -62,14 +63,16 @@ copy_installation() {
 
 # install(1) replaces a file rather than overwriting it, which spares sessions that have it mapped.
 install_build() {
-  install -C -m 755 "$build/pg_bayes.so" "$copy$pkglibdir"
-  install -C -m 644 "$build/pg_bayes.control" "$build"/pg_bayes--*.sql "$copy$sharedir/extension"
+  install -C -m 755 "${MODULE:-$build/pg_bayes.so}" "$copy$pkglibdir"
+  find "$build" "$checkout/sql" -maxdepth 2 ! -path "$build/*/*" \
+    \( -name pg_bayes.control -o -name 'pg_bayes--*.sql' \) \
+    -exec install -C -m 644 -t "$copy$sharedir/extension" {} +
 }
 
-# create_cluster DATA_DIRECTORY
+# create_cluster DATA_DIRECTORY [initdb option..]
 create_cluster() {
   [[ -f $1/PG_VERSION ]] && return
-  as_server_user initdb -D "$1" -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync >/dev/null
+  as_server_user initdb -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync -D "$@" >/dev/null
   cat >>"$1/postgresql.conf" <<END
 listen_addresses = ''
 unix_socket_directories = '$home/run'
@@ -96,7 +99,7 @@ stop_cluster() {
 
 # stop_clusters [MODE]
 stop_clusters() {
-  refuse_foreign_home
+  refuse_foreign "$home"
   local pid_file
   for pid_file in "$home"/run/*/postmaster.pid; do
     [[ ! -f $pid_file ]] || stop_cluster "${pid_file%/*}" "${1:-fast}"
