@@ -3,6 +3,7 @@
 PG_CONFIG ?= pg_config
 BUILD ?= build
 VERSIONS ?= 14 15 16 17 18
+SANITIZERS ?= address,undefined thread
 export PG_CONFIG BUILD
 
 SHELL := /bin/bash
@@ -69,7 +70,7 @@ lint: ## Run clang-format, clang-tidy, shellcheck and flake8
 
 sanitize: ## Run the core tests under ASan with UBSan, and under TSan
 	scripts/setup build test
-	for checks in $(or $(ONLY),address,undefined thread); do
+	for checks in $(SANITIZERS); do
 	  directory=$(BUILD)/sanitize-$${checks%,*}
 	  flags="-O1 -g1 -fsanitize=$$checks -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 	  BUILD=$$directory scripts/build -DBUILD_TESTING=ON -DWARNINGS_ARE_ERRORS=OFF \

@@ -69,10 +69,11 @@ install_build() {
     -exec install -C -m 644 -t "$copy$sharedir/extension" {} +
 }
 
-# create_cluster DATA_DIRECTORY [initdb option..]
+# create_cluster DATA_DIRECTORY; checksums are the default from 18, and pg_upgrade wants them alike.
 create_cluster() {
   [[ -f $1/PG_VERSION ]] && return
-  as_server_user initdb -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync -D "$@" >/dev/null
+  as_server_user initdb -U postgres -A trust -E UTF8 --locale=C.UTF-8 --data-checksums \
+    --no-sync -D "$1" >/dev/null
   cat >>"$1/postgresql.conf" <<END
 listen_addresses = ''
 unix_socket_directories = '$home/run'
