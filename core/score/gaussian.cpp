@@ -1,0 +1,160 @@
+#include "score/gaussian.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "score/covariance.hpp"
+
+namespace bayes {
+namespace {
+
+TestResult fisher_z(double correlation, double degrees) {
+  if (degrees <= 0) return {};
+  constexpr double nearly_one = 1 - 1e-15;
+  correlation = std::clamp(correlation, -nearly_one, nearly_one);
+  const double above = std::log1p(correlation);
+  const double below = std::log1p(-correlation);
+  const double statistic = std::sqrt(degrees) * (above - below) / 2;
+  return {.statistic = statistic,
+          .degrees_of_freedom = degrees,
+          .p_value = std::erfc(std::abs(statistic) / std::numbers::sqrt2),
+          .information = -(above + below) / 2};
+}
+
+/// A variable that the given ones determine is independent of every other.
+void test_partial_correlations(const Covariance& covariance, VariableId variable,
+                               std::span<const VariableId> others,
+                               std::span<const VariableId> given, std::span<TestResult> results,
+                               Context& context) {
+  const Regression regression(covariance, given, context);
+  const Regression::Projection own = regression.project(variable);
+  const double own_variance = regression.residual(variable, own);
+  const double degrees = covariance.weight - static_cast<double>(given.size()) - 3;
+  for (std::size_t index = 0; index < others.size(); ++index) {
+    const Regression::Projection other = regression.project(others[index]);
+    const double variances = own_variance * regression.residual(others[index], other);
+    const double shared = regression.residual(variable, own, others[index], other);
+    results[index] = fisher_z(variances > 0 ? shared / std::sqrt(variances) : 0, degrees);
+  }
+}
+
+class GaussianTester final : public IndependenceTester {
+ public:
+  GaussianTester(const NumericTable& table, Context& context)
+      : IndependenceTester(table.size()),
+        table_(table),
+        context_(context),
+        positions_(table.size(), incomplete),
+        covariance_(covariance_of(table, number_complete_columns(), context)) {}
+
+  void test_each(VariableId variable, std::span<const VariableId> others,
+                 std::span<const VariableId> given, std::span<TestResult> results) const override {
+    if (covariance_.size() == size()) {
+      return test_partial_correlations(covariance_, variable, others, given, results, context_);
+    }
+    for (std::size_t index = 0; index < others.size(); ++index) {
+      std::vector<VariableId> ids{variable, others[index]};
+      ids.insert(ids.end(), given.begin(), given.end());
+      results[index] = test_listed(std::move(ids));
+    }
+  }
+
+ private:
+  static constexpr int incomplete = -1;
+
+  std::vector<VariableId> number_complete_columns() {
+    std::vector<VariableId> complete;
+    for (VariableId id = 0; id < size(); ++id) {
+      context_.poll();
+      if (table_.has_nulls(id)) continue;
+      positions_[id] = static_cast<int>(complete.size());
+      complete.push_back(id);
+    }
+    return complete;
+  }
+
+  /// The first two given the rest.
+  TestResult test_listed(std::vector<VariableId> ids) const {
+    TestResult result;
+    const auto test_on = [&](const Covariance& covariance) {
+      test_partial_correlations(covariance, ids[0], {&ids[1], 1}, std::span(ids).subspan(2),
+                                {&result, 1}, context_);
+      return result;
+    };
+    if (std::ranges::all_of(ids, [&](VariableId id) { return positions_[id] != incomplete; })) {
+      for (VariableId& id : ids) id = positions_[id];
+      return test_on(covariance_);
+    }
+    const Covariance own = covariance_of(table_, ids, context_);
+    std::iota(ids.begin(), ids.end(), 0);
+    return test_on(own);
+  }
+
+  const NumericTable& table_;
+  Context& context_;
+  /// Each variable's place in `covariance_`, which holds the columns without NULLs.
+  std::vector<int> positions_;
+  Covariance covariance_;
+};
+
+double penalty_per_parent(const ScoreOptions& options, double weight) {
+  switch (options.kind) {
+    case Score::loglik:
+      return options.arc_penalty;
+    case Score::aic:
+      return options.arc_penalty + 1;
+    case Score::bic:
+      return options.arc_penalty + std::log(std::max(weight, 1.0)) / 2;
+    default:
+      throw Error(ErrorKind::unsupported,
+                  fmt::format("the score {} is not defined for Gaussian data",
+                              name_of(options.kind, scores)),
+                  "Use bic, aic or loglik.");
+  }
+}
+
+class GaussianScorer final : public FamilyScorer {
+ public:
+  GaussianScorer(Covariance covariance, const ScoreOptions& options, Context& context)
+      : FamilyScorer(covariance.size(), 1e-11 * std::max(covariance.weight, 1.0), context),
+        covariance_(std::move(covariance)),
+        penalty_(penalty_per_parent(options, covariance_.weight)) {
+    // A trace of noise keeps the score of a determined variable finite, and equivalent graphs
+    // equal.
+    for (VariableId id = 0; id < size(); ++id) {
+      covariance_.at(id, id) += 1e-9 * covariance_.at(id, id) + 1e-24;
+    }
+  }
+
+ private:
+  double compute(VariableId child, std::span<const VariableId> parents) override {
+    const Regression regression(covariance_, parents, context());
+    const double variance = regression.residual(child, regression.project(child));
+    return -covariance_.weight / 2 * std::log(variance / covariance_.at(child, child)) -
+           penalty_ * static_cast<double>(parents.size());
+  }
+
+  Covariance covariance_;
+  double penalty_;
+};
+
+}  // namespace
+
+std::unique_ptr<IndependenceTester> make_gaussian_tester(const NumericTable& table,
+                                                         Context& context) {
+  return std::make_unique<GaussianTester>(table, context);
+}
+
+std::unique_ptr<FamilyScorer> make_gaussian_scorer(Covariance covariance,
+                                                   const ScoreOptions& options, Context& context) {
+  return std::make_unique<GaussianScorer>(std::move(covariance), options, context);
+}
+
+}  // namespace bayes

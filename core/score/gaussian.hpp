@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "data/numeric_table.hpp"
+#include "score/discrete_scorer.hpp"
+#include "score/independence.hpp"
+
+namespace bayes {
+
+struct Covariance;
+
+/// Fisher's z. Its statistic has the sign of the partial correlation, and its degrees of freedom
+/// are the rows less the given variables less 3. The table must outlive the tester.
+std::unique_ptr<IndependenceTester> make_gaussian_tester(const NumericTable& table,
+                                                         Context& context);
+
+/// `loglik`, `aic` or `bic` of linear families with normal noise, up to a constant per variable.
+/// Throws `unsupported` for another score.
+std::unique_ptr<FamilyScorer> make_gaussian_scorer(Covariance covariance,
+                                                   const ScoreOptions& options, Context& context);
+
+}  // namespace bayes
