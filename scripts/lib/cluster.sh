@@ -7,7 +7,9 @@
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$(cd "$checkout" && realpath -m "${BUILD:-build}")
-export PG_CONFIG=${PG_CONFIG:-pg_config}
+# By its full path, since the copy that goes on PATH has a pg_config too.
+PG_CONFIG=$(command -v "${PG_CONFIG:-pg_config}") || { echo "pg_config was not found." >&2; exit 1; }
+export PG_CONFIG
 { read -r bindir; read -r pkglibdir; read -r sharedir; read -r version; } \
   < <("$PG_CONFIG" --bindir --pkglibdir --sharedir --version)
 

@@ -14,7 +14,7 @@ scripts/server start
 quiet_psql -c 'ALTER SYSTEM SET wal_level = logical' -c 'ALTER SYSTEM SET autovacuum = off'
 scripts/server stop
 scripts/server start
-make_models
+make_models -d bayes
 quiet_psql -c 'CREATE PUBLICATION everything FOR ALL TABLES'
 
 as_server_user pg_basebackup -D standby --write-recovery-conf --checkpoint=fast --no-sync
