@@ -58,9 +58,20 @@ double normalize_row(std::span<double> row) {
   return total;
 }
 
+std::vector<double> row_sums(std::span<const double> cells, std::size_t states) {
+  std::vector<double> sums;
+  sums.reserve(cells.size() / states);
+  for (auto row = cells.begin(); row != cells.end(); row += static_cast<std::ptrdiff_t>(states)) {
+    sums.push_back(std::accumulate(row, row + static_cast<std::ptrdiff_t>(states), 0.0));
+  }
+  return sums;
+}
+
 double count_cells(const Distribution& distribution, const FamilyShape& shape,
                    const FamilyData& data, std::span<double> counts, Context& context,
                    std::span<double> variances) {
+  std::vector<double> unwanted;
+  if (counts.empty()) counts = unwanted = cells_of(distribution);
   if (const auto* table = std::get_if<Table>(&distribution)) {
     return count_table_cells(*table, data.table, counts, context);
   }

@@ -108,7 +108,8 @@ FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& o
   return estimate;
 }
 
-Estimate::Estimate(const Plan& plan, std::vector<FamilyEstimate> families, Context& context)
+NetworkEstimate::NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate> families,
+                                 Context& context)
     : families_(std::move(families)), context_(&context) {
   for (VariableId node = 0; node < size(); ++node) {
     offsets_.push_back(offsets_.back() + families_[node].prior.size());
@@ -124,7 +125,7 @@ Estimate::Estimate(const Plan& plan, std::vector<FamilyEstimate> families, Conte
   }
 }
 
-std::vector<double> Estimate::parameters() const {
+std::vector<double> NetworkEstimate::parameters() const {
   std::vector<double> parameters(cells());
   for (VariableId node = 0; node < size(); ++node) {
     if (families_[node].prior.empty()) continue;
@@ -133,7 +134,7 @@ std::vector<double> Estimate::parameters() const {
   return parameters;
 }
 
-void Estimate::set_parameters(std::span<const double> parameters) {
+void NetworkEstimate::set_parameters(std::span<const double> parameters) {
   for (VariableId node = 0; node < size(); ++node) {
     if (!families_[node].prior.empty()) {
       set_cells(families_[node].distribution, part(node, parameters));
@@ -141,18 +142,18 @@ void Estimate::set_parameters(std::span<const double> parameters) {
   }
 }
 
-std::vector<double> Estimate::normalized(std::vector<double> cells) const {
+std::vector<double> NetworkEstimate::normalized(std::vector<double> cells) const {
   for_each_row([&](std::size_t row, std::size_t states) { normalize_row({&cells[row], states}); });
   return cells;
 }
 
-std::vector<double> Estimate::maximize(std::span<const double> counts) const {
+std::vector<double> NetworkEstimate::maximize(std::span<const double> counts) const {
   std::vector<double> sums = background_;
   add_to(sums, counts);
   return normalized(std::move(sums));
 }
 
-double Estimate::log_prior(std::span<const double> parameters) const {
+double NetworkEstimate::log_prior(std::span<const double> parameters) const {
   double sum = 0;
   for_each_row([&](std::size_t row, std::size_t states) {
     for (std::size_t cell = row; cell < row + states; ++cell) {

@@ -24,9 +24,9 @@ FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& o
                                Context& context);
 
 /// The cells of all nodes as one vector, for methods that need not know whose they are.
-class Estimate {
+class NetworkEstimate {
  public:
-  Estimate(const Plan& plan, std::vector<FamilyEstimate> families, Context& context);
+  NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate> families, Context& context);
 
   int size() const { return static_cast<int>(families_.size()); }
   std::size_t cells() const { return offsets_.back(); }

@@ -18,6 +18,12 @@ void FamilyRows::add(std::span<const State> parents, State child, double weight)
   weights_.push_back(weight);
 }
 
+void FamilyRows::add(const FamilyRows& rows) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    add(rows.parents(row), rows.child(row), rows.weight(row));
+  }
+}
+
 double FamilyData::total() const {
   double sum = std::accumulate(table.begin(), table.end(), 0.0);
   for (std::size_t row = 0; row < rows.size(); ++row) sum += rows.weight(row);

@@ -25,6 +25,7 @@ class FamilyRows {
   double weight(std::size_t row) const { return weights_[row]; }
 
   void add(std::span<const State> parents, State child, double weight);
+  void add(const FamilyRows& rows);
 
  private:
   std::size_t members_ = 1;

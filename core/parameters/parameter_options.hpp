@@ -48,6 +48,9 @@ inline constexpr Choice<DistributionKind> distribution_kinds[] = {
     {"noisy_min", DistributionKind::noisy_min}, {"tree", DistributionKind::tree},
     {"diagram", DistributionKind::diagram}};
 
+/// The rows that a template counts for, unless `prior_strength` says.
+inline constexpr double default_template_strength = 10;
+
 /// What the user asked for one variable.
 struct VariableParameters {
   /// Dirichlet pseudo-counts by state, for every row; they replace the network's prior here.
@@ -67,7 +70,7 @@ struct ParameterOptions {
   /// Passes over the incomplete rows; each method has its own default.
   std::optional<int> max_iterations{};
   /// Iteration stops when the objective gains less than this share of itself.
-  double tolerance = 1e-6;
+  double tolerance = 1e-7;
   /// Random starts, when a variable is never observed.
   int restarts = 10;
   /// Whether to measure the information that NULLs cost, which only credible intervals need.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -34,7 +35,7 @@ struct FamilyPlan {
 };
 
 /// The variables, the graph and the options must outlive it.
-struct Plan {
+struct FitPlan {
   std::span<const Variable> variables;
   const Dag& dag;
   const ParameterOptions& options;
@@ -43,8 +44,13 @@ struct Plan {
 };
 
 /// Checks the options against the variables, and refuses a table that would be too large.
-Plan make_plan(std::span<const Variable> variables, const Dag& dag, const ParameterOptions& options,
-               Context& context);
+FitPlan make_plan(std::span<const Variable> variables, const Dag& dag,
+                  const ParameterOptions& options, Context& context);
+
+/// `parallel_for`, but on the calling thread when `steps`, the simple steps of all tasks together,
+/// would not repay starting others.
+void run_tasks(std::size_t count, double steps, Context& context,
+               const std::function<void(std::size_t, int)>& task);
 
 /// The gate of a noisy kind.
 std::optional<Gate> gate_of(DistributionKind kind);

@@ -1,0 +1,294 @@
+#include "parameters/incomplete_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "inference/row_solver.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr std::size_t most_runs = 16;
+constexpr double steps_per_run = 50'000;
+/// What solving one family of a piece costs, roughly.
+constexpr double steps_per_family = 50;
+/// A heavier piece is drawn this often, and the noise of its counts is scaled down to what all its
+/// rows together would have. Sparse counts cannot be scaled so, and get more draws.
+constexpr double most_draws = 64;
+constexpr double most_sparse_draws = 4096;
+
+/// The plan's graph and state counts, with uniform distributions that take no room.
+Network outline_of(const FitPlan& plan, Context& context) {
+  std::vector<Node> nodes;
+  for (VariableId id = 0; id < plan.dag.size(); ++id) {
+    context.poll();
+    const Variable& variable = plan.variables[id];
+    nodes.push_back(
+        {{variable.name, variable.states},
+         plan.dag.parents(id),
+         DecisionGraph{.leaves = std::vector<double>(variable.size(), 1.0 / variable.size())}});
+  }
+  return Network(std::move(nodes));
+}
+
+bool is_all_null(const Column& column) {
+  return column.visit([&](auto codes) {
+    return std::ranges::all_of(codes, [&](int code) { return code == column.states(); });
+  });
+}
+
+/// The variance, summed over the states, of one row's score for a table row `chances`, when the
+/// row falls into that table row's cells with the given posterior.
+double score_variance(std::span<const double> posterior, std::span<const double> chances) {
+  const double inside = std::accumulate(posterior.begin(), posterior.end(), 0.0);
+  double variance = 0;
+  for (std::size_t state = 0; state < chances.size(); ++state) {
+    const double chance = chances[state];
+    const double mean = posterior[state] - chance * inside;
+    variance += posterior[state] * (1 - 2 * chance) + inside * chance * chance - mean * mean;
+  }
+  return variance;
+}
+
+}  // namespace
+
+struct IncompleteRows::Tally {
+  std::vector<double> cells;
+  /// Each node's part of `cells`.
+  std::vector<std::span<double>> tables{};
+  /// Per node, when there are sparse families.
+  std::vector<FamilyRows> rows{};
+  double log_likelihood = 0;
+};
+
+struct IncompleteRows::Worker {
+  Worker(const Network& network, Context& context)
+      : solver(network, context), row(network.size()) {}
+
+  RowSolver solver;
+  std::vector<State> row;
+  std::vector<std::size_t> configurations;
+  /// One piece's posterior; all 0 between pieces.
+  std::optional<Tally> posterior;
+};
+
+IncompleteRows::IncompleteRows(const FitPlan& plan, const Dataset& data, Context& context)
+    : plan_(plan),
+      context_(context),
+      network_(outline_of(plan, context)),
+      pieces_(network_, data, context),
+      touched_(data.size()),
+      workers_(context.threads()),
+      counts_(data.size()) {
+  for (std::size_t piece = 0; piece < pieces_.size(); ++piece) {
+    context.poll();
+    for (const VariableId node : pieces_.families(piece)) touched_[node] = true;
+    steps_ += steps_per_family * static_cast<double>(pieces_.families(piece).size());
+  }
+  for (VariableId node = 0; node < data.size(); ++node) {
+    const FamilyPlan& family = plan.families[node];
+    hidden_.push_back(is_all_null(data.columns[node]));
+    const bool has_table = touched_[node] && family.is_dense();
+    offsets_.push_back(offsets_.back() +
+                       (has_table ? static_cast<std::size_t>(family.shape.cells()) : 0));
+    has_sparse_families_ = has_sparse_families_ || (touched_[node] && !has_table);
+  }
+  // Each run has tables of its own, which must cost little beside the run's pieces.
+  const auto cells = static_cast<double>(offsets_.back());
+  runs_ = static_cast<std::size_t>(
+      std::clamp(steps_ / std::max(steps_per_run, 20 * cells), 1.0, double{most_runs}));
+  memory_ = context.reserve(cells * sizeof(double) * static_cast<double>(2 * runs_ + 3),
+                            "the expected counts");
+}
+
+IncompleteRows::~IncompleteRows() = default;
+
+void IncompleteRows::load(const NetworkEstimate& estimate) {
+  for (VariableId node = 0; node < estimate.size(); ++node) {
+    if (!touched_[node]) continue;
+    context_.poll();
+    const Distribution& distribution = estimate.family(node).distribution;
+    network_.set_distribution(node, plan_.families[node].is_dense()
+                                        ? expand(distribution, network_.shape(node))
+                                        : distribution);
+  }
+  for (std::unique_ptr<Worker>& worker : workers_) {
+    // A compact distribution's plans depend on its form, which may have changed.
+    if (has_sparse_families_) worker.reset();
+    if (worker) worker->solver.refresh(context_);
+  }
+}
+
+IncompleteRows::Tally IncompleteRows::make_tally() const {
+  Tally tally{std::vector<double>(offsets_.back())};
+  for (VariableId node = 0; node < network_.size(); ++node) {
+    tally.tables.emplace_back(tally.cells.data() + offsets_[node],
+                              offsets_[node + 1] - offsets_[node]);
+    if (has_sparse_families_) {
+      tally.rows.emplace_back(network_.parents(node).size() + 1, context_.memory());
+    }
+  }
+  return tally;
+}
+
+IncompleteRows::Tally IncompleteRows::tally_pieces(const PieceTask& task) {
+  std::vector<Tally> tallies(runs_);
+  const auto run = [&](std::size_t index, int thread) {
+    std::unique_ptr<Worker>& worker = workers_[thread];
+    if (!worker) worker = std::make_unique<Worker>(network_, context_);
+    Tally tally = make_tally();
+    const std::size_t end = pieces_.size() * (index + 1) / runs_;
+    for (std::size_t piece = pieces_.size() * index / runs_; piece < end; ++piece) {
+      context_.poll();
+      pieces_.write(piece, worker->row);
+      task(piece, *worker, tally);
+    }
+    tallies[index] = std::move(tally);
+  };
+  try {
+    run_tasks(runs_, runs_ > 1 ? steps_ : 0, context_, run);
+  } catch (const Error& error) {
+    throw_for_learning(error);
+  }
+
+  Tally& sum = tallies.front();
+  for (const Tally& tally : std::span(tallies).subspan(1)) {
+    context_.poll();
+    std::ranges::transform(tally.cells, sum.cells, sum.cells.begin(), std::plus());
+    for (std::size_t node = 0; node < tally.rows.size(); ++node) {
+      sum.rows[node].add(tally.rows[node]);
+    }
+    sum.log_likelihood += tally.log_likelihood;
+  }
+  return std::move(sum);
+}
+
+void IncompleteRows::tally_completion(std::size_t piece, double weight, const Worker& worker,
+                                      Tally& tally) const {
+  for (const VariableId node : pieces_.families(piece)) {
+    if (tally.tables[node].empty()) {
+      std::vector<State> parents;
+      for (const VariableId parent : network_.parents(node)) parents.push_back(worker.row[parent]);
+      tally.rows[node].add(parents, worker.row[node], weight);
+      continue;
+    }
+    std::size_t configuration = 0;
+    for (const VariableId parent : network_.parents(node)) {
+      configuration = configuration * network_.states(parent) + worker.row[parent];
+    }
+    tally.tables[node][configuration * network_.states(node) + worker.row[node]] += weight;
+  }
+}
+
+void IncompleteRows::tally_draws(std::size_t piece, std::uint64_t seed, Worker& worker,
+                                 Tally& tally) const {
+  const VariableId member = pieces_.missing(piece).front();
+  const double weight = pieces_.weight(piece);
+  const double draws =
+      std::min(std::ceil(weight), has_sparse_families_ ? most_sparse_draws : most_draws);
+  double drawn_weight = weight;
+  if (!has_sparse_families_ && weight > draws) {
+    drawn_weight = std::sqrt(weight * draws);
+    worker.solver.add_piece_counts(worker.row, member, weight - drawn_weight, tally.tables,
+                                   context_);
+  }
+  Random random(seed, pieces_.digest(piece));
+  for (int draw = 0; draw < draws; ++draw) {
+    for (const VariableId id : pieces_.missing(piece)) worker.row[id] = unobserved;
+    const double log_sum = worker.solver.fill_piece_random(worker.row, member, random, context_);
+    if (std::isinf(log_sum)) {
+      tally.log_likelihood = log_sum;
+      return;
+    }
+    tally_completion(piece, drawn_weight / draws, worker, tally);
+  }
+}
+
+double IncompleteRows::complete(const NetworkEstimate& estimate, Completion completion,
+                                std::uint64_t seed) {
+  load(estimate);
+  Tally sum = tally_pieces([&](std::size_t piece, Worker& worker, Tally& tally) {
+    const VariableId member = pieces_.missing(piece).front();
+    const double weight = pieces_.weight(piece);
+    if (completion == Completion::expected) {
+      tally.log_likelihood += weight * worker.solver.add_piece_counts(worker.row, member, weight,
+                                                                      tally.tables, context_);
+    } else if (completion == Completion::drawn) {
+      tally_draws(piece, seed, worker, tally);
+    } else if (const double best = worker.solver.fill_piece_likeliest(worker.row, member, context_);
+               std::isinf(best)) {
+      tally.log_likelihood = best;
+    } else {
+      tally_completion(piece, weight, worker, tally);
+    }
+  });
+  for (VariableId node = 0; node < network_.size(); ++node) {
+    counts_[node].table.assign(sum.tables[node].begin(), sum.tables[node].end());
+    if (has_sparse_families_) counts_[node].rows = std::move(sum.rows[node]);
+  }
+  return sum.log_likelihood;
+}
+
+/// Moves the node's part of the worker's posterior into the first cell of each of the tally's rows.
+void IncompleteRows::tally_variances(VariableId node, double weight, Worker& worker,
+                                     Tally& tally) const {
+  std::vector<std::size_t>& configurations = worker.configurations;
+  configurations.assign(1, 0);
+  for (const VariableId parent : network_.parents(node)) {
+    const State state = worker.row[parent];
+    for (std::size_t& known : configurations) {
+      known = known * network_.states(parent) + std::max(state, 0);
+    }
+    const std::size_t known = configurations.size();
+    const std::size_t added = state == unobserved ? known * (network_.states(parent) - 1) : 0;
+    for (std::size_t index = 0; index < added; ++index) {
+      configurations.push_back(configurations[index] + 1);
+    }
+  }
+  const std::size_t states = network_.states(node);
+  const std::span chances(std::get<Table>(network_.node(node).distribution).probabilities);
+  for (const std::size_t configuration : configurations) {
+    const std::size_t row = configuration * states;
+    const std::span posterior = worker.posterior->tables[node].subspan(row, states);
+    tally.tables[node][row] += weight * score_variance(posterior, chances.subspan(row, states));
+    std::ranges::fill(posterior, 0);
+  }
+}
+
+std::vector<std::vector<double>> IncompleteRows::lost_rows(const NetworkEstimate& estimate) {
+  load(estimate);
+  const Tally sum = tally_pieces([&](std::size_t piece, Worker& worker, Tally& tally) {
+    if (!worker.posterior) worker.posterior = make_tally();
+    worker.solver.add_piece_counts(worker.row, pieces_.missing(piece).front(), 1,
+                                   worker.posterior->tables, context_);
+    for (const VariableId node : pieces_.families(piece)) {
+      tally_variances(node, pieces_.weight(piece), worker, tally);
+    }
+  });
+  std::vector<std::vector<double>> lost(network_.size());
+  for (VariableId node = 0; node < network_.size(); ++node) {
+    context_.poll();
+    const std::size_t states = network_.states(node);
+    for (std::size_t row = 0; row < sum.tables[node].size(); row += states) {
+      const std::span chances(std::get<Table>(network_.node(node).distribution).probabilities);
+      double per_row = 0;
+      for (const double chance : chances.subspan(row, states)) per_row += chance * (1 - chance);
+      lost[node].push_back(per_row > 0 ? std::max(sum.tables[node][row], 0.0) / per_row : 0);
+    }
+  }
+  return lost;
+}
+
+void throw_for_learning(const Error& error) {
+  if (error.kind() != ErrorKind::limit_exceeded) throw error;
+  throw Error(error.kind(), std::string("the NULLs of a row cannot be inferred: ") + error.what(),
+              "Use a graph with fewer arcs, or missing => 'mode' or 'drop_rows', which need no "
+              "inference.");
+}
+
+}  // namespace bayes

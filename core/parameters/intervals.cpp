@@ -1,0 +1,76 @@
+#include "parameters/intervals.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/math/special_functions/beta.hpp>
+
+namespace bayes {
+namespace {
+
+constexpr double tail = 0.025;
+constexpr double normal_quantile = 1.959963984540054;
+
+namespace policies = boost::math::policies;
+using BetaPolicy = policies::policy<policies::promote_double<false>, policies::digits10<12>,
+                                    policies::evaluation_error<policies::ignore_error>,
+                                    policies::overflow_error<policies::ignore_error>>;
+
+/// For a mean of at most one half.
+CredibleInterval lower_half_interval(double mean, double concentration) {
+  const double small = mean * concentration;
+  // All the mass is then at the two ends, in the proportion that gives the mean.
+  if (small < 1e-4) return {0, mean < tail ? mean : 1};
+  if (small > 1e6) {
+    const double reach = normal_quantile * std::sqrt(mean * (1 - mean) / (concentration + 1));
+    return {mean - reach, mean + reach};
+  }
+  // Past this the quantiles only shrink in proportion, and their computation slows down.
+  const double scale = std::min(1e12 / concentration, 1.0);
+  const double large = (concentration - small) * scale;
+  return {scale * boost::math::ibeta_inv(small, large, tail, BetaPolicy()),
+          scale * boost::math::ibeta_inv(small, large, 1 - tail, BetaPolicy())};
+}
+
+}  // namespace
+
+CredibleInterval credible_interval(double mean, double concentration) {
+  if (concentration <= 0) return {};
+  CredibleInterval interval = lower_half_interval(std::clamp(1 - mean, 0.0, mean), concentration);
+  if (mean > 0.5) interval = {1 - interval.upper, 1 - interval.lower};
+  return {std::min(interval.lower, mean), std::max(interval.upper, mean)};
+}
+
+RowReporter::RowReporter(const Network& network, VariableId id)
+    : node_(network.node(id)), shape_(network.shape(id)) {
+  if (const auto* noisy = std::get_if<Noisy>(&node_.distribution)) proposals_.emplace(*noisy);
+}
+
+std::vector<CellReport> RowReporter::report(std::span<const State> parents) const {
+  std::vector<double> chances(shape_.states);
+  conditional_row(node_.distribution, shape_, parents, chances);
+  const Statistics& statistics = node_.statistics;
+  const auto* graph = std::get_if<DecisionGraph>(&node_.distribution);
+  const std::size_t row = graph ? leaf_of(*graph, parents) : shape_.configuration_of(parents);
+
+  std::vector<CellReport> reports;
+  for (State state = 0; state < shape_.states; ++state) {
+    const double chance = chances[state];
+    CellReport report{chance};
+    if (!statistics.counts.empty() && !proposals_) {
+      report.count = statistics.counts[row * shape_.states + state];
+    }
+    if (!statistics.concentrations.empty() && proposals_) {
+      const double variance = proposals_->variance(parents, state, statistics.concentrations);
+      report.interval = variance > 0
+                            ? credible_interval(chance, chance * (1 - chance) / variance - 1)
+                            : CredibleInterval{chance, chance};
+    } else if (!statistics.concentrations.empty()) {
+      report.interval = credible_interval(chance, statistics.concentrations[row]);
+    }
+    reports.push_back(report);
+  }
+  return reports;
+}
+
+}  // namespace bayes

@@ -1,0 +1,126 @@
+#include "parameters/pieces.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/byte_dictionary.hpp"
+#include "base/random.hpp"
+#include "inference/row_solver.hpp"
+
+namespace bayes {
+namespace {
+
+template <class Item>
+std::string_view bytes_of(std::span<const Item> items) {
+  return {static_cast<const char*>(static_cast<const void*>(items.data())), items.size_bytes()};
+}
+
+}  // namespace
+
+class DistinctPieces::Collector {
+ public:
+  Collector(DistinctPieces& pieces, const Network& network, Context& context)
+      : out_(pieces), network_(network), context_(context), memory_(context.memory()) {}
+
+  void add(std::span<const VariableId> missing, std::span<const VariableId> families,
+           std::span<const State> row, double weight) {
+    const int pattern = pattern_of(missing, families, row);
+    key_.assign({static_cast<std::uint16_t>(pattern), static_cast<std::uint16_t>(pattern >> 16)});
+    for (const VariableId id : out_.borders_[pattern]) {
+      key_.push_back(static_cast<std::uint16_t>(row[id]));
+    }
+    const ByteKey key = ByteKey::of(bytes_of<std::uint16_t>(key_));
+    int piece = known_pieces_.find(key);
+    if (piece == ByteDictionary::absent) {
+      piece = static_cast<int>(out_.size());
+      claim_memory();
+      known_pieces_.insert(key, piece);
+      const auto states = std::span(key_).subspan(2);
+      out_.pieces_.push_back({pattern, out_.states_.size(), 0,
+                              hash_text(bytes_of<std::uint16_t>(states), digests_[pattern])});
+      out_.states_.insert(out_.states_.end(), states.begin(), states.end());
+    }
+    out_.pieces_[piece].weight += weight;
+  }
+
+  /// Brings the pieces of a pattern together, so that they share its plan while that is at hand.
+  void sort() {
+    std::ranges::sort(out_.pieces_, [&](const Piece& first, const Piece& second) {
+      context_.poll();
+      return std::pair(digests_[first.pattern], first.digest) <
+             std::pair(digests_[second.pattern], second.digest);
+    });
+  }
+
+ private:
+  int pattern_of(std::span<const VariableId> missing, std::span<const VariableId> families,
+                 std::span<const State> row) {
+    const ByteKey key = ByteKey::of(bytes_of(missing));
+    const int known = known_patterns_.find(key);
+    if (known != ByteDictionary::absent) return known;
+
+    std::vector<VariableId> border;
+    for (const VariableId node : families) {
+      border.push_back(node);
+      border.insert(border.end(), network_.parents(node).begin(), network_.parents(node).end());
+    }
+    std::erase_if(border, [&](VariableId id) { return row[id] == unobserved; });
+    std::ranges::sort(border);
+    border.erase(std::unique(border.begin(), border.end()), border.end());
+    out_.missing_.add(missing);
+    out_.families_.add(families);
+    out_.borders_.add(border);
+    digests_.push_back(hash_text(bytes_of(missing)));
+    known_patterns_.insert(key, out_.missing_.size() - 1);
+    return out_.missing_.size() - 1;
+  }
+
+  /// Twice what is held, since any of it may double next.
+  void claim_memory() {
+    const std::size_t kept = out_.missing_.bytes() + out_.families_.bytes() +
+                             out_.borders_.bytes() + out_.pieces_.capacity() * sizeof(Piece) +
+                             out_.states_.capacity() * sizeof(std::uint16_t);
+    const std::size_t lookup = known_patterns_.bytes() + known_pieces_.bytes();
+    if (2 * kept == out_.memory_.bytes() && 2 * lookup == memory_.bytes()) return;
+    out_.memory_.resize(2 * static_cast<double>(kept), "the incomplete rows");
+    memory_.resize(2 * static_cast<double>(lookup), "the incomplete rows");
+  }
+
+  DistinctPieces& out_;
+  const Network& network_;
+  Context& context_;
+  Reservation memory_;
+  ByteDictionary known_patterns_;
+  ByteDictionary known_pieces_;
+  std::vector<std::uint64_t> digests_;
+  /// A pattern's number, then the states of its border.
+  std::vector<std::uint16_t> key_;
+};
+
+DistinctPieces::DistinctPieces(const Network& network, const Dataset& data, Context& context)
+    : memory_(context.memory()) {
+  RowSolver solver(network, context);
+  Collector collector(*this, network, context);
+  std::vector<State> states(data.size());
+  double weight = 1;
+  const RowSolver::PieceVisitor collect = [&](std::span<const VariableId> missing,
+                                              std::span<const VariableId> families) {
+    collector.add(missing, families, states, weight);
+  };
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    context.progress("grouping incomplete rows",
+                     static_cast<double>(row) / static_cast<double>(data.rows));
+    data.read_row(row, states);
+    weight = data.weight(row);
+    solver.for_each_piece(states, collect);
+  }
+  collector.sort();
+}
+
+void DistinctPieces::write(std::size_t piece, std::span<State> row) const {
+  std::size_t position = pieces_[piece].first_state;
+  for (const VariableId id : borders_[pieces_[piece].pattern]) row[id] = states_[position++];
+  for (const VariableId id : missing(piece)) row[id] = unobserved;
+}
+
+}  // namespace bayes

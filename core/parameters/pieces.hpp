@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "base/lists.hpp"
+#include "data/dataset.hpp"
+#include "network/network.hpp"
+
+namespace bayes {
+
+/// The NULLs of a row fall apart into pieces that share no family, and a piece's posterior depends
+/// only on the observed states around it. So the same piece recurs in rows that differ elsewhere,
+/// and is kept here once, in an order that does not depend on the order of the rows.
+class DistinctPieces {
+ public:
+  /// Reads only the graph of `network`.
+  DistinctPieces(const Network& network, const Dataset& data, Context& context);
+
+  std::size_t size() const { return pieces_.size(); }
+  double weight(std::size_t piece) const { return pieces_[piece].weight; }
+  /// A hash of the piece's content.
+  std::uint64_t digest(std::size_t piece) const { return pieces_[piece].digest; }
+  std::span<const VariableId> missing(std::size_t piece) const {
+    return missing_[pieces_[piece].pattern];
+  }
+  /// The nodes whose families hold a missing variable.
+  std::span<const VariableId> families(std::size_t piece) const {
+    return families_[pieces_[piece].pattern];
+  }
+  /// Sets the members of the piece's families in `row`.
+  void write(std::size_t piece, std::span<State> row) const;
+
+ private:
+  class Collector;
+
+  struct Piece {
+    /// Which variables are missing.
+    int pattern = 0;
+    /// Where the states of the pattern's border begin in `states_`.
+    std::size_t first_state = 0;
+    double weight = 0;
+    std::uint64_t digest = 0;
+  };
+
+  /// By pattern. The border is the observed members of its families.
+  Lists<VariableId> missing_;
+  Lists<VariableId> families_;
+  Lists<VariableId> borders_;
+  std::vector<Piece> pieces_;
+  std::vector<std::uint16_t> states_;
+  Reservation memory_;
+};
+
+}  // namespace bayes

@@ -1,0 +1,167 @@
+#include "parameters/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/state_matcher.hpp"
+#include "parameters/cells.hpp"
+#include "parameters/family_counts.hpp"
+#include "parameters/training_rows.hpp"
+
+namespace bayes {
+namespace {
+
+/// A compact node's counts are a table up to this size, which gives it exact expected counts.
+constexpr double max_expanded_cells = 1 << 17;
+
+std::vector<double> prior_by_state(const Variable& variable, const VariableParameters& asked) {
+  if (asked.prior.empty()) return {};
+  const StateMatcher matcher(variable);
+  std::vector<double> prior(variable.size());
+  for (const auto& [label, count] : asked.prior) {
+    prior[matcher.require(label)] +=
+        require_range(fmt::format("the prior of {}", quote(variable.name)), count, 0, 1e15);
+  }
+  return prior;
+}
+
+/// OR and AND are for two states; asked of all variables, they become MAX and MIN where needed.
+DistributionKind fitting_kind(DistributionKind kind, const Variable& variable, bool was_named) {
+  const bool is_or = kind == DistributionKind::noisy_or;
+  if (variable.size() == 1) return DistributionKind::table;
+  if (variable.size() == 2 || (!is_or && kind != DistributionKind::noisy_and)) return kind;
+  const DistributionKind graded = is_or ? DistributionKind::noisy_max : DistributionKind::noisy_min;
+  if (!was_named) return graded;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} needs two states, and {} has {}", name_of(kind, distribution_kinds),
+                          quote(variable.name), variable.size()),
+              fmt::format("Use \"{}\".", name_of(graded, distribution_kinds)));
+}
+
+/// The template's node, if it has the same states and the same parents in the same order.
+const Node* template_node(const FitPlan& plan, const FamilyPlan& family) {
+  const Network* network = plan.options.template_network.get();
+  const auto id = network ? network->names().find_exact(family.child().name) : std::nullopt;
+  if (!id) return nullptr;
+  const auto is_same = [&](VariableId member, const Variable* variable) {
+    return network->variable(member).name == variable->name &&
+           network->variable(member).states == variable->states;
+  };
+  return std::ranges::equal(family_of(network->dag(), *id), family.family, is_same)
+             ? &network->node(*id)
+             : nullptr;
+}
+
+FamilyPlan plan_family(const FitPlan& plan, VariableId node) {
+  const Variable& variable = plan.variables[node];
+  FamilyPlan family{.shape = shape_of(plan.variables, plan.dag, node)};
+  for (const VariableId member : family_of(plan.dag, node)) {
+    family.family.push_back(&plan.variables[member]);
+  }
+  const auto entry = plan.options.variables.find(variable.name);
+  const VariableParameters asked =
+      entry == plan.options.variables.end() ? VariableParameters{} : entry->second;
+  family.given_prior = prior_by_state(variable, asked);
+
+  std::optional<DistributionKind> kind = asked.distribution;
+  if (!kind && family.family.size() > 1) kind = plan.options.distribution;
+  if (kind) family.kind = fitting_kind(*kind, variable, asked.distribution.has_value());
+
+  const Node* model = template_node(plan, family);
+  if (model && (!kind || (kind == DistributionKind::table &&
+                          std::holds_alternative<Table>(model->distribution)))) {
+    family.start = model->distribution;
+    family.is_fixed = std::holds_alternative<Deterministic>(model->distribution);
+  }
+  if (plan.options.prior == Prior::template_network && !family.start) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the template gives no prior for {}", quote(variable.name)),
+                "With prior \"template\", every variable keeps the template's states, parents and "
+                "kind of distribution.");
+  }
+  if (family.is_table()) require_table_fits(variable, family.shape);
+  return family;
+}
+
+/// The counts that one row of nothing but NULLs has under the template: how likely each cell is to
+/// be used.
+std::vector<std::vector<double>> template_usage(const FitPlan& plan, Context& context) {
+  std::vector<int> states;
+  std::vector<FamilyEstimate> families;
+  for (const FamilyPlan& family : plan.families) {
+    states.push_back(family.shape.states);
+    const std::size_t cells = family.is_fixed ? 0 : cells_of(*family.start).size();
+    families.push_back({*family.start, std::vector<double>(cells)});
+  }
+  constexpr double draws = 10'000;
+  Dataset blank = make_dataset(states, 1, true, context);
+  blank.weights[0] = draws;
+  TrainingRows rows(plan, blank, context);
+  NetworkEstimate estimate(plan, std::move(families), context);
+  const FitPoint point =
+      rows.evaluate(estimate, estimate.parameters(),
+                    rows.allows_expectation() ? Completion::expected : Completion::drawn);
+  std::vector<std::vector<double>> usage;
+  for (VariableId node = 0; node < estimate.size(); ++node) {
+    usage.push_back(row_sums(estimate.part(node, point.counts), estimate.states(node)));
+    for (double& row : usage.back()) row /= draws;
+  }
+  return usage;
+}
+
+/// The template as so many imagined rows.
+void add_template_prior(FitPlan& plan, Context& context) {
+  // A row that the template never uses still keeps the template's values until data arrives.
+  constexpr double least_usage = 1e-9;
+  const std::vector<std::vector<double>> usage = template_usage(plan, context);
+  for (std::size_t node = 0; node < usage.size(); ++node) {
+    FamilyPlan& family = plan.families[node];
+    if (family.is_fixed || !family.given_prior.empty()) continue;
+    family.given_prior = cells_of(*family.start);
+    for (std::size_t cell = 0; cell < family.given_prior.size(); ++cell) {
+      family.given_prior[cell] *= plan.options.prior_strength.value_or(default_template_strength) *
+                                  std::max(usage[node][cell / family.shape.states], least_usage);
+    }
+  }
+}
+
+}  // namespace
+
+bool FamilyPlan::is_dense() const {
+  return shape.cells() <= max_expanded_cells || is_table() ||
+         (start && std::holds_alternative<Table>(*start));
+}
+
+FitPlan make_plan(std::span<const Variable> variables, const Dag& dag,
+                  const ParameterOptions& options, Context& context) {
+  validate(options);
+  FitPlan plan{variables, dag, options};
+  if (options.template_network) {
+    plan.memory = context.reserve(2.0 * static_cast<double>(options.template_network->bytes()),
+                                  "the template");
+  }
+  for (VariableId node = 0; node < dag.size(); ++node) {
+    context.poll();
+    plan.families.push_back(plan_family(plan, node));
+  }
+  if (options.prior == Prior::template_network) add_template_prior(plan, context);
+  return plan;
+}
+
+void run_tasks(std::size_t count, double steps, Context& context,
+               const std::function<void(std::size_t, int)>& task) {
+  constexpr double steps_worth_threads = 200'000;
+  if (steps >= steps_worth_threads) return context.parallel_for(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index, 0);
+}
+
+std::optional<Gate> gate_of(DistributionKind kind) {
+  for (const auto& gate : gates) {
+    if (gate.name == name_of(kind, distribution_kinds)) return gate.value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace bayes

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/context.hpp"
+#include "data/dataset.hpp"
+#include "parameters/estimate.hpp"
+#include "parameters/family_counts.hpp"
+#include "parameters/family_data.hpp"
+#include "parameters/incomplete_rows.hpp"
+
+namespace bayes {
+
+/// Values for an estimate's cells, and what the rows make of them.
+struct FitPoint {
+  std::vector<double> parameters;
+  /// Per cell, with the NULLs completed.
+  std::vector<double> counts;
+  /// Of the observed values under `Completion::expected`, and else of the completed rows.
+  double log_likelihood = 0;
+  /// `log_likelihood` plus the log-prior: what estimation maximises.
+  double objective = 0;
+};
+
+/// The rows as estimation needs them: counted once where a family is observed, and kept where not.
+/// The plan must outlive them.
+class TrainingRows {
+ public:
+  TrainingRows(const FitPlan& plan, const Dataset& data, Context& context);
+  TrainingRows(const FitPlan& plan, const FamilyCounts& counts, Context& context);
+
+  const FitPlan& plan() const { return plan_; }
+  Context& context() const { return context_; }
+
+  /// The counts of the rows that hold the whole family.
+  const FamilyData& observed(VariableId node) const { return observed_[node]; }
+  /// Those, and the others as `evaluate` last completed them.
+  FamilyData completed(VariableId node) const;
+
+  bool has_nulls() const { return incomplete_ != nullptr; }
+  bool has_nulls(VariableId node) const { return incomplete_ && incomplete_->touches(node); }
+  /// The share of the rows that hold the whole family.
+  double observed_share(VariableId node) const;
+  /// Whether the variable has no value in any row.
+  bool is_hidden(VariableId node) const { return incomplete_ && incomplete_->is_hidden(node); }
+  /// False when a family with NULLs is too large for a table of expected counts.
+  bool allows_expectation() const;
+
+  /// EM's E step, or its counterpart for another completion. Leaves `parameters` in `estimate`.
+  FitPoint evaluate(NetworkEstimate& estimate, std::vector<double> parameters,
+                    Completion completion = Completion::expected, std::uint64_t seed = 0);
+
+  /// Per node and row, the complete rows that `point`'s counts are worth for that row alone: the
+  /// counts, less the variance that the NULLs leave in them (Louis's identity).
+  std::vector<std::vector<double>> information(NetworkEstimate& estimate, const FitPoint& point);
+
+ private:
+  const FitPlan& plan_;
+  Context& context_;
+  double total_weight_ = 0;
+  std::vector<FamilyData> observed_;
+  std::unique_ptr<IncompleteRows> incomplete_;
+  Reservation memory_;
+};
+
+}  // namespace bayes

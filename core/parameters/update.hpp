@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/context.hpp"
+#include "data/raw_table.hpp"
+#include "network/model.hpp"
+
+namespace bayes {
+
+/// Multiplies the model's counts by `decay`, adds those of `table`, and estimates again with the
+/// prior and the treatment of NULLs that the model records. A new category becomes a state, unless
+/// its variable belongs to a family that is not a table with counts. Nodes without counts are kept.
+Model add_rows(const Model& model, const RawTable& table, double decay, Context& context);
+
+}  // namespace bayes
