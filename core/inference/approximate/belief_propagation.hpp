@@ -6,7 +6,7 @@
 #include "base/context.hpp"
 #include "inference/approximate.hpp"
 #include "inference/approximate/family_messages.hpp"
-#include "inference/approximate/local_evidence.hpp"
+#include "inference/local_evidence.hpp"
 
 namespace bayes {
 

@@ -60,6 +60,16 @@ ChainSpread spread_between(std::span<const std::vector<double>> sums, std::size_
   return spread;
 }
 
+/// The independent draws that the chains are worth for their slowest state.
+double slowest_effective_size(std::span<const std::vector<double>> sums, double sweeps) {
+  double per_chain = sweeps;
+  for (std::size_t cell = 0; cell < sums.front().size(); ++cell) {
+    const auto [mean, variance] = spread_between(sums, cell, sweeps);
+    if (variance > 1e-9) per_chain = std::min(per_chain, mean * (1 - mean) / variance);
+  }
+  return per_chain * sums.size();
+}
+
 /// Whether the chains differ by much of the state's whole variance: a scale reduction above 1.1.
 bool chains_disagree(const ChainSpread& spread, double sweeps) {
   return spread.variance > (0.18 + 1 / sweeps) * spread.mean * (1 - spread.mean) + 1e-9;
@@ -138,6 +148,7 @@ PartEstimate GibbsSampler::estimate(const SamplingPart& part, const Proposal& pr
   run(part, proposal, most_chains, sweeps, add,
       [&](std::size_t chain, auto&&...) { cursors[chain] = {}; });
 
+  const double effective_size = slowest_effective_size(sums, sweeps);
   PartEstimate estimate;
   std::size_t cell = 0;
   for (const VariableId id : part.targets) {
@@ -146,7 +157,7 @@ PartEstimate GibbsSampler::estimate(const SamplingPart& part, const Proposal& pr
     for (State state = 0; state < network.states(id); ++state, ++cell) {
       const ChainSpread spread = spread_between(sums, cell, sweeps);
       probabilities.push_back(spread.mean);
-      errors.push_back(with_unseen_share(spread.variance / most_chains, sweeps * most_chains));
+      errors.push_back(with_unseen_share(spread.variance / most_chains, effective_size));
       if (chains_disagree(spread, sweeps)) {
         doubt(fmt::format("the Gibbs chains disagree about {}", quote(network.variable(id).name)));
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -86,6 +87,19 @@ WeightSums exponentiate_lanes(const double* log_weights, double log_unit, double
   return {hn::GetLane(hn::SumOfLanes(tag, sum)), hn::GetLane(hn::SumOfLanes(tag, squares))};
 }
 
+void divide_lanes(const double* log_ratios, double prior_share, double* log_weights) {
+  const Doubles tag;
+  const auto prior = hn::Set(tag, std::log(prior_share));
+  const auto other_share = hn::Set(tag, std::log1p(-prior_share));
+  for (std::size_t first = 0; first < SampleBatch::size; first += hn::Lanes(tag)) {
+    const auto other = hn::Add(hn::LoadU(tag, log_ratios + first), other_share);
+    const auto higher = hn::Max(prior, other);
+    const auto gap = hn::Max(hn::Sub(hn::Min(prior, other), higher), hn::Set(tag, -300.0));
+    const auto mixture = hn::Add(higher, hn::Log1p(tag, hn::Exp(tag, gap)));
+    hn::StoreU(hn::Sub(hn::LoadU(tag, log_weights + first), mixture), tag, log_weights + first);
+  }
+}
+
 WeightSums sum_state_lanes(const State* states, State state, const double* weights) {
   const Doubles tag;
   const hn::Rebind<std::int32_t, Doubles> narrow;
@@ -111,6 +125,7 @@ HWY_EXPORT(fill_random_lanes);
 HWY_EXPORT(append_digit_lanes);
 HWY_EXPORT(draw_lanes);
 HWY_EXPORT(exponentiate_lanes);
+HWY_EXPORT(divide_lanes);
 HWY_EXPORT(sum_state_lanes);
 
 void cumulative_thresholds(std::span<const double> row, std::span<std::int32_t> thresholds) {
@@ -144,6 +159,11 @@ void draw_from_rows(std::span<const std::int32_t> thresholds, int states,
 WeightSums exponentiate(const PerSample<double>& log_weights, double log_unit,
                         PerSample<double>& weights) {
   return HWY_DYNAMIC_DISPATCH(exponentiate_lanes)(log_weights.data(), log_unit, weights.data());
+}
+
+void divide_by_mixture(const PerSample<double>& log_ratios, double prior_share,
+                       PerSample<double>& log_weights) {
+  HWY_DYNAMIC_DISPATCH(divide_lanes)(log_ratios.data(), prior_share, log_weights.data());
 }
 
 void tally_states(SampleBatch::ConstColumn states, const PerSample<double>& weights,

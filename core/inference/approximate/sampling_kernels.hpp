@@ -40,6 +40,11 @@ void draw_from_rows(std::span<const std::int32_t> thresholds, int states,
 WeightSums exponentiate(const PerSample<double>& log_weights, double log_unit,
                         PerSample<double>& weights);
 
+/// Turns weights for draws from a prior into weights for draws from a mixture: the prior with the
+/// probability `prior_share`, and else a distribution whose ratio to it is exp(`log_ratios`).
+void divide_by_mixture(const PerSample<double>& log_ratios, double prior_share,
+                       PerSample<double>& log_weights);
+
 /// Adds each sample's weight to the sums of its state.
 void tally_states(SampleBatch::ConstColumn states, const PerSample<double>& weights,
                   std::span<WeightSums> sums);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "inference/approximate/local_evidence.hpp"
+#include "inference/local_evidence.hpp"
 
 namespace bayes {
 

@@ -48,6 +48,12 @@ void tilt_row(const Row& prior, std::span<const double> tilt, double cutoff,
   scale_to_one(tilted);
 }
 
+/// Finite, so that sums of them never meet as infinity minus infinity.
+double log_ratio(double tilted, WideNumber prior) {
+  constexpr double practically_zero = -1e100;
+  return tilted == 0 ? practically_zero : (tilted / prior).log();
+}
+
 void add_looked_up(std::span<const double> table, SampleBatch::ConstColumn indices,
                    PerSample<double>& sums) {
   for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
@@ -69,7 +75,7 @@ SampleBatch& SamplingQuery::batch(int worker) {
 }
 
 Proposal::Proposal(const SamplingQuery& query, const SamplingPart& part)
-    : query_(query), network_(query.network()) {
+    : query_(query), network_(query.network()), seed_(part_seed(query, part)) {
   double cells = 0;
   for (const VariableId id : part.families) {
     const Distribution& distribution = network_.node(id).distribution;
@@ -77,7 +83,7 @@ Proposal::Proposal(const SamplingQuery& query, const SamplingPart& part)
     cells += 2.0 * network_.states(id) +
              (function ? function->outcomes.size() : stored_rows(distribution).size());
   }
-  memory_ = query.context.reserve(cells * (sizeof(double) + sizeof(std::int32_t)),
+  memory_ = query.context.reserve(cells * (sizeof(double) + 2 * sizeof(std::int32_t)),
                                   "the sampler's weights");
   for (const VariableId id : part.families) {
     query.context.poll();
@@ -87,6 +93,7 @@ Proposal::Proposal(const SamplingQuery& query, const SamplingPart& part)
       steps_.push_back(query.evidence.observed(id) ? plan_held(id)
                                                    : plan_drawn(id, part.variables.size()));
     }
+    tilted_ |= steps_.back().role == Role::tilted || steps_.back().role == Role::tilted_noisy;
   }
 }
 
@@ -124,21 +131,18 @@ Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t part_size) const 
   Step step{.id = id, .tilt = tilt_of(id)};
   const auto [lowest, highest] = std::ranges::minmax(step.tilt);
   if (highest == 0) throw contradiction_at(network_.variable(id));
-  const bool flat = lowest > highest * (1 - 1e-9);
-  if (flat && !query_.evidence.touches(id)) return step;
-
-  for (State state = 0; state < network_.states(id); ++state) {
+  for (State state = 0; query_.evidence.touches(id) && state < network_.states(id); ++state) {
     step.log_weights.push_back(std::log(query_.evidence.weight(id, state)));
   }
+  if (lowest > highest * (1 - 1e-9)) return step;
+
   if (query_.guide != nullptr) step.cutoff = tail_cutoff(network_.states(id), part_size);
   const Distribution& distribution = network_.node(id).distribution;
   if (const auto* gate = std::get_if<Noisy>(&distribution)) {
     step.role = Role::tilted_noisy;
-    for (std::vector<double>* values : {&step.tilt, &step.log_weights}) {
-      const std::vector<double> by_state = *values;
-      std::ranges::transform(gate->dominance, values->begin(),
-                             [&](State state) { return by_state[state]; });
-    }
+    const std::vector<double> by_state = step.tilt;
+    std::ranges::transform(gate->dominance, step.tilt.begin(),
+                           [&](State state) { return by_state[state]; });
   } else if (!std::holds_alternative<Deterministic>(distribution)) {
     tilt_rows(step, stored_rows(distribution));
   }
@@ -160,19 +164,19 @@ std::vector<double> Proposal::tilt_of(VariableId id) const {
 
 void Proposal::tilt_rows(Step& step, std::span<const double> rows) const {
   const std::size_t states = step.tilt.size();
-  const std::vector<double> log_likelihood = std::move(step.log_weights);
   step.role = Role::tilted;
-  step.thresholds.resize(rows.size());
-  step.log_weights.assign(rows.size(), log_of_zero);
+  step.thresholds.resize(2 * rows.size());
+  step.log_ratios.resize(rows.size());
   std::vector<double> tilted(states);
   for (std::size_t start = 0; start < rows.size(); start += states) {
     query_.context.poll();
-    tilt_row(&rows[start], step.tilt, step.cutoff, tilted);
-    cumulative_thresholds(tilted, std::span(step.thresholds).subspan(start, states));
+    const std::span<const double> prior = rows.subspan(start, states);
+    const auto thresholds = std::span(step.thresholds).subspan(2 * start, 2 * states);
+    tilt_row(prior, step.tilt, step.cutoff, tilted);
+    cumulative_thresholds(tilted, thresholds.first(states));
+    cumulative_thresholds(prior, thresholds.last(states));
     for (std::size_t state = 0; state < states; ++state) {
-      if (tilted[state] == 0) continue;
-      step.log_weights[start + state] =
-          std::log(rows[start + state] / tilted[state]) + log_likelihood[state];
+      step.log_ratios[start + state] = log_ratio(tilted[state], prior[state]);
     }
   }
 }
@@ -180,70 +184,94 @@ void Proposal::tilt_rows(Step& step, std::span<const double> rows) const {
 void Proposal::draw(std::uint64_t number, SampleBatch& batch, PerSample<double>& log_weights,
                     std::span<const State> first_sample) const {
   log_weights.fill(0);
+  Round round{batch, log_weights, first_sample};
+  const double defensive_share = query_.guide != nullptr ? 0.125 : 0;
+  if (tilted_) {
+    fill_random(Random(~seed_, number)(), round.defensive);
+    const auto bound = static_cast<std::int32_t>(defensive_share * random_range);
+    for (std::int32_t& flag : round.defensive) flag = flag < bound ? 1 : 0;
+  }
   for (const Step& step : steps_) {
     query_.context.poll();
-    run(step, query_.sampler.key(step.id, query_.options.seed, number),
-        {batch, log_weights, first_sample});
+    run(step, query_.sampler.key(step.id, query_.options.seed, number), round);
   }
+  if (tilted_) divide_by_mixture(round.log_ratios, defensive_share, log_weights);
 }
 
-void Proposal::run(const Step& step, std::uint64_t key, const Round& round) const {
+void Proposal::run(const Step& step, std::uint64_t key, Round& round) const {
   const SampleBatch::Column column = round.batch.column(step.id);
   PerSample<std::int32_t> indices;
   switch (step.role) {
-    case Role::drawn:
-      query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
-      round.impose_first_sample(step.id);
-      if (!step.log_weights.empty()) add_looked_up(step.log_weights, column, round.log_weights);
-      return;
     case Role::tested:
       query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
       std::ranges::copy(column, indices.begin());
       draw_from_rows(step.thresholds, 2, indices, scramble(key), indices);
-      break;
+      return add_looked_up(step.log_weights, indices, round.log_weights);
     case Role::held:
       select_rows(network_, step.id, round.batch, indices);
-      break;
-    case Role::tilted:
-      select_rows(network_, step.id, round.batch, indices);
-      draw_from_rows(step.thresholds, network_.states(step.id), indices, key, column);
-      round.impose_first_sample(step.id);
-      append_digit(indices, network_.states(step.id), column);
-      break;
+      return add_looked_up(step.log_weights, indices, round.log_weights);
     case Role::held_noisy:
       return run_held_noisy(step, round);
+    case Role::drawn:
+      query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
+      round.impose_first_sample(step.id);
+      break;
+    case Role::tilted:
+      run_tilted(step, key, round);
+      break;
     case Role::tilted_noisy:
-      return run_tilted_noisy(step, key, round);
+      run_tilted_noisy(step, key, round);
+      break;
   }
-  add_looked_up(step.log_weights, indices, round.log_weights);
+  if (!step.log_weights.empty()) add_looked_up(step.log_weights, column, round.log_weights);
 }
 
-void Proposal::run_held_noisy(const Step& step, const Round& round) const {
+void Proposal::run_tilted(const Step& step, std::uint64_t key, Round& round) const {
+  const SampleBatch::Column column = round.batch.column(step.id);
+  PerSample<std::int32_t> cells;
+  select_rows(network_, step.id, round.batch, cells);
+  PerSample<std::int32_t> rows = cells;
+  append_digit(rows, 2, round.defensive);
+  draw_from_rows(step.thresholds, network_.states(step.id), rows, key, column);
+  round.impose_first_sample(step.id);
+  append_digit(cells, network_.states(step.id), column);
+  add_looked_up(step.log_ratios, cells, round.log_ratios);
+}
+
+void Proposal::run_held_noisy(const Step& step, Round& round) const {
   const Node& node = network_.node(step.id);
   const std::size_t rank =
       rank_of(std::get<Noisy>(node.distribution), query_.evidence.states()[step.id]);
-  for_each_noisy_row(
-      node, rank + 1, round.batch, query_.context,
-      [&](std::size_t sample, auto winner) { round.log_weights[sample] += winner[rank].log(); });
+  const auto weigh = [&](std::size_t sample, std::span<const WideNumber> winner) {
+    round.log_weights[sample] += winner[rank].log();
+  };
+  for_each_noisy_row(node, rank + 1, round.batch, query_.context, weigh);
 }
 
-void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, const Round& round) const {
+void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, Round& round) const {
   const Node& node = network_.node(step.id);
   const auto& gate = std::get<Noisy>(node.distribution);
   PerSample<std::int32_t> numbers;
   fill_random(key, numbers);
+  std::vector<double> prior(step.tilt.size());
   std::vector<double> tilted(step.tilt.size());
-  for_each_noisy_row(
-      node, tilted.size(), round.batch, query_.context, [&](std::size_t sample, auto winner) {
-        tilt_row(winner, step.tilt, step.cutoff, tilted);
-        const std::size_t rank = sample == 0 && !round.first_sample.empty()
-                                     ? rank_of(gate, round.first_sample[step.id])
-                                     : select_position(tilted, numbers[sample]);
-        round.batch.column(step.id)[sample] = gate.dominance[rank];
-        round.log_weights[sample] +=
-            tilted[rank] == 0 ? log_of_zero
-                              : (winner[rank] / tilted[rank]).log() + step.log_weights[rank];
-      });
+  const auto draw_sample = [&](std::size_t sample, std::span<const WideNumber> winner) {
+    std::ranges::transform(winner, prior.begin(), &WideNumber::to_double);
+    tilt_row(winner, step.tilt, step.cutoff, tilted);
+    const std::size_t rank =
+        sample == 0 && !round.first_sample.empty()
+            ? rank_of(gate, round.first_sample[step.id])
+            : select_position(round.defensive[sample] == 1 ? prior : tilted, numbers[sample]);
+    round.batch.column(step.id)[sample] = gate.dominance[rank];
+    round.log_ratios[sample] += log_ratio(tilted[rank], winner[rank]);
+  };
+  for_each_noisy_row(node, tilted.size(), round.batch, query_.context, draw_sample);
+}
+
+std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part) {
+  std::uint64_t seed = query.options.seed;
+  for (const VariableId id : part.variables) seed += query.sampler.key(id, ~query.options.seed, 0);
+  return seed;
 }
 
 }  // namespace bayes

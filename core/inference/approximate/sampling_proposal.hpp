@@ -32,7 +32,9 @@ struct SamplingQuery {
 ///
 /// Logic sampling draws every variable from its prior and gives weight 1 or 0. Likelihood weighting
 /// holds the observed variables. With a guide this is EPIS-BN (Yuan and Druzdzel): each row is also
-/// tilted by the variable's lambda, and small probabilities are raised to thicken the tails.
+/// tilted by the variable's lambda, and small probabilities are raised to thicken the tails. One
+/// sample in eight then ignores the tilt (Hesterberg's defensive mixture), which bounds the weights
+/// where the guide is wrong.
 class Proposal {
  public:
   Proposal(const SamplingQuery& query, const SamplingPart& part);
@@ -43,22 +45,35 @@ class Proposal {
             std::span<const State> first_sample = {}) const;
 
  private:
-  enum class Role : std::uint8_t {
-    drawn,   ///< From its prior; `log_weights` is per state, or empty.
-    tested,  ///< From its prior; `thresholds` has a row per state for keeping the sample or not.
-    held,    ///< Observed; `log_weights` is per row.
-    tilted,  ///< From `thresholds`; `log_weights` is per cell.
-    held_noisy,
-    tilted_noisy,  ///< By `tilt`, which is per rank like `log_weights`.
-  };
+  enum class Role : std::uint8_t { drawn, tested, held, tilted, held_noisy, tilted_noisy };
   struct Step {
     VariableId id;
     Role role = Role::drawn;
+    /// Tested: per state, a row for keeping the sample or not. Tilted: per row, the tilted one and
+    /// then the prior.
     std::vector<std::int32_t> thresholds{};
+    /// Tested: for kept and rejected. Held: per row. Else per state, or empty without evidence.
     std::vector<double> log_weights{};
+    /// Per state; for a noisy node, per rank.
     std::vector<double> tilt{};
     /// The least probability of a possible state after tilting.
     double cutoff = 0;
+    /// Tilted: per cell, the tilted probability over the prior one.
+    std::vector<double> log_ratios{};
+  };
+
+  /// One batch in the making.
+  struct Round {
+    SampleBatch& batch;
+    PerSample<double>& log_weights;
+    std::span<const State> first_sample;
+    /// 1 for a sample that ignores the tilt.
+    PerSample<std::int32_t> defensive{};
+    PerSample<double> log_ratios{};
+
+    void impose_first_sample(VariableId id) const {
+      if (!first_sample.empty()) batch.column(id)[0] = first_sample[id];
+    }
   };
 
   Step plan_test(VariableId id) const;
@@ -67,24 +82,20 @@ class Proposal {
   std::vector<double> tilt_of(VariableId id) const;
   void tilt_rows(Step& step, std::span<const double> rows) const;
 
-  /// One batch in the making.
-  struct Round {
-    SampleBatch& batch;
-    PerSample<double>& log_weights;
-    std::span<const State> first_sample;
-
-    void impose_first_sample(VariableId id) const {
-      if (!first_sample.empty()) batch.column(id)[0] = first_sample[id];
-    }
-  };
-  void run(const Step& step, std::uint64_t key, const Round& round) const;
-  void run_held_noisy(const Step& step, const Round& round) const;
-  void run_tilted_noisy(const Step& step, std::uint64_t key, const Round& round) const;
+  void run(const Step& step, std::uint64_t key, Round& round) const;
+  void run_tilted(const Step& step, std::uint64_t key, Round& round) const;
+  void run_held_noisy(const Step& step, Round& round) const;
+  void run_tilted_noisy(const Step& step, std::uint64_t key, Round& round) const;
 
   const SamplingQuery& query_;
   const Network& network_;
   Reservation memory_;
   std::vector<Step> steps_;
+  std::uint64_t seed_;
+  bool tilted_ = false;
 };
+
+/// Seeds a part's own choices, independently of the other parts and of the batches.
+std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part);
 
 }  // namespace bayes

@@ -222,12 +222,6 @@ Resampled resample(SamplingQuery& query, const SamplingPart& part, const Proposa
   return result;
 }
 
-std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part) {
-  std::uint64_t seed = query.options.seed;
-  for (const VariableId id : part.variables) seed += query.sampler.key(id, ~query.options.seed, 0);
-  return seed;
-}
-
 std::size_t choose_sample(const PerSample<double>& log_weights, Random& random) {
   PerSample<double> weights;
   const WeightSums sums = exponentiate(log_weights, std::ranges::max(log_weights), weights);

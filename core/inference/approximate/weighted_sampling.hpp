@@ -27,9 +27,6 @@ struct Resampled {
 Resampled resample(SamplingQuery& query, const SamplingPart& part, const Proposal& proposal,
                    std::int64_t samples, std::size_t count);
 
-/// Seeds a part's own choices, independently of the other parts and of the batches.
-std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part);
-
 /// One sample of a batch, in proportion to its weight. Some weight is above 0.
 std::size_t choose_sample(const PerSample<double>& log_weights, Random& random);
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "inference/engine.hpp"
+
+namespace bayes {
+
+struct InformationValue {
+  VariableId variable;
+  /// The mutual information with the target, given the evidence.
+  double bits;
+};
+
+/// What observing each variable would tell about `target`, most first, in one propagation for each
+/// of the target's states. Observed and hidden variables are left out.
+std::vector<InformationValue> value_of_information(const Network& network, Engine& engine,
+                                                   VariableId target, const Evidence& evidence,
+                                                   Context& context);
+
+}  // namespace bayes

@@ -1,0 +1,126 @@
+#include "analysis/sensitivity.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "graph/d_separation.hpp"
+#include "inference/local_evidence.hpp"
+#include "parameters/cells.hpp"
+
+// With a = P(answer, evidence), b = P(another state, evidence) and f = a / (a + b), the partial
+// derivative of f by a parameter p is f (1 - f) (uses(a) - uses(b)) / p, where uses() is the
+// posterior probability that the parameter is used: a is linear in p.
+
+namespace bayes {
+namespace {
+
+/// Stands in for a parameter of 0, whose derivative the formula could not otherwise give. It moves
+/// every result by far less than rounding does.
+constexpr double smallest_parameter = 1e-100;
+
+/// A copy with the `relevant` nodes' parameters raised to `smallest_parameter`, if any is below.
+std::optional<Network> without_zeros(const Network& network, const std::vector<bool>& relevant,
+                                     Context& context) {
+  std::optional<Network> raised;
+  for (VariableId id = 0; id < network.size(); ++id) {
+    context.poll();
+    if (!relevant[id]) continue;
+    std::vector<double> cells = cells_of(network.node(id).distribution);
+    if (cells.empty() || std::ranges::min(cells) >= smallest_parameter) continue;
+    for (double& cell : cells) cell = std::max(cell, smallest_parameter);
+    Distribution distribution = network.node(id).distribution;
+    set_cells(distribution, cells);
+    if (!raised) raised = network;
+    raised->set_distribution(id, std::move(distribution));
+  }
+  return raised;
+}
+
+/// The evidence together with "the target has `state`", or with its denial.
+Evidence with_answer(const Network& network, Evidence evidence, VariableId target, State state,
+                     bool affirmed) {
+  const LocalEvidence local(evidence);
+  std::vector<double> weights(network.states(target));
+  for (State other = 0; other < std::ssize(weights); ++other) {
+    if ((other == state) == affirmed) weights[other] = local.weight(target, other);
+  }
+  evidence.states[target] = unobserved;
+  std::erase_if(evidence.likelihoods,
+                [&](const Likelihood& likelihood) { return likelihood.variable == target; });
+  evidence.likelihoods.push_back({target, std::move(weights)});
+  return evidence;
+}
+
+/// Turns one row's partial derivatives into those along the row's proportional covariation.
+void covary(std::span<const double> row, std::span<double> derivatives) {
+  // Sums over the other cells come from both sides: subtracting from a total would lose tiny ones.
+  struct Others {
+    double mass = 0;
+    double moment = 0;
+  };
+  std::vector<Others> later(row.size());
+  for (std::size_t cell = row.size() - 1; cell > 0; --cell) {
+    later[cell - 1] = {later[cell].mass + row[cell],
+                       later[cell].moment + row[cell] * derivatives[cell]};
+  }
+  Others earlier;
+  for (std::size_t cell = 0; cell < row.size(); ++cell) {
+    const double partial = derivatives[cell];
+    const double mass = earlier.mass + later[cell].mass;
+    derivatives[cell] = mass > 0 ? partial - (earlier.moment + later[cell].moment) / mass : 0;
+    earlier = {earlier.mass + row[cell], earlier.moment + row[cell] * partial};
+  }
+}
+
+/// Leaves the derivatives at 0 when no parameter can unsettle the answer.
+void differentiate(const Network& network, Engine& engine, const Evidence& affirmed,
+                   const Evidence& denied, std::vector<std::vector<double>>& derivatives,
+                   Context& context) {
+  const double log_odds =
+      engine.log_probability(affirmed, context) - engine.log_probability(denied, context);
+  if (!std::isfinite(log_odds)) return;
+  const double odds = std::exp(-std::abs(log_odds));
+  const double spread = odds / ((1 + odds) * (1 + odds));
+  const auto uses_if_so = engine.family_marginals(affirmed, context);
+  const auto uses_if_not = engine.family_marginals(denied, context);
+  for (VariableId id = 0; id < network.size(); ++id) {
+    if (uses_if_so[id].empty()) continue;
+    const std::vector<double> cells = cells_of(network.node(id).distribution);
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+      derivatives[id][cell] = spread / cells[cell] * (uses_if_so[id][cell] - uses_if_not[id][cell]);
+    }
+    const std::size_t states = network.states(id);
+    for (std::size_t start = 0; start < cells.size(); start += states) {
+      context.poll();
+      covary(std::span(cells).subspan(start, states),
+             std::span(derivatives[id]).subspan(start, states));
+    }
+  }
+}
+
+}  // namespace
+
+Sensitivity sensitivity(const Network& network, Engine& engine, VariableId target, State state,
+                        const Evidence& evidence, Context& context) {
+  if (std::isinf(engine.log_probability(evidence, context))) throw_impossible_evidence();
+  // The result, both families' marginals, and a copy of the network.
+  Sensitivity result{context.reserve(4.0 * network.bytes(), "the derivatives"), {}};
+  for (const Node& node : network.nodes()) {
+    context.poll();
+    result.derivatives.emplace_back(cells_of(node.distribution).size());
+  }
+
+  const Evidence affirmed = with_answer(network, evidence, target, state, true);
+  const Evidence denied = with_answer(network, evidence, target, state, false);
+  const std::vector<bool> relevant = ancestors(network.dag(), LocalEvidence(affirmed).variables());
+  if (const std::optional<Network> raised = without_zeros(network, relevant, context)) {
+    Engine raised_engine(*raised, context);
+    differentiate(*raised, raised_engine, affirmed, denied, result.derivatives, context);
+  } else {
+    differentiate(network, engine, affirmed, denied, result.derivatives, context);
+  }
+  return result;
+}
+
+}  // namespace bayes
