@@ -27,7 +27,8 @@ std::string suggest(std::string_view name, std::span<const std::string> valid);
 /// Finds a name exactly, or else when exactly one matches ignoring case and outer blanks.
 class NameIndex {
  public:
-  explicit NameIndex(std::vector<std::string> names = {});
+  NameIndex() : NameIndex(std::vector<std::string>()) {}
+  explicit NameIndex(std::vector<std::string> names);
 
   std::optional<int> find(std::string_view name) const;
   std::optional<int> find_exact(std::string_view name) const;

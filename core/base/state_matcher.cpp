@@ -64,10 +64,11 @@ State StateMatcher::state_of_label(int label) const {
 
 State StateMatcher::state_of_number(double number) const {
   if (variable_->kind == VariableKind::binned) return variable_->bin_of(number);
-  const auto equal =
-      std::ranges::equal_range(by_number_, number, {}, &std::pair<double, State>::first);
-  const bool unique = !equal.empty() && equal.front().second == equal.back().second;
-  return unique ? equal.front().second : unobserved;
+  const auto key = &std::pair<double, State>::first;
+  const auto first = std::ranges::lower_bound(by_number_, number, {}, key);
+  const auto end = std::ranges::upper_bound(by_number_, number, {}, key);
+  const bool unique = first != end && first->second == std::prev(end)->second;
+  return unique ? first->second : unobserved;
 }
 
 State StateMatcher::state_of_boolean(bool truth) const {

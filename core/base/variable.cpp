@@ -60,7 +60,8 @@ void validate_bins(const Variable& variable) {
   }
   for (const BinSummary& bin : variable.bins) {
     if (!std::isfinite(bin.mean) || !all_finite(bin.quantiles) ||
-        !std::ranges::is_sorted(bin.quantiles)) {
+        !std::ranges::is_sorted(bin.quantiles) ||
+        !(bin.infinite_share >= 0 && bin.infinite_share <= 1)) {
       refuse_variable(variable, "needs finite bin means, and quantiles in ascending order");
     }
   }

@@ -29,6 +29,8 @@ struct BinSummary {
   double mean = 0;
   /// Evenly spaced quantiles, from the minimum to the maximum; empty when the bin had no value.
   std::vector<double> quantiles;
+  /// Of the bin's training weight, the share that is infinite.
+  double infinite_share = 0;
 
   bool operator==(const BinSummary&) const = default;
 };

@@ -19,6 +19,8 @@ struct ColumnInfo {
   std::string objection{};
   /// An enum's labels, in their order.
   std::vector<std::string> declared_labels{};
+  /// Text stays text, even if it holds only numbers.
+  bool keep_text = false;
 };
 
 /// One column as it was read: codes into its distinct values, or plain numbers once a column of

@@ -11,6 +11,7 @@ extern "C" {
 #include <access/htup_details.h>
 #include <access/parallel.h>
 #include <access/relation.h>
+#include <access/sysattr.h>
 #include <access/table.h>
 #include <access/tableam.h>
 #include <access/xact.h>
@@ -27,6 +28,8 @@ extern "C" {
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/makefuncs.h>
+#include <nodes/nodeFuncs.h>
+#include <parser/analyze.h>
 #include <parser/parser.h>
 #include <storage/buffile.h>
 #include <storage/lmgr.h>
@@ -47,6 +50,7 @@ extern "C" {
 #include <utils/numeric.h>
 #include <utils/plancache.h>
 #include <utils/rel.h>
+#include <utils/resowner.h>
 #include <utils/rls.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>

@@ -7,6 +7,7 @@
 
 #include "base/context.hpp"
 #include "data/raw_table.hpp"
+#include "data/row_store.hpp"
 
 namespace bayes::pg {
 
@@ -23,19 +24,37 @@ class Source {
   /// The table or view, if the source is one.
   std::optional<unsigned> relation() const { return relation_; }
   unsigned sql_type(int column) const { return sql_types_[column]; }
+  /// The planner's estimate for a table; 0 when unknown.
+  double expected_rows() const { return expected_rows_; }
+  /// Reads that column as text even if it holds only numbers.
+  void keep_text(int column) { columns_[column].keep_text = true; }
 
   /// Runs the source once, and returns the columns at the given positions, in that order. Throws
   /// `unusable_data` when it has no rows.
   RawTable read(std::span<const int> columns, const std::optional<std::string>& weight,
                 Context& context) const;
 
+  /// `read`, but with the rows past `resident_bytes` left in a temporary file; there may be none.
+  RowStore collect(std::span<const int> columns, const std::optional<std::string>& weight,
+                   std::size_t resident_bytes, Context& context) const;
+
+  /// The positions of the columns that match `variables`, made ready to be read as their states.
+  /// Throws `unknown_name` when there is none.
+  std::vector<int> match(std::span<const Variable> variables);
+
   /// `read` for the columns that match `variables`, which become their states.
   Dataset read_as(std::span<const Variable> variables, const std::optional<std::string>& weight,
                   Context& context) const;
 
  private:
+  void describe();
+  std::string select_list(std::span<const int> columns) const;
+
   std::string from_clause_;
   std::optional<unsigned> relation_;
+  double expected_rows_ = 0;
+  /// Whether `SELECT *` is allowed, and costs no more than fewer columns would.
+  bool whole_rows_are_free_ = false;
   std::vector<ColumnInfo> columns_;
   std::vector<unsigned> sql_types_;
   NameIndex names_;

@@ -1,0 +1,223 @@
+#include "data/column_builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace bayes {
+namespace {
+
+constexpr double null_number = std::numeric_limits<double>::quiet_NaN();
+
+/// Among more, `29.9` beside `29.90` is careless formatting rather than two version numbers.
+constexpr std::size_t most_spelt_codes = 200;
+
+const std::string too_many_values = fmt::format("over {} distinct values", max_states);
+
+template <class Value>
+std::vector<Value> sorted_distinct(std::vector<Value> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+template <class Value>
+std::uint16_t rank_in(const std::vector<Value>& sorted, const Value& value) {
+  return static_cast<std::uint16_t>(std::lower_bound(sorted.begin(), sorted.end(), value) -
+                                    sorted.begin());
+}
+
+std::vector<double> distinct_numbers(std::vector<double> numbers) {
+  std::erase_if(numbers, [](double number) { return std::isnan(number); });
+  return sorted_distinct(std::move(numbers));
+}
+
+template <class From, class Value, class To>
+To* translate(const std::vector<From>& codes, const Value* values, To* target) {
+#pragma GCC unroll 4
+  for (const From code : codes) *target++ = static_cast<To>(values[code]);
+  return target;
+}
+
+}  // namespace
+
+ColumnBuilder::ColumnBuilder(ColumnInfo info, MemoryBudget& memory)
+    : result_{.info = std::move(info)}, numbers_{null_number}, memory_(memory) {}
+
+int ColumnBuilder::add_value(double number, std::optional<std::string_view> text) {
+  if (text) {
+    text = trim(*text);
+    if (means_null(*text, ValueType::text)) return null_code;
+    if (text->size() > max_name_bytes) {
+      pending_objection_ = "free text";
+      return null_code;
+    }
+    texts_.resize(numbers_.size());
+    texts_.emplace_back(*text);
+  } else if (std::isnan(number)) {
+    return null_code;
+  }
+  constexpr std::size_t per_value = 192;  // With its entries in the reader's dictionary.
+  const std::size_t text_bytes = text ? 2 * text->size() : 0;
+  memory_.resize(static_cast<double>(memory_.bytes() + per_value + text_bytes),
+                 "the distinct values of the columns");
+  numbers_.push_back(number == 0 ? 0.0 : number);
+  return static_cast<int>(numbers_.size()) - 1;
+}
+
+double ColumnBuilder::read_number(std::string_view text) {
+  text = trim(text);
+  if (means_null(text, ValueType::text)) return null_number;
+  const auto number = profile_.read(text);
+  if (!number) pending_objection_ = too_many_values;
+  return number.value_or(null_number);
+}
+
+void ColumnBuilder::end_batch(std::span<const std::uint16_t> codes) {
+  if (numbers_.size() <= 256) {
+    std::uint8_t narrow[batch_rows];
+    const std::uint16_t* wide = codes.data();
+    if (codes.size() == batch_rows) {  // A fixed count is vectorised.
+      for (std::size_t row = 0; row < batch_rows; ++row) narrow[row] = wide[row] & 0xFF;
+    } else {
+      std::copy(codes.begin(), codes.end(), narrow);
+    }
+    block_.narrow.insert(block_.narrow.end(), narrow, narrow + codes.size());
+  } else {
+    block_.wide.insert(block_.wide.end(), codes.begin(), codes.end());
+  }
+  const bool holds_text = result_.info.type == ValueType::text;
+  if (!pending_objection_.empty()) {
+    give_up(pending_objection_);
+  } else if (numbers_.size() - 1 > (holds_text ? max_states : most_coded_numbers)) {
+    switch_to_numbers();
+  }
+}
+
+void ColumnBuilder::end_batch(std::span<const double> numbers) {
+  block_.numbers.insert(block_.numbers.end(), numbers.begin(), numbers.end());
+  if (!pending_objection_.empty()) give_up(pending_objection_);
+}
+
+void ColumnBuilder::switch_to_numbers() {
+  mode_ = Mode::numbers;
+  if (result_.info.type == ValueType::text) {
+    for (std::size_t code = 1; code < texts_.size(); ++code) {
+      numbers_[code] = read_number(texts_[code]);
+    }
+  }
+  texts_ = {};
+  if (!pending_objection_.empty()) give_up(pending_objection_);
+}
+
+void ColumnBuilder::give_up(std::string reason) {
+  mode_ = Mode::nothing;
+  result_.unreadable = std::move(reason);
+  numbers_ = {};
+  texts_ = {};
+  block_ = {};
+  memory_.resize(0, {});
+}
+
+ColumnBlock ColumnBuilder::take_block() {
+  ColumnBlock next;
+  // The next block will be much like this one; growing it by doubling would waste half.
+  next.narrow.reserve(block_.wide.empty() ? block_.narrow.size() : 0);
+  next.wide.reserve(block_.numbers.empty() ? block_.wide.size() : 0);
+  next.numbers.reserve(block_.numbers.size());
+  return std::exchange(block_, std::move(next));
+}
+
+bool ColumnBuilder::try_as_quantities() {
+  if (result_.info.keep_text || !result_.info.declared_labels.empty()) return false;
+  std::vector<std::string_view> spellings;
+  for (std::size_t code = 1; code < texts_.size(); ++code) {
+    const auto number = profile_.read(texts_[code]);
+    if (!number) return false;
+    numbers_[code] = *number == 0 ? 0.0 : *number;
+    if (!std::isnan(*number)) spellings.emplace_back(texts_[code]);
+  }
+  const std::size_t distinct = distinct_numbers(numbers_).size();
+  const ValueType type = profile_.type();
+  const bool plain_numbers = type == ValueType::integer || type == ValueType::real;
+  // Among a few numbers, `NA` is as likely to be a category as a gap.
+  if (type == ValueType::text || (profile_.has_markers() && distinct <= few_values) ||
+      (plain_numbers && distinct <= most_spelt_codes &&
+       sorted_distinct(spellings).size() > distinct)) {
+    return false;
+  }
+  result_.info.type = type;
+  return true;
+}
+
+void ColumnBuilder::rank_numbers() {
+  result_.numbers = distinct_numbers(numbers_);
+  const auto null = static_cast<std::uint16_t>(result_.numbers.size());
+  for (const double number : numbers_) {
+    final_codes_.push_back(std::isnan(number) ? null : rank_in(result_.numbers, number));
+  }
+}
+
+void ColumnBuilder::rank_labels() {
+  texts_.resize(numbers_.size());
+  for (std::size_t code = 1; code < texts_.size(); ++code) {
+    if (texts_[code].empty()) texts_[code] = format_value(numbers_[code], result_.info.type);
+  }
+  result_.info.type = ValueType::text;
+  result_.labels = sorted_distinct<std::string>({texts_.begin() + 1, texts_.end()});
+  final_codes_.push_back(static_cast<std::uint16_t>(result_.labels.size()));
+  for (std::size_t code = 1; code < texts_.size(); ++code) {
+    final_codes_.push_back(rank_in(result_.labels, texts_[code]));
+  }
+}
+
+void ColumnBuilder::finish() {
+  const bool holds_text = result_.info.type == ValueType::text;
+  if (mode_ == Mode::numbers) {
+    result_.dense = true;
+    if (holds_text) result_.info.type = profile_.type();
+  } else if (mode_ == Mode::codes) {
+    if (holds_text ? try_as_quantities() : texts_.empty()) {
+      rank_numbers();
+    } else {
+      rank_labels();
+    }
+  }
+  texts_ = {};
+}
+
+std::size_t ColumnBuilder::bytes_per_row() const {
+  if (mode_ != Mode::codes) return mode_ == Mode::numbers ? sizeof(double) : 0;
+  return Column::bytes_per_row(final_codes_[null_code]);
+}
+
+RawColumn ColumnBuilder::make_column(std::size_t rows, Context& context) const {
+  RawColumn column{
+      .info = result_.info,
+      .labels = result_.labels,
+      .numbers = result_.numbers,
+      .dense = result_.dense,
+      .unreadable = result_.unreadable,
+      .memory = context.reserve(static_cast<double>(rows * bytes_per_row()), "the source's rows")};
+  if (mode_ == Mode::numbers) column.numbers.resize(rows);
+  if (mode_ == Mode::codes) column.codes = Column(final_codes_[null_code], rows);
+  return column;
+}
+
+void ColumnBuilder::fill(RawColumn& column, std::size_t first_row, const ColumnBlock& block) const {
+  if (mode_ == Mode::numbers) {
+    double* next = translate(block.narrow, numbers_.data(), &column.numbers[first_row]);
+    std::copy(block.numbers.begin(), block.numbers.end(),
+              translate(block.wide, numbers_.data(), next));
+  } else if (mode_ == Mode::codes) {
+    column.codes.edit([&](auto codes) {
+      translate(block.wide, final_codes_.data(),
+                translate(block.narrow, final_codes_.data(), &codes[first_row]));
+    });
+  }
+}
+
+}  // namespace bayes

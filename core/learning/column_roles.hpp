@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "data/column_builder.hpp"
+
+namespace bayes {
+
+/// What a column is when the user has not said.
+struct ColumnRole {
+  VariableKind kind = VariableKind::category;
+  /// Why it is better left out, or empty.
+  std::string objection{};
+};
+
+ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context);
+
+/// The weight of each code of a column, that of NULL last.
+std::vector<double> code_weights(const Column& column, std::span<const double> weights);
+
+/// A category with the column's values as states, the rare ones pooled if there are very many.
+Variable category_variable(const RawColumn& column, const RawTable& table, Context& context);
+
+/// Adds a last state that stands for NULL.
+void add_null_state(Variable& variable);
+
+}  // namespace bayes

@@ -1,0 +1,247 @@
+#include "learning/prepare.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "base/state_matcher.hpp"
+#include "discretize/binned_variable.hpp"
+#include "learning/column_roles.hpp"
+
+namespace bayes {
+namespace {
+
+bool lists(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+[[noreturn]] void refuse_column(const RawColumn& column, const std::string& fault,
+                                const std::string& hint = {}) {
+  throw Error(ErrorKind::unusable_data, fmt::format("column {} {}", quote(column.info.name), fault),
+              hint);
+}
+
+std::vector<double> given_cuts(const std::vector<Setting>& cuts, const RawColumn& column) {
+  std::vector<double> values;
+  for (const Setting& cut : cuts) {
+    const auto* text = std::get_if<std::string>(&cut);
+    const auto value =
+        text != nullptr ? parse_value(trim(*text), column.info.type) : std::get<double>(cut);
+    if (!value) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("cut {} of variable {} is not a value of type {}", quote(*text),
+                              quote(column.info.name), name_of(column.info.type, value_types)));
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+/// Turns the columns of one table into variables.
+struct VariableMaker {
+  const RawTable& table;
+  const PrepareOptions& options;
+  Context& context;
+  /// The coded target, once it has been made.
+  std::optional<Column> target{};
+
+  Variable with_given_states(const RawColumn& column, const ColumnRule& rule) const {
+    Variable variable{.name = rule.name, .states = rule.states};
+    validate(variable);
+    const StateMatcher matcher(variable);
+    const auto require_listed = [&](const Match& match, const auto& spell) {
+      if (!match.unseen()) return;
+      refuse_column(column, fmt::format("holds {}, which is not among its states", quote(spell())),
+                    "Add it to \"states\", or make it NULL in the source.");
+    };
+    for (const std::string& label : column.labels) {
+      require_listed(matcher.text(label), [&] { return label; });
+    }
+    for (const double number : column.numbers) {
+      require_listed(matcher.value(number, column.info.type),
+                     [&] { return format_value(number, column.info.type); });
+    }
+    return variable;
+  }
+
+  std::vector<double> cuts_for(int position, const SortedValues& sorted,
+                               const ColumnRule& rule) const {
+    if (rule.cuts) return given_cuts(*rule.cuts, table.columns[position]);
+    const CutMethod method = rule.method.value_or(CutMethod::automatic);
+    if (method == CutMethod::hartemink) {
+      return hartemink_cuts(table, std::span(&position, 1), rule.bins, context).front();
+    }
+    return choose_cuts(sorted, {.method = method, .bins = rule.bins, .seed = options.seed},
+                       context);
+  }
+
+  Variable binned(int position, const ColumnRule& rule) const {
+    const RawColumn& column = table.columns[position];
+    if (!is_quantity(column.info.type)) {
+      refuse_column(column, "cannot be binned: it holds more than numbers, dates or intervals");
+    }
+    const bool supervised = rule.method && needs_target(*rule.method);
+    if (supervised && !target)
+      refuse_column(column, "needs another column as target for its method");
+    const SortedValues sorted =
+        sort_values(column, table.weights, supervised ? &*target : nullptr, context);
+    Variable variable = binned_variable(column.info.name, sorted, cuts_for(position, sorted, rule));
+    if (!rule.states.empty()) variable.states = rule.states;
+    return variable;
+  }
+
+  /// The variable, or the reason to leave the column out.
+  std::variant<Variable, std::string> make(int position) const {
+    const RawColumn& column = table.columns[position];
+    const std::string& name = column.info.name;
+    const ColumnRule* given = options.rule_for(name);
+    const ColumnRule rule = given != nullptr ? *given : ColumnRule{};
+    const bool needed = given != nullptr || name == options.target || lists(options.needed, name);
+    const ColumnRole role = judge_column(column, table, context);
+    const bool is_empty = column.labels.empty() && column.numbers.empty();
+    if (!role.objection.empty() && !needed &&
+        (!lists(options.listed, name) || (is_empty && column.unreadable.empty()))) {
+      return role.objection;
+    }
+    if (!column.unreadable.empty()) refuse_column(column, "cannot be used: " + column.unreadable);
+    if (is_empty && rule.states.empty() && !rule.cuts && column.info.declared_labels.empty()) {
+      refuse_column(column, "is all NULL", "Give its \"states\" in the argument \"variables\".");
+    }
+
+    Variable variable;
+    if (rule.kind.value_or(role.kind) == VariableKind::binned) {
+      variable = binned(position, rule);
+    } else {
+      variable = rule.states.empty() ? category_variable(column, table, context)
+                                     : with_given_states(column, rule);
+    }
+    if (rule.null_is_state.value_or(false)) {
+      if (name == options.target)
+        refuse_column(column, "is the target, so NULL cannot be its state");
+      add_null_state(variable);
+    }
+    validate(variable);
+    return variable;
+  }
+};
+
+void measure_nulls(Prepared& prepared, Context& context) {
+  context.parallel_for(prepared.variables.size(), [&](std::size_t id, int) {
+    Variable& variable = prepared.variables[id];
+    const Column& column = prepared.data.columns[id];
+    if (variable.null_state == unobserved && !column.has_nulls()) return;
+    const std::vector<double> weights = code_weights(column, prepared.data.weights);
+    const double nulls =
+        variable.null_state == unobserved ? weights.back() : weights[variable.null_state];
+    variable.null_fraction = nulls / std::accumulate(weights.begin(), weights.end(), 0.0);
+  });
+}
+
+std::string describe_ignored(const std::vector<IgnoredColumn>& ignored) {
+  constexpr std::size_t most = 30;
+  std::string list;
+  for (std::size_t index = 0; index < std::min(ignored.size(), most); ++index) {
+    list += fmt::format("{}{} ({})", index == 0 ? "" : ", ", quote(ignored[index].name),
+                        ignored[index].reason);
+  }
+  if (ignored.size() > most) list += fmt::format(" and {} more", ignored.size() - most);
+  return list;
+}
+
+}  // namespace
+
+const ColumnRule* PrepareOptions::rule_for(std::string_view name) const {
+  const auto found = std::ranges::find(rules, name, &ColumnRule::name);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context) {
+  VariableMaker maker{table, options, context};
+  std::vector<std::variant<Variable, std::string>> made(table.columns.size());
+  const int target = options.target ? table.require(*options.target) : -1;
+  if (target >= 0) {
+    made[target] = maker.make(target);
+    maker.target = encode(table.columns[target], std::get<Variable>(made[target]), table.rows);
+  }
+  context.parallel_for(made.size(), [&](std::size_t position, int) {
+    if (static_cast<int>(position) != target)
+      made[position] = maker.make(static_cast<int>(position));
+  });
+  for (const ColumnRule& rule : options.rules) {
+    if (rule.is_hidden()) made.emplace_back(Variable{rule.name, rule.states, VariableKind::hidden});
+  }
+
+  Prepared prepared{.ignored = options.ignored};
+  std::vector<std::pair<std::uint64_t, int>> order;
+  for (int position = 0; position < std::ssize(made); ++position) {
+    if (const auto* variable = std::get_if<Variable>(&made[position])) {
+      order.emplace_back(hash_text(variable->name), position);
+    } else {
+      prepared.ignored.push_back(
+          {table.columns[position].info.name, std::get<std::string>(made[position])});
+    }
+  }
+  if (prepared.ignored.size() == options.ignored.size() + table.columns.size()) {
+    throw Error(ErrorKind::unusable_data,
+                "no column can be a variable: " + describe_ignored(prepared.ignored),
+                "To keep a column, list it in the argument \"columns\".");
+  }
+  std::ranges::sort(order);
+  std::vector<std::string> names;
+  for (const auto& [hash, position] : order) {
+    if (position == target) prepared.target = static_cast<VariableId>(names.size());
+    prepared.variables.push_back(std::get<Variable>(std::move(made[position])));
+    prepared.columns.push_back(position);
+    names.push_back(prepared.variables.back().name);
+  }
+  prepared.names = NameIndex(std::move(names));
+  prepared.data = encode(table, prepared.variables, context);
+  measure_nulls(prepared, context);
+  return prepared;
+}
+
+void announce(const Prepared& prepared, Context& context) {
+  if (!prepared.ignored.empty()) context.notice("left out " + describe_ignored(prepared.ignored));
+  std::vector<std::string> cased;
+  for (const Variable& variable : prepared.variables) {
+    context.poll();
+    if (variable.type != ValueType::text) continue;
+    std::vector<std::string> folded;
+    for (const std::string& state : variable.states) folded.push_back(fold(state));
+    std::ranges::sort(folded);
+    if (std::ranges::adjacent_find(folded) != folded.end()) cased.push_back(variable.name);
+  }
+  if (cased.empty()) return;
+  std::ranges::sort(cased);
+  context.notice("states that differ only by letter case are kept apart in " + list_names(cased));
+}
+
+void apply_rules(const PrepareOptions& options, ParameterOptions& parameters) {
+  for (const ColumnRule& rule : options.rules) parameters.variables[rule.name] = rule.parameters;
+}
+
+Model in_column_order(Model model, const Prepared& prepared) {
+  std::vector<VariableId> order(prepared.columns.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](VariableId id) { return prepared.columns[id]; });
+  std::vector<VariableId> moved(order.size());
+  for (VariableId id = 0; id < std::ssize(order); ++id) moved[order[id]] = id;
+
+  std::vector<Node> nodes = std::move(model.network).release();
+  std::vector<Node> reordered;
+  for (const VariableId id : order) {
+    for (VariableId& parent : nodes[id].parents) parent = moved[parent];
+    reordered.push_back(std::move(nodes[id]));
+  }
+  Provenance& provenance = model.provenance;
+  for (Arc& arc : provenance.fixed_arcs) arc = {moved[arc.parent], moved[arc.child]};
+  std::ranges::sort(provenance.fixed_arcs);
+  if (prepared.target) provenance.target = prepared.variables[*prepared.target].name;
+  provenance.ignored = prepared.ignored;
+  return {Network(std::move(reordered)), std::move(provenance)};
+}
+
+}  // namespace bayes

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/raw_table.hpp"
+#include "learning/column_rules.hpp"
+#include "network/model.hpp"
+
+namespace bayes {
+
+/// All names are those of the table's columns, exactly.
+struct PrepareOptions {
+  std::vector<ColumnRule> rules{};
+  /// Columns to keep even if they look like keys or constants, unless they are all NULL.
+  std::vector<std::string> listed{};
+  /// Columns that must become variables.
+  std::vector<std::string> needed{};
+  std::optional<std::string> target{};
+  /// Columns that were left out unread.
+  std::vector<IgnoredColumn> ignored{};
+  std::uint64_t seed = 0;
+
+  const ColumnRule* rule_for(std::string_view name) const;
+};
+
+/// Raw columns as variables and coded rows.
+struct Prepared {
+  /// In the order of a hash of their names, so that nothing depends on the order of the columns.
+  std::vector<Variable> variables;
+  Dataset data;
+  NameIndex names;
+  /// Per variable, its column in the table; hidden variables count on from the last column.
+  std::vector<int> columns;
+  std::optional<VariableId> target{};
+  std::vector<IgnoredColumn> ignored{};
+};
+
+/// Applies the rules for raw columns, and the user's own.
+Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context);
+
+/// One notice naming the columns left out, and one for states that differ only by case.
+void announce(const Prepared& prepared, Context& context);
+
+/// Copies each rule's prior and distribution to `parameters`.
+void apply_rules(const PrepareOptions& options, ParameterOptions& parameters);
+
+/// Puts a model over the prepared variables into the order of the table's columns, and records the
+/// target and the columns left out.
+Model in_column_order(Model model, const Prepared& prepared);
+
+}  // namespace bayes

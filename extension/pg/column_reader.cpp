@@ -1,0 +1,56 @@
+#include "pg/column_reader.hpp"
+
+#include <limits>
+#include <span>
+
+#include "pg/text.hpp"
+
+#include "pg/postgres.hpp"
+
+namespace bayes::pg {
+
+void ColumnReader::set_null(std::size_t row) {
+  codes_[row] = ColumnBuilder::null_code;
+  numbers_[row] = std::numeric_limits<double>::quiet_NaN();
+}
+
+void ColumnReader::set(std::size_t row, Datum value) {
+  if (builder_->mode() == ColumnBuilder::Mode::nothing) return;
+  if (!takes_codes()) {
+    numbers_[row] = number_of(value);
+  } else if (type_.by_value()) {
+    set_code(row, ByteKey::of_word(value), value);
+  } else if (type_.length() == -1) {
+    set_code(row, ByteKey::of(bytes_of(value)), value);
+  } else {
+    const char* bytes = DatumGetPointer(value);
+    const std::size_t length = type_.length() > 0 ? type_.length() : strlen(bytes);
+    set_code(row, ByteKey::of({bytes, length}), value);
+  }
+}
+
+int ColumnReader::learn_code(const ByteKey& key, Datum value) {
+  // Endless spellings of NULL would otherwise fill the dictionary without adding a value.
+  const SqlValue read = type_.read(value);
+  const int code = builder_->add_value(read.number, read.text);
+  if (code != ColumnBuilder::null_code || dictionary_.size() < max_states) {
+    dictionary_.insert(key, code);
+  }
+  return code;
+}
+
+double ColumnReader::number_of(Datum value) {
+  if (type_.value_type() != ValueType::text) return quantity_of(value, type_.base_type());
+  return builder_->read_number(type_.read(value).text.value_or(""));
+}
+
+void ColumnReader::end_batch(std::size_t rows) {
+  if (takes_codes()) {
+    builder_->end_batch(std::span<const std::uint16_t>(codes_.data(), rows));
+    if (!takes_codes()) dictionary_.clear();
+  } else if (builder_->mode() == ColumnBuilder::Mode::numbers) {
+    builder_->end_batch(std::span<const double>(numbers_.data(), rows));
+  }
+}
+
+}  // namespace bayes::pg

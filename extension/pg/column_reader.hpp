@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/byte_dictionary.hpp"
+#include "data/column_builder.hpp"
+#include "pg/sql_value.hpp"
+
+namespace bayes::pg {
+
+/// Turns one column's Datums into a batch for its builder. Each distinct value is decoded once.
+class ColumnReader {
+ public:
+  ColumnReader(const SqlType& type, ColumnBuilder& builder) : type_(type), builder_(&builder) {}
+
+  bool takes_codes() const { return builder_->mode() == ColumnBuilder::Mode::codes; }
+
+  void set_null(std::size_t row);
+  void set(std::size_t row, Datum value);
+  /// `set` for a caller that has made the key already; only while `takes_codes()`.
+  void set_code(std::size_t row, const ByteKey& key, Datum value) {
+    int code = dictionary_.find(key);
+    if (code == ByteDictionary::absent) [[unlikely]] {
+      code = learn_code(key, value);
+    }
+    codes_[row] = static_cast<std::uint16_t>(code);
+  }
+
+  void end_batch(std::size_t rows);
+
+ private:
+  int learn_code(const ByteKey& key, Datum value);
+  double number_of(Datum value);
+
+  SqlType type_;
+  ColumnBuilder* builder_;
+  ByteDictionary dictionary_;
+  std::array<std::uint16_t, ColumnBuilder::batch_rows> codes_{};
+  std::array<double, ColumnBuilder::batch_rows> numbers_{};
+};
+
+}  // namespace bayes::pg

@@ -1,0 +1,211 @@
+#include "pg/source.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "pg/guard.hpp"
+#include "pg/relation.hpp"
+#include "pg/table_reader.hpp"
+#include "pg/text.hpp"
+
+#include "pg/postgres.hpp"
+
+namespace bayes::pg {
+namespace {
+
+bool is_relation_name(const std::string& source) {
+  if (!source.starts_with('"') && source.find_first_of("(*") != std::string::npos) return false;
+  char* scratch = to_server_string(source);
+  List* parts = NIL;
+  return guarded([&] { return SplitIdentifierString(scratch, '.', &parts); });
+}
+
+/// Makes an error's position refer to the source's text, not to the statement that called us.
+void point_into_query(void* text) {
+  const int position = geterrposition();
+  if (position <= 0) return;
+  errposition(0);
+  internalerrposition(position);
+  internalerrquery(static_cast<const char*>(text));
+}
+
+template <class Parse>
+auto guarded_parse(char* text, Parse parse) {
+  return guarded([&] {
+    ErrorContextCallback locate{error_context_stack, point_into_query, text};
+    error_context_stack = &locate;
+    const auto result = parse(raw_parser(text, RAW_PARSE_DEFAULT));
+    error_context_stack = locate.previous;
+    return result;
+  });
+}
+
+/// The text of the one SELECT in `source`. It parses on its own, so it cannot break out of the
+/// parentheses that we put around it.
+std::string single_select(const std::string& source) {
+  char* text = to_server_string(source);
+  const List* statements = guarded_parse(text, [](List* parsed) { return parsed; });
+  const auto* raw =
+      static_cast<RawStmt*>(list_length(statements) == 1 ? linitial(statements) : nullptr);
+  if (raw == nullptr || raw->stmt->type != T_SelectStmt) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("source {} is neither a table's name nor one SELECT", quote(source)));
+  }
+  std::string_view select = text + raw->stmt_location;
+  if (raw->stmt_len > 0) select = select.substr(0, raw->stmt_len);
+  return std::string(to_utf8(select));
+}
+
+/// Why the catalog says that a table's column identifies its rows, if it does.
+const char* key_objection(Oid table, AttrNumber column) {
+  if (table == InvalidOid || column <= 0) return "";
+  Relation relation = relation_open(table, AccessShareLock);
+  const Bitmapset* key = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+  const bool is_identity = TupleDescAttr(RelationGetDescr(relation), column - 1)->attidentity != 0;
+  relation_close(relation, NoLock);
+  if (bms_num_members(key) == 1 &&
+      bms_is_member(column - FirstLowInvalidHeapAttributeNumber, key)) {
+    return "primary key";
+  }
+  return is_identity ? "identity column" : "";
+}
+
+}  // namespace
+
+Source::Source(const std::string& source) {
+  if (trim(source).empty()) throw Error(ErrorKind::invalid_argument, "the source is empty");
+  if (is_relation_name(source)) {
+    const TableId table = require_relation(source);
+    const auto id = static_cast<Oid>(table);
+    relation_ = id;
+    from_clause_ = qualified_name(table);
+    guarded([&] {
+      Relation relation = relation_open(id, NoLock);
+      const FormData_pg_class& entry = *relation->rd_rel;
+      expected_rows_ = std::max(entry.reltuples, 0.0F);
+      bool dropped = false;
+      for (int index = 0; index < entry.relnatts; ++index) {
+        dropped |= TupleDescAttr(RelationGetDescr(relation), index)->attisdropped;
+      }
+      whole_rows_are_free_ =
+          (entry.relkind == RELKIND_RELATION || entry.relkind == RELKIND_MATVIEW) &&
+          !entry.relhassubclass && !dropped &&
+          pg_class_aclcheck(id, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+      relation_close(relation, NoLock);
+    });
+  } else {
+    from_clause_ = fmt::format("({}\n) AS source", single_select(source));
+  }
+  describe();
+}
+
+void Source::describe() {
+  // A query on its own tells which table each of its columns comes from.
+  const std::string_view inner =
+      std::string_view(from_clause_).substr(0, from_clause_.rfind(')') + 1);
+  char* text = to_server_string(relation_ ? "TABLE " + from_clause_ : std::string(inner));
+  const List* targets = guarded_parse(text, [&](List* parsed) {
+    ParseState* state = make_parsestate(nullptr);
+    state->p_sourcetext = text;
+    return transformStmt(state, static_cast<RawStmt*>(linitial(parsed))->stmt)->targetList;
+  });
+  std::vector<std::string> names;
+  for (int position = 0; position < list_length(targets); ++position) {
+    const auto* target = static_cast<TargetEntry*>(list_nth(targets, position));
+    if (target->resjunk) break;
+    sql_types_.push_back(
+        guarded([&] { return exprType(reinterpret_cast<::Node*>(target->expr)); }));
+    const SqlType type(sql_types_.back());
+    names.emplace_back(to_utf8(target->resname));
+    columns_.push_back({.name = names.back(),
+                        .type = type.value_type(),
+                        .objection = type.is_scalar() ? guarded([&] {
+                          return key_objection(target->resorigtbl, target->resorigcol);
+                        })
+                                                      : "unsupported type " + type.name(),
+                        .declared_labels = type.enum_labels()});
+  }
+  names_ = NameIndex(std::move(names));
+}
+
+std::string Source::select_list(std::span<const int> columns) const {
+  std::string list;
+  for (const int column : columns) {
+    const std::string& name = columns_[column].name;
+    if (names_.duplicate() && std::ranges::count(names_.names(), name) > 1) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("the source has two columns named {}", quote(name)),
+                  "Rename one with AS, or leave both out with \"exclude\".");
+    }
+    list += (list.empty() ? "" : ", ") + sql_identifier(name);
+  }
+  return list;
+}
+
+RowStore Source::collect(std::span<const int> columns, const std::optional<std::string>& weight,
+                         std::size_t resident_bytes, Context& context) const {
+  std::vector<int> selected(columns.begin(), columns.end());
+  if (weight) selected.push_back(names_.require(*weight, "weight column"));
+  // Rows that need no projection arrive as they lie on disk, which reads much faster.
+  std::vector<int> sorted = selected;
+  std::ranges::sort(sorted);
+  const bool whole_rows =
+      whole_rows_are_free_ && std::ranges::adjacent_find(sorted) == sorted.end();
+
+  TableQuery query{.sql = fmt::format("SELECT {} FROM {}", whole_rows ? "*" : select_list(selected),
+                                      from_clause_),
+                   .expected_rows = expected_rows_};
+  std::vector<ColumnInfo> infos;
+  for (const int column : selected) {
+    const int position = whole_rows ? column : static_cast<int>(query.columns.size());
+    query.columns.push_back({position, SqlType(sql_types_[column]), columns_[column].name});
+    if (infos.size() < columns.size()) infos.push_back(columns_[column]);
+  }
+  if (weight) {
+    query.weight = query.columns.back();
+    query.columns.pop_back();
+  }
+
+  RowStore store(std::move(infos), resident_bytes, temporary_files(), context.memory());
+  read_query(query, store, context);
+  store.finish(context);
+  return store;
+}
+
+RawTable Source::read(std::span<const int> columns, const std::optional<std::string>& weight,
+                      Context& context) const {
+  RowStore store = collect(columns, weight, context.memory().limit() / 4, context);
+  store.require_rows();
+  return store.take_all(context);
+}
+
+std::vector<int> Source::match(std::span<const Variable> variables) {
+  std::vector<int> matched;
+  std::vector<std::string> wanted;
+  for (const Variable& variable : variables) {
+    if (variable.kind == VariableKind::hidden) continue;
+    wanted.push_back(variable.name);
+    const auto column = names_.find(variable.name);
+    if (!column) continue;
+    matched.push_back(*column);
+    if (variable.type == ValueType::text) keep_text(*column);
+  }
+  if (matched.empty()) {
+    throw Error(ErrorKind::unknown_name, "no column of the source matches a variable of the model",
+                fmt::format("The variables are {}.", list_names(wanted)));
+  }
+  std::ranges::sort(matched);
+  matched.erase(std::unique(matched.begin(), matched.end()), matched.end());
+  return matched;
+}
+
+Dataset Source::read_as(std::span<const Variable> variables,
+                        const std::optional<std::string>& weight, Context& context) const {
+  Source matching = *this;
+  const std::vector<int> columns = matching.match(variables);
+  return encode(matching.read(columns, weight, context), variables, context);
+}
+
+}  // namespace bayes::pg
