@@ -1,18 +1,27 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "data/dataset.hpp"
 #include "data/numeric_table.hpp"
 #include "graph/pdag.hpp"
+#include "parameters/parameter_options.hpp"
 #include "structure/structure_options.hpp"
 
 namespace bayes {
 
+struct DiscoverOptions {
+  StructureOptions structure{};
+  /// How discrete rows with NULLs are completed.
+  ParameterOptions parameters{};
+};
+
 /// The equivalence class that an algorithm finds, directed also where the constraints decide. The
 /// rows may have NULLs.
-Pdag discover(const Dataset& data, const StructureOptions& options, Context& context);
-Pdag discover(const NumericTable& table, const StructureOptions& options, Context& context);
+Pdag discover(std::span<const Variable> variables, const Dataset& data,
+              const DiscoverOptions& options, Context& context);
+Pdag discover(const NumericTable& table, const DiscoverOptions& options, Context& context);
 
 struct ArcFrequency {
   Arc arc;
@@ -20,14 +29,16 @@ struct ArcFrequency {
   double strength = 0;
   /// The share of those with this direction; an undirected edge counts half for each.
   double direction = 0;
+
+  bool operator==(const ArcFrequency&) const = default;
 };
 
 /// `discover` on bootstrap replicates, each of as many draws as the rows weigh. Lists the arcs that
 /// occur at all, sorted.
-std::vector<ArcFrequency> arc_frequencies(const Dataset& data, const StructureOptions& options,
-                                          int replicates, Context& context);
-std::vector<ArcFrequency> arc_frequencies(const NumericTable& table,
-                                          const StructureOptions& options, int replicates,
+std::vector<ArcFrequency> arc_frequencies(std::span<const Variable> variables, const Dataset& data,
+                                          const DiscoverOptions& options, int replicates,
                                           Context& context);
+std::vector<ArcFrequency> arc_frequencies(const NumericTable& table, const DiscoverOptions& options,
+                                          int replicates, Context& context);
 
 }  // namespace bayes

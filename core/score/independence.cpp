@@ -6,87 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include <boost/math/special_functions/gamma.hpp>
-
 #include "base/error.hpp"
+#include "score/chi_squared.hpp"
 
 namespace bayes {
 namespace {
 
 constexpr double rows_per_degree_of_freedom = 5;
-
-double chi_squared_tail(double statistic, double degrees) {
-  if (degrees <= 0 || statistic <= 0) return 1;
-  // Laurent and Massart's bounds: past them the tail rounds to 1 or to 0.
-  if (statistic <= degrees - 2 * std::sqrt(40 * degrees) || std::isinf(degrees)) return 1;
-  if (statistic >= degrees + 2 * std::sqrt(750 * degrees) + 1500) return 0;
-  if (degrees > 1e9) {
-    // Wilson and Hilferty's form is exact to ten digits here, where the series take long.
-    const double variance = 2 / (9 * degrees);
-    const double deviation = std::cbrt(statistic / degrees) - 1 + variance;
-    return std::erfc(deviation / std::sqrt(2 * variance)) / 2;
-  }
-  namespace policies = boost::math::policies;
-  using Policy = policies::policy<policies::promote_double<false>,
-                                  policies::overflow_error<policies::ignore_error>>;
-  return boost::math::gamma_q(degrees / 2, statistic / 2, Policy());
-}
-
-/// Sums the statistics of a table over its strata, the configurations of the given variables.
-class StrataSums {
- public:
-  /// A cell past these many rows or columns is ignored.
-  void start(int rows, int columns) {
-    row_sums_.assign(rows, 0);
-    column_sums_.assign(columns, 0);
-    weight = log_ratio = pearson = occupied_degrees = 0;
-  }
-
-  void add(std::size_t row, std::size_t column, double count) {
-    if (count <= 0 || row >= row_sums_.size() || column >= column_sums_.size()) return;
-    occupied_rows_ += row_sums_[row] == 0 ? 1 : 0;
-    occupied_columns_ += column_sums_[column] == 0 ? 1 : 0;
-    row_sums_[row] += count;
-    column_sums_[column] += count;
-    total_ += count;
-    cells_.push_back({row, column, count});
-  }
-
-  void finish_stratum() {
-    if (occupied_rows_ > 1 && occupied_columns_ > 1) {
-      occupied_degrees += (occupied_rows_ - 1.0) * (occupied_columns_ - 1.0);
-      for (const auto& [row, column, count] : cells_) {
-        const double ratio = count / row_sums_[row] * (total_ / column_sums_[column]);
-        log_ratio += count * std::log(ratio);
-        pearson += count * (ratio - 1);
-      }
-    }
-    for (const Cell& cell : cells_) row_sums_[cell.row] = column_sums_[cell.column] = 0;
-    weight += total_;
-    cells_.clear();
-    total_ = occupied_rows_ = occupied_columns_ = 0;
-  }
-
-  double weight = 0;
-  double log_ratio = 0;
-  double pearson = 0;
-  /// The degrees of freedom left when empty rows and columns do not count.
-  double occupied_degrees = 0;
-
- private:
-  struct Cell {
-    std::size_t row;
-    std::size_t column;
-    double count;
-  };
-
-  std::vector<Cell> cells_;
-  std::vector<double> row_sums_;
-  std::vector<double> column_sums_;
-  double total_ = 0;
-  int occupied_rows_ = 0;
-  int occupied_columns_ = 0;
-};
 
 /// The rows with one more state in each column that has NULLs: the code that NULL already has.
 Dataset with_null_states(const Dataset& data, Context& context) {
@@ -125,7 +51,7 @@ class DiscreteTester final : public IndependenceTester {
   void test_each(VariableId variable, std::span<const VariableId> others,
                  std::span<const VariableId> given, std::span<TestResult> results) const override {
     const bool given_nulls = any_nulls(given);
-    StrataSums sums;
+    StrataSums sums(kind_ == TestKind::x2);
     std::vector<std::size_t> postponed;
     counter_->count_each(given, variable, others, [&](std::size_t index, const Contingency& table) {
       // A sparse table does not tell which of its strata stand for NULL.
@@ -181,40 +107,36 @@ class DiscreteTester final : public IndependenceTester {
     for (std::size_t stratum = 0; stratum * rows * columns < table.counts.size(); ++stratum) {
       context_.poll();
       if (stands_for_null(stratum, nullable)) continue;
-      const double* count = &table.counts[stratum * rows * columns];
-      for (std::size_t row = 0; row < rows; ++row) {
-        for (std::size_t column = 0; column < columns; ++column) sums.add(row, column, *count++);
-      }
-      sums.finish_stratum();
+      sums.add_stratum(&table.counts[stratum * rows * columns], columns);
     }
   }
 
   void add_sparse(const Contingency& table, StrataSums& sums) const {
     const std::uint64_t columns = table.target_states;
     const std::uint64_t stratum_cells = columns * table.candidate_states;
-    std::uint64_t first_cell = 0;
-    for (std::size_t position = 0; position < table.cells.size(); ++position) {
-      const std::uint64_t cell = table.cells[position];
-      if (cell >= first_cell + stratum_cells) {
-        context_.poll();
-        sums.finish_stratum();
-        first_cell = cell - cell % stratum_cells;
+    std::vector<StrataSums::Cell> cells;
+    for (std::size_t position = 0; position < table.cells.size();) {
+      context_.poll();
+      const std::uint64_t first = table.cells[position] - table.cells[position] % stratum_cells;
+      cells.clear();
+      for (; position < table.cells.size() && table.cells[position] < first + stratum_cells;
+           ++position) {
+        const std::uint64_t cell = table.cells[position] - first;
+        cells.push_back({cell / columns, cell % columns, table.counts[position]});
       }
-      sums.add((cell - first_cell) / columns, (cell - first_cell) % columns,
-               table.counts[position]);
+      sums.add_stratum(cells);
     }
-    sums.finish_stratum();
   }
 
   TestResult conclude(const StrataSums& sums, double degrees) const {
-    if (kind_ == TestKind::g2_adjusted) degrees = sums.occupied_degrees;
-    const double log_ratio = std::max(sums.log_ratio, 0.0);
-    const double statistic = kind_ == TestKind::x2 ? std::max(sums.pearson, 0.0) : 2 * log_ratio;
+    if (kind_ == TestKind::g2_adjusted) degrees = sums.occupied_degrees();
+    const double log_ratio = sums.log_ratio();
+    const double statistic = kind_ == TestKind::x2 ? sums.pearson() : 2 * log_ratio;
     return {.statistic = statistic,
             .degrees_of_freedom = degrees,
             .p_value = chi_squared_tail(statistic, degrees),
-            .information = sums.weight > 0 ? log_ratio / sums.weight : 0,
-            .has_power = sums.weight >= rows_per_degree_of_freedom * degrees};
+            .information = sums.weight() > 0 ? log_ratio / sums.weight() : 0,
+            .has_power = sums.weight() >= rows_per_degree_of_freedom * degrees};
   }
 
   /// Copies the rows that are complete in these variables, and tests the copy.
@@ -231,7 +153,7 @@ class DiscreteTester final : public IndependenceTester {
       std::erase_if(rows, [&](std::size_t row) { return data_.columns[id].at(row) == unobserved; });
       states.push_back(data_.states(id));
     }
-    if (rows.empty()) return conclude({}, nominal_degrees(first, second, given));
+    if (rows.empty()) return conclude(StrataSums(false), nominal_degrees(first, second, given));
     Dataset copy = make_dataset(states, rows.size(), !data_.weights.empty(), context_);
     for (std::size_t row = 0; row < copy.weights.size(); ++row) {
       copy.weights[row] = data_.weights[rows[row]];

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "structure/parent_sets.hpp"
+#include "structure/useful_parents.hpp"
 
 namespace bayes {
 namespace {
@@ -29,9 +29,9 @@ class OrderingProgram {
     context.parallel_for(size_, [&](std::size_t child, int /*worker*/) {
       context.progress("scoring sets of parents", static_cast<double>(child) / size_);
       parent_sets_[child] = useful_parent_sets(problem, static_cast<VariableId>(child), context);
-      parent_set_memory_[child] =
-          context.reserve(static_cast<double>(parent_sets_[child].capacity() * sizeof(ParentSet)),
-                          "the sets of parents");
+      parent_set_memory_[child] = context.reserve(
+          static_cast<double>(parent_sets_[child].capacity() * sizeof(ScoredParents)),
+          "the sets of parents");
     });
   }
 
@@ -58,8 +58,8 @@ class OrderingProgram {
 
  private:
   /// Scores minus infinity when a required parent is not available.
-  ParentSet best_parents(VariableId child, VariableMask available) const {
-    for (const ParentSet& set : parent_sets_[child]) {
+  ScoredParents best_parents(VariableId child, VariableMask available) const {
+    for (const ScoredParents& set : parent_sets_[child]) {
       if ((set.parents & ~available) == 0) return set;
     }
     return {0, unreachable};
@@ -113,7 +113,7 @@ class OrderingProgram {
   VariableMask all_;
   Context& context_;
   Reservation memory_;
-  std::vector<std::vector<ParentSet>> parent_sets_;
+  std::vector<std::vector<ScoredParents>> parent_sets_;
   std::vector<Reservation> parent_set_memory_;
   std::vector<double> best_;
 };

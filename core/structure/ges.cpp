@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "graph/equivalence.hpp"
+#include "score/parent_set.hpp"
 #include "structure/class_moves.hpp"
 
 namespace bayes {
@@ -134,7 +135,7 @@ class EquivalenceSearch {
   /// What the parent `tail` adds to the other parents of `head`.
   double worth(VariableId tail, VariableId head, std::vector<VariableId> parents) {
     std::erase(parents, tail);
-    return scorer_.score(head, joined(parents, {&tail, 1})) - scorer_.score(head, parents);
+    return scorer_.score(head, with_parent(parents, tail)) - scorer_.score(head, parents);
   }
 
   void offer(ClassMove move) {

@@ -21,6 +21,7 @@ class ColliderVote {
         tester_(tester),
         options_(options),
         context_(context),
+        pools_(skeleton.size()),
         triples_(skeleton.size()) {
     double paths = 0;
     for (VariableId node = 0; node < skeleton.size(); ++node) {
@@ -72,7 +73,8 @@ class ColliderVote {
   void list_triples(VariableId node) {
     for (const VariableId middle : skeleton_.neighbors(node)) {
       context_.poll();
-      if (!options_.constraints.allows(node, middle)) continue;
+      if (in_pool(middle, node)) pools_[node].push_back(middle);
+      if (!in_pool(node, middle)) continue;
       for (const VariableId end : skeleton_.neighbors(middle)) {
         if (end != node && !skeleton_.has_edge(node, end) && in_pool(end, middle)) {
           triples_[node].push_back({.end = end, .middle = middle});
@@ -94,17 +96,15 @@ class ColliderVote {
         open.push_back(triple.end);
       }
     }
-    if (open.empty()) return;
-    std::vector<VariableId> pool = skeleton_.neighbors(node);
-    std::erase_if(pool, [&](VariableId member) { return !in_pool(member, node); });
+    if (open.empty() || !draws_sets(pools_[node].size(), size, options_)) return;
     std::vector<VariableId> ends;
     std::vector<TestResult> results;
-    for_each_subset({}, pool, size, [&](auto given) {
+    for_each_subset({}, pools_[node], size, [&](auto given) {
       context_.poll();
       ends.clear();
       // A set that both ends could draw is left to the lower.
       std::ranges::copy_if(open, std::back_inserter(ends), [&](VariableId end) {
-        return node < end ||
+        return node < end || !draws_sets(pools_[end].size(), size, options_) ||
                !std::ranges::all_of(given, [&](VariableId id) { return in_pool(id, end); });
       });
       results.resize(ends.size());
@@ -168,6 +168,8 @@ class ColliderVote {
   const StructureOptions& options_;
   Context& context_;
   Reservation memory_;
+  /// Per node, the neighbours that may be its parents.
+  std::vector<std::vector<VariableId>> pools_;
   /// Per node, the triples that end there, sorted by key.
   std::vector<std::vector<Triple>> triples_;
 };

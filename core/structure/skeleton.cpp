@@ -12,8 +12,8 @@
 namespace bayes {
 namespace {
 
-/// A level with more conditioning sets than this takes minutes at the least.
-constexpr double daunting_sets = 1e8;
+/// All the sets of 18 neighbours are within this.
+constexpr double max_sets_per_variable = 50'000;
 
 /// Level by level, removes the edges that a set of that many neighbours separates. Neighbours are
 /// frozen during a level, so the outcome does not depend on the order or the timing of its tests.
@@ -33,6 +33,12 @@ class SkeletonSearch {
     test_marginally();
     for (int level = 1; level <= options_.max_conditioning && run_level(level); ++level) {
       drop_separated();
+    }
+    if (first_cut_level_ > 0) {
+      context_.notice(fmt::format(
+          "pc left out sets of {} or more around variables with very many neighbours, and may keep "
+          "extra edges there; the option max_conditioning sets the depth for all",
+          first_cut_level_));
     }
     Pdag skeleton(tester_.size());
     for (VariableId node = 0; node < tester_.size(); ++node) {
@@ -85,21 +91,19 @@ class SkeletonSearch {
   /// False when no node has enough neighbours for the level.
   bool run_level(int level) {
     std::vector<Task> tasks;
-    double sets = 0;
     std::vector<VariableId> nodes;
     for (VariableId node = 0; node < tester_.size(); ++node) {
       if (std::ssize(adjacent_[node]) <= level) continue;
-      nodes.push_back(node);
-      sets += count_subsets(pools_[node].size(), level);
+      if (draws_sets(pools_[node].size(), level, options_)) {
+        nodes.push_back(node);
+      } else if (first_cut_level_ == 0) {
+        first_cut_level_ = level;
+      }
     }
     for (int first = 0; !nodes.empty(); ++first) {
       context_.poll();
       std::erase_if(nodes, [&](VariableId id) { return std::ssize(pools_[id]) < first + level; });
       for (const VariableId node : nodes) tasks.push_back({node, first});
-    }
-    if (sets > daunting_sets) {
-      context_.warning(fmt::format("pc may test {:.2g} sets of {} variables", sets, level),
-                       "Set the option max_conditioning, or choose a score-based algorithm.");
     }
     const std::string phase = fmt::format("testing sets of {}", level);
     context_.parallel_for(tasks.size(), [&](std::size_t index, int /*worker*/) {
@@ -138,7 +142,10 @@ class SkeletonSearch {
       return links_(other, member) != Link::absent && options_.constraints.allows(member, other);
     };
     // A set that both ends could draw is left to the lower.
-    if (other < node && std::ranges::all_of(given, in_other_pool)) return false;
+    if (other < node && std::ranges::all_of(given, in_other_pool) &&
+        draws_sets(pools_[other].size(), static_cast<int>(given.size()), options_)) {
+      return false;
+    }
     if (given.size() > 1) return true;
     // I(x; y | z) >= I(x; y) - I(x; z), which spares strong edges most of their tests.
     const double least = information_(node, other) -
@@ -167,9 +174,16 @@ class SkeletonSearch {
   std::vector<std::vector<VariableId>> adjacent_;
   /// The adjacent nodes that may be parents: only they are conditioned on.
   std::vector<std::vector<VariableId>> pools_;
+  int first_cut_level_ = 0;
 };
 
 }  // namespace
+
+bool draws_sets(std::size_t pool, int size, const StructureOptions& options) {
+  if (options.max_conditioning < max_variables) return size <= options.max_conditioning;
+  return size < 2 ||
+         count_subsets(pool, std::min<std::size_t>(size, pool / 2)) <= max_sets_per_variable;
+}
 
 Pdag stable_skeleton(const IndependenceTester& tester, const StructureOptions& options,
                      Context& context) {

@@ -1,4 +1,4 @@
-#include "structure/parent_sets.hpp"
+#include "structure/useful_parents.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -30,26 +30,26 @@ class ParentSetSearch {
     optional_ &= ~required_;
   }
 
-  std::vector<ParentSet> run() {
+  std::vector<ScoredParents> run() {
     useful_ = {{required_, scorer_.score(child_, members_of(required_))}};
     open_ = useful_;
     for (int size = std::popcount(required_); size < constraints_.max_parents() && !open_.empty();
          ++size) {
-      std::vector<ParentSet> larger;
-      for (const ParentSet& base : open_) grow(base, larger);
+      std::vector<ScoredParents> larger;
+      for (const ScoredParents& base : open_) grow(base, larger);
       open_ = std::move(larger);
     }
-    std::ranges::stable_sort(useful_, std::greater(), &ParentSet::score);
+    std::ranges::stable_sort(useful_, std::greater(), &ScoredParents::score);
     return std::move(useful_);
   }
 
  private:
   /// The best score among the proper subsets of `base` with `added`, if they are all open.
-  std::optional<double> best_subset(const ParentSet& base, VariableId added) const {
+  std::optional<double> best_subset(const ScoredParents& base, VariableId added) const {
     double best = base.score;
     for (VariableMask rest = base.parents & optional_; rest != 0; rest &= rest - 1) {
       const VariableMask subset = (base.parents ^ (rest & -rest)) | 1U << added;
-      const auto found = std::ranges::lower_bound(open_, subset, {}, &ParentSet::parents);
+      const auto found = std::ranges::lower_bound(open_, subset, {}, &ScoredParents::parents);
       if (found == open_.end() || found->parents != subset) return std::nullopt;
       best = std::max(best, found->score);
     }
@@ -57,7 +57,7 @@ class ParentSetSearch {
   }
 
   /// Adds only members below those of `base`, which makes each set once and in ascending order.
-  void grow(const ParentSet& base, std::vector<ParentSet>& larger) {
+  void grow(const ScoredParents& base, std::vector<ScoredParents>& larger) {
     context_.poll();
     const VariableMask chosen = base.parents & optional_;
     std::vector<VariableId> candidates;
@@ -88,7 +88,7 @@ class ParentSetSearch {
                   "Set max_parents, use fewer columns, or choose another algorithm.");
     }
     const std::size_t held = larger.capacity() + open_.capacity() + useful_.capacity();
-    memory_.resize(static_cast<double>(held * sizeof(ParentSet)), "the sets of parents");
+    memory_.resize(static_cast<double>(held * sizeof(ScoredParents)), "the sets of parents");
   }
 
   FamilyScorer& scorer_;
@@ -98,9 +98,9 @@ class ParentSetSearch {
   Reservation memory_{context_.memory()};
   VariableMask required_ = 0;
   VariableMask optional_ = 0;
-  std::vector<ParentSet> useful_;
+  std::vector<ScoredParents> useful_;
   /// The open sets of the current size, ascending, each with the best score among its subsets.
-  std::vector<ParentSet> open_;
+  std::vector<ScoredParents> open_;
 };
 
 }  // namespace
@@ -112,8 +112,8 @@ std::vector<VariableId> members_of(VariableMask mask) {
   return members;
 }
 
-std::vector<ParentSet> useful_parent_sets(const SearchProblem& problem, VariableId child,
-                                          Context& context) {
+std::vector<ScoredParents> useful_parent_sets(const SearchProblem& problem, VariableId child,
+                                              Context& context) {
   return ParentSetSearch(problem, child, context).run();
 }
 

@@ -13,7 +13,7 @@ using VariableMask = std::uint32_t;
 /// Ascending.
 std::vector<VariableId> members_of(VariableMask mask);
 
-struct ParentSet {
+struct ScoredParents {
   VariableMask parents;
   double score;
 };
@@ -21,7 +21,7 @@ struct ParentSet {
 /// The parent sets within the constraints that score higher than all of their subsets, the best
 /// first: no other can be needed by a best graph. Throws `limit_exceeded` when too many are left
 /// after pruning.
-std::vector<ParentSet> useful_parent_sets(const SearchProblem& problem, VariableId child,
-                                          Context& context);
+std::vector<ScoredParents> useful_parent_sets(const SearchProblem& problem, VariableId child,
+                                              Context& context);
 
 }  // namespace bayes

@@ -1,0 +1,201 @@
+#include "analysis/arc_information.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "analysis/prior_joints.hpp"
+#include "base/error.hpp"
+#include "inference/forward_sampler.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double max_operations_per_family = 5e8;
+constexpr int batches_for_dense_networks = 400;
+/// A large family is sampled until its parents have had about this many queries.
+constexpr std::size_t queries_per_large_family = 100'000;
+constexpr std::size_t most_draws_per_large_family = 4096;
+
+/// Sums the mutual information between a child and one parent over groups of the child's rows.
+class InformationSum {
+ public:
+  explicit InformationSum(int states) : mixture_(states) {}
+
+  /// The row for one state of the parent, times that state's probability.
+  void add_row(std::span<const double> weighted_row) {
+    bits_ -= scaled_entropy(weighted_row);
+    std::ranges::transform(mixture_, weighted_row, mixture_.begin(), std::plus());
+  }
+  void finish_group() {
+    bits_ += scaled_entropy(mixture_);
+    std::ranges::fill(mixture_, 0);
+  }
+  /// The sum's terms cancel only up to rounding.
+  double bits() const { return bits_ < 1e-14 ? 0 : bits_; }
+
+ private:
+  static double scaled_entropy(std::span<const double> weights) {
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    double entropy = 0;
+    for (const double weight : weights) {
+      if (weight > 0) entropy -= weight * std::log2(weight / total);
+    }
+    return entropy;
+  }
+
+  std::vector<double> mixture_;
+  double bits_ = 0;
+};
+
+std::vector<double> information_in_table(std::span<const double> joint, const FamilyShape& shape,
+                                         Context& context) {
+  std::vector<double> bits;
+  std::size_t stride = joint.size();
+  for (const int parent_states : shape.parent_states) {
+    const std::size_t block = stride;
+    stride /= parent_states;
+    InformationSum sum(shape.states);
+    for (std::size_t start = 0; start < joint.size(); start += block) {
+      for (std::size_t first = start; first < start + stride; first += shape.states) {
+        context.poll();
+        for (std::size_t cell = first; cell < start + block; cell += stride) {
+          sum.add_row(joint.subspan(cell, shape.states));
+        }
+        sum.finish_group();
+      }
+    }
+    bits.push_back(sum.bits());
+  }
+  return bits;
+}
+
+void read_parents(const SampleBatch& batch, std::size_t draw, std::span<const VariableId> parents,
+                  std::vector<State>& states) {
+  states.clear();
+  for (const VariableId parent : parents) states.push_back(batch.column(parent)[draw]);
+}
+
+/// Each family's joint distribution from its exact rows and the sampled frequencies of its parents.
+std::vector<PriorJoint> sampled_joints(const Network& network, std::span<const VariableId> nodes,
+                                       const ForwardSampler& sampler, Context& context) {
+  std::vector<PriorJoint> joints;
+  for (const VariableId id : nodes) {
+    const double cells = network.shape(id).cells();
+    joints.push_back({context.reserve(8 * cells, "a joint distribution"),
+                      std::vector(static_cast<std::size_t>(cells), 0.0)});
+  }
+  constexpr double share = 1.0 / batches_for_dense_networks / SampleBatch::size;
+  SampleBatch batch(network.size(), context);
+  std::vector<State> states;
+  std::vector<double> row;
+  for (int number = 0; number < batches_for_dense_networks && !nodes.empty(); ++number) {
+    sampler.draw(0, number, batch, context);
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+      context.progress("sampling families", 1.0 * number / batches_for_dense_networks);
+      const Node& node = network.node(nodes[index]);
+      const FamilyShape& shape = network.shape(nodes[index]);
+      row.resize(shape.states);
+      for (std::size_t draw = 0; draw < SampleBatch::size; ++draw) {
+        read_parents(batch, draw, node.parents, states);
+        conditional_row(node.distribution, shape, states, row);
+        double* cell = &joints[index].probabilities[shape.configuration_of(states) * shape.states];
+        for (const double probability : row) *cell++ += share * probability;
+      }
+    }
+  }
+  return joints;
+}
+
+/// Adds, for each parent, the exact information given these states of the others.
+void add_draw(const Network& network, VariableId id, std::vector<State>& states,
+              std::vector<InformationSum>& sums, Engine& engine, Context& context) {
+  const Node& node = network.node(id);
+  Evidence evidence(network.size());
+  for (std::size_t position = 0; position < states.size(); ++position) {
+    evidence.states[node.parents[position]] = states[position];
+  }
+  std::vector<double> row(network.states(id));
+  for (std::size_t position = 0; position < states.size(); ++position) {
+    const VariableId parent = node.parents[position];
+    const State drawn = std::exchange(evidence.states[parent], unobserved);
+    const Distributions posterior = engine.posterior(
+        evidence, {&parent, 1}, context, {.max_operations = max_operations_per_family / 1000});
+    for (states[position] = 0; states[position] < network.states(parent); ++states[position]) {
+      context.poll();
+      conditional_row(node.distribution, network.shape(id), states, row);
+      for (double& probability : row) probability *= posterior[0][states[position]];
+      sums[position].add_row(row);
+    }
+    sums[position].finish_group();
+    evidence.states[parent] = states[position] = drawn;
+  }
+}
+
+std::vector<double> information_in_large_family(const ForwardSampler& sampler, VariableId id,
+                                                Engine& engine, Context& context) {
+  const Network& network = sampler.network();
+  const std::vector<VariableId>& parents = network.parents(id);
+  const std::size_t draws = std::clamp<std::size_t>(queries_per_large_family / parents.size(), 16,
+                                                    most_draws_per_large_family);
+  std::vector sums(parents.size(), InformationSum(network.states(id)));
+  SampleBatch batch(network.size(), context);
+  std::vector<State> states;
+  std::vector bits(parents.size(), std::numeric_limits<double>::quiet_NaN());
+  try {
+    for (std::size_t draw = 0; draw < draws; ++draw) {
+      if (draw % SampleBatch::size == 0) sampler.draw(0, draw / SampleBatch::size, batch, context);
+      read_parents(batch, draw % SampleBatch::size, parents, states);
+      add_draw(network, id, states, sums, engine, context);
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::limit_exceeded) throw;
+    return bits;
+  }
+  std::ranges::transform(sums, bits.begin(), [&](const InformationSum& sum) {
+    return sum.bits() / static_cast<double>(draws);
+  });
+  return bits;
+}
+
+}  // namespace
+
+ArcInformation arc_information(const Network& network, Engine& engine, Context& context) {
+  ArcInformation result{.bits = std::vector<std::vector<double>>(network.size())};
+  PriorJoints exact(network, engine, max_operations_per_family, context);
+  std::vector<VariableId> dense;
+  std::vector<VariableId> large;
+  std::vector<bool> is_dense(network.size());
+  int done = 0;
+  for (const VariableId id : network.topological_order()) {
+    context.progress("weighing arcs", 1.0 * done++ / network.size());
+    if (network.parents(id).empty()) continue;
+    is_dense[id] = std::ranges::any_of(network.parents(id), [&](int up) { return is_dense[up]; });
+    if (!has_small_family(network, id)) {
+      large.push_back(id);
+    } else if (const auto joint = is_dense[id] ? std::nullopt : exact.of(family_of(network, id))) {
+      result.bits[id] = information_in_table(joint->probabilities, network.shape(id), context);
+    } else {
+      is_dense[id] = true;
+      dense.push_back(id);
+    }
+  }
+  if (dense.empty() && large.empty()) return result;
+
+  const ForwardSampler sampler(network, context);
+  const std::vector<PriorJoint> joints = sampled_joints(network, dense, sampler, context);
+  for (std::size_t index = 0; index < dense.size(); ++index) {
+    result.bits[dense[index]] =
+        information_in_table(joints[index].probabilities, network.shape(dense[index]), context);
+  }
+  for (const VariableId id : large) {
+    result.bits[id] = information_in_large_family(sampler, id, engine, context);
+  }
+  result.estimated = std::move(dense);
+  result.estimated.insert(result.estimated.end(), large.begin(), large.end());
+  return result;
+}
+
+}  // namespace bayes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "inference/engine.hpp"
+
+namespace bayes {
+
+/// Probabilities without evidence, the last variable varying fastest.
+struct PriorJoint {
+  Reservation memory;
+  std::vector<double> probabilities;
+};
+
+/// A node's parents, then the node.
+std::vector<VariableId> family_of(const Network& network, VariableId id);
+
+/// Whether a table of the node's family is no larger than the node, or is small anyway.
+bool has_small_family(const Network& network, VariableId id);
+
+/// Exact joint distributions of many small sets of variables. Sets within a family share one
+/// propagation.
+class PriorJoints {
+ public:
+  /// Each of the other sets may take `max_operations`. The arguments must outlive it.
+  PriorJoints(const Network& network, Engine& engine, double max_operations, Context& context);
+
+  /// None when exact inference would exceed its limits.
+  std::optional<PriorJoint> of(std::span<const VariableId> variables);
+
+ private:
+  PriorJoint sum_family(VariableId id, std::span<const VariableId> variables) const;
+
+  const Network& network_;
+  Engine& engine_;
+  double max_operations_;
+  Context& context_;
+  Reservation memory_;
+  /// Empty for a node that is not a table, and for all when the network is too dense.
+  std::vector<std::vector<double>> families_;
+};
+
+}  // namespace bayes
