@@ -32,7 +32,7 @@ class BifReader {
       } else if (scanner_.accept_keyword("probability")) {
         read_probability();
       } else if (scanner_.accept_keyword("network")) {
-        scanner_.skip_past('{');
+        scanner_.skip_past('{', "variable");
         scanner_.skip_past('}');
       } else if (!scanner_.accept(';')) {
         scanner_.fail_expected(R"("network", "variable" or "probability")");

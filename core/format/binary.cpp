@@ -41,27 +41,34 @@ template <class Given, class Part>
 concept PartOf = std::same_as<std::remove_const_t<Given>, Part>;
 
 // The layout of format version 1. Stored models depend on this order and on the values of the
-// enumerators: a change needs a new version.
+// enumerators: a change needs a new version. The bindings stop compiling when a part gains a
+// member.
 
 void transfer_list(auto& stream, auto& items) {
   stream.list(items, [&](auto& item) { stream.field(item); });
 }
 
+void transfer(auto& stream, PartOf<BinSummary> auto& bin) {
+  auto& [mean, quantiles, infinite_share] = bin;
+  stream.field(mean);
+  stream.field(quantiles);
+  stream.field(infinite_share);
+}
+
 void transfer(auto& stream, PartOf<Variable> auto& variable) {
-  stream.field(variable.name);
-  transfer_list(stream, variable.states);
-  stream.choice(variable.kind, variable_kinds);
-  stream.choice(variable.type, value_types);
-  stream.field(variable.cuts);
-  stream.list(variable.bins, [&](auto& bin) {
-    stream.field(bin.mean);
-    stream.field(bin.quantiles);
-  });
-  stream.field(variable.pooled_state);
-  stream.field(variable.null_state);
-  transfer_list(stream, variable.pooled_values);
-  stream.field(variable.null_fraction);
-  stream.field(variable.note);
+  auto& [name, states, kind, type, cuts, bins, pooled_state, null_state, pooled_values,
+         null_fraction, note] = variable;
+  stream.field(name);
+  transfer_list(stream, states);
+  stream.choice(kind, variable_kinds);
+  stream.choice(type, value_types);
+  stream.field(cuts);
+  stream.list(bins, [&](auto& bin) { transfer(stream, bin); });
+  stream.field(pooled_state);
+  stream.field(null_state);
+  transfer_list(stream, pooled_values);
+  stream.field(null_fraction);
+  stream.field(note);
 }
 
 void transfer(auto& stream, PartOf<Table> auto& table) {
@@ -92,27 +99,30 @@ void transfer(auto& stream, PartOf<std::vector<Node>> auto& nodes) {
     transfer(stream, node.variable);
     transfer_list(stream, node.parents);
     stream.one_of(node.distribution, [&](auto& form) { transfer(stream, form); });
-    stream.field(node.statistics.counts);
-    stream.field(node.statistics.prior);
-    stream.field(node.statistics.concentrations);
+    auto& [counts, prior, concentrations] = node.statistics;
+    stream.field(counts);
+    stream.field(prior);
+    stream.field(concentrations);
   });
 }
 
 void transfer(auto& stream, PartOf<Provenance> auto& provenance) {
-  stream.field(provenance.source);
-  stream.field(provenance.learned_at);
-  stream.field(provenance.training_rows);
-  stream.field(provenance.target);
-  stream.choice(provenance.origin, graph_origins);
-  stream.list(provenance.fixed_arcs, [&](auto& arc) {
+  auto& [source, learned_at, training_rows, target, origin, fixed_arcs, ignored, settings] =
+      provenance;
+  stream.field(source);
+  stream.field(learned_at);
+  stream.field(training_rows);
+  stream.field(target);
+  stream.choice(origin, graph_origins);
+  stream.list(fixed_arcs, [&](auto& arc) {
     stream.field(arc.parent);
     stream.field(arc.child);
   });
-  stream.list(provenance.ignored, [&](auto& column) {
+  stream.list(ignored, [&](auto& column) {
     stream.field(column.name);
     stream.field(column.reason);
   });
-  stream.field(provenance.settings);
+  stream.field(settings);
 }
 
 }  // namespace

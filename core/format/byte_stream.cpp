@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cmath>
+#include <limits>
 
 #include <boost/endian/conversion.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -90,6 +92,8 @@ void ByteWriter::field(int value) {
 }
 
 void ByteWriter::field(double value) {
+  // NaNs differ in their bits from one platform to another, and not at all in the text form.
+  if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
   append<double>({&value, 1});
 }
 

@@ -66,7 +66,7 @@ class DneReader {
         scanner_.accept_keyword("node");
         builder_.refuse_node(scanner_.name("a name"), "class", where);
       } else {
-        scanner_.skip_past(';');
+        scanner_.skip_past(';', "node");
       }
     }
     scanner_.accept(';');

@@ -34,9 +34,10 @@ std::vector<BinSummary> read_bin_summaries(Json list) {
   if (list.items().size() > max_states) list.fail("there are more bins than states");
   std::vector<BinSummary> bins;
   for (const Json bin : list.items()) {
-    bin.allow_keys({"mean", "quantiles"});
+    bin.allow_keys({"mean", "quantiles", "infinite_share"});
     bins.push_back({.mean = bin.at("mean").number()});
     if (const auto quantiles = bin.find("quantiles")) bins.back().quantiles = quantiles->numbers();
+    read_member(bin, "infinite_share", bins.back().infinite_share);
   }
   return bins;
 }

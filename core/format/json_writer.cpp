@@ -26,7 +26,7 @@ class JsonWriter {
     open("[", true);
     for (const Node& node : network_.nodes()) write_node(node);
     close("]");
-    if (model_.provenance != Provenance{}) write_provenance(model_.provenance);
+    write_provenance(model_.provenance);
     close("}");
     if (style_ == JsonStyle::indented) out_.write("\n");
     return std::move(out_).finish();
@@ -220,6 +220,7 @@ class JsonWriter {
         open("{");
         member("mean", bin.mean);
         member_if_any("quantiles", bin.quantiles);
+        member_if_any("infinite_share", bin.infinite_share);
         close("}");
       }
       close("]");
@@ -268,6 +269,16 @@ class JsonWriter {
     close("}");
   }
 
+  void write_settings(const Settings& settings) {
+    key("settings");
+    open("{", true);
+    for (const auto& [name, setting] : settings) {
+      key(name);
+      write_setting(setting);
+    }
+    close("}");
+  }
+
   /// A list of objects of two texts each, unless it is empty.
   void write_pairs(std::string_view name, const auto& items, const auto& write_members) {
     if (items.empty()) return;
@@ -297,13 +308,7 @@ class JsonWriter {
       member("name", column.name);
       member("reason", column.reason);
     });
-    key("settings");
-    open("{", true);
-    for (const auto& [name, setting] : provenance.settings) {
-      key(name);
-      write_setting(setting);
-    }
-    close("}");
+    if (!provenance.settings.empty()) write_settings(provenance.settings);
     close("}");
   }
 

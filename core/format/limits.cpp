@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/overloaded.hpp"
 
 namespace bayes {
 namespace {
@@ -75,7 +76,8 @@ double description_bytes(const Node& node, const std::vector<LabelBytes>& labels
   double bytes = 6 * object_bytes + string_bytes(variable.note) + numbers_bytes(variable.cuts) +
                  numbers_bytes(node.statistics.counts) + numbers_bytes(node.statistics.prior) +
                  numbers_bytes(node.statistics.concentrations);
-  for (const BinSummary& bin : variable.bins) bytes += object_bytes + numbers_bytes(bin.quantiles);
+  for (const BinSummary& bin : variable.bins)
+    bytes += 2 * object_bytes + numbers_bytes(bin.quantiles);
   for (const std::string& value : variable.pooled_values) bytes += string_bytes(value);
   for (const VariableId parent : node.parents) bytes += labels[parent].name;
   return bytes;
@@ -95,6 +97,25 @@ double provenance_bytes(const Provenance& provenance, const std::vector<LabelByt
     bytes += string_bytes(key) + (text != nullptr ? string_bytes(*text) : number_bytes);
   }
   return bytes;
+}
+
+/// What reading the text form counts against `max_file_cells`.
+double cells_to_read(const Distribution& distribution) {
+  const std::size_t cells =
+      std::visit(Overloaded{[](const Table& table) { return table.probabilities.size(); },
+                            [](const Deterministic& function) { return function.outcomes.size(); },
+                            [](const DecisionGraph& graph) {
+                              std::size_t count = graph.leaves.size();
+                              for (const auto& split : graph.splits) count += split.branches.size();
+                              return count;
+                            },
+                            [](const Noisy& noisy) {
+                              std::size_t count = noisy.leak.size();
+                              for (const auto& effect : noisy.effects) count += effect.size();
+                              return count;
+                            }},
+                 distribution);
+  return static_cast<double>(cells);
 }
 
 bool is_plain_ascii(std::string_view text) {
@@ -138,17 +159,20 @@ void require_storable(const Model& model, Context& context) {
     labels.push_back(label_bytes(node.variable));
   }
   double bytes = provenance_bytes(model.provenance, labels);
+  double cells = 0;
   for (VariableId id = 0; id < network.size(); ++id) {
     context.poll();
+    cells += cells_to_read(network.node(id).distribution);
     bytes += labels[id].name + labels[id].all_states + 2 * labels[id].longest_state +
              description_bytes(network.node(id), labels) + distribution_bytes(network, id, labels);
   }
-  if (bytes > max_text_bytes) {
-    throw Error(ErrorKind::limit_exceeded,
-                fmt::format("the model is too large to store: its text form may need {}, and a "
-                            "value holds at most {}",
-                            format_bytes(bytes), format_bytes(max_text_bytes)),
-                "Give the largest variables fewer parents or states, or a compact distribution.");
+  if (cells > max_file_cells || bytes > max_text_bytes) {
+    throw Error(
+        ErrorKind::limit_exceeded,
+        fmt::format("the model is too large to store: it has {} probabilities and up to {} "
+                    "of text, and the limits are {} and {}",
+                    cells, format_bytes(bytes), max_file_cells, format_bytes(max_text_bytes)),
+        "Give the largest variables fewer parents or states, or a compact distribution.");
   }
 }
 

@@ -43,7 +43,7 @@ bool holds_character(Alphabet alphabet, int character, bool is_outer) {
   if (character < ' ' || character == 0xFFFE || character == 0xFFFF) return false;
   if (alphabet == Alphabet::xml) return character != ' ' || !is_outer;
   if (alphabet == Alphabet::title) return character != '"' && character != '\\';
-  constexpr std::string_view structure = "\"\\%(){};|=, ";
+  constexpr std::string_view structure = "\"\\%(){};|=";
   return character > '~' || structure.find(static_cast<char>(character)) == std::string_view::npos;
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t scanned_bytes_per_poll = 1 << 16;
 constexpr std::size_t longest_number = 1100;
+/// Text copied from a web page has these for blanks.
+constexpr std::string_view no_break_space = "\xC2\xA0";
 
 char ascii_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -47,8 +49,9 @@ Scanner::Scanner(SourceText source, const Syntax& syntax, Context& context)
   for (const unsigned char blank : std::string_view(" \t\n\v\f\r\x1A")) kinds_[blank] = Kind::blank;
   for (const unsigned char mark : syntax.punctuation) kinds_[mark] = Kind::mark;
   kinds_['"'] = Kind::mark;
+  kinds_[static_cast<unsigned char>(no_break_space.front())] = Kind::lead;
   if (!syntax.line_comment.empty()) {
-    kinds_[static_cast<unsigned char>(syntax.line_comment.front())] = Kind::comment_start;
+    kinds_[static_cast<unsigned char>(syntax.line_comment.front())] = Kind::lead;
   }
 }
 
@@ -59,17 +62,18 @@ void Scanner::enter(std::string_view part, Offset where) {
   next_poll_ = 0;
 }
 
-bool Scanner::comment_at(std::size_t position) const {
-  if (kind_at(position) != Kind::comment_start) return false;
+bool Scanner::gap_at(std::size_t position) const {
+  if (kind_at(position) != Kind::lead) return false;
   const std::string_view ahead = text_.substr(position);
-  return ahead.starts_with(syntax_.line_comment) ||
+  return ahead.starts_with(no_break_space) ||
+         (!syntax_.line_comment.empty() && ahead.starts_with(syntax_.line_comment)) ||
          (syntax_.block_comments && ahead.starts_with("/*"));
 }
 
 bool Scanner::word_ends_at(std::size_t position) const {
   if (position == text_.size()) return true;
   const Kind kind = kind_at(position);
-  return kind == Kind::blank || kind == Kind::mark || comment_at(position);
+  return kind == Kind::blank || kind == Kind::mark || gap_at(position);
 }
 
 template <class Condition>
@@ -87,7 +91,11 @@ void Scanner::advance_while(Condition holds) {
 void Scanner::skip_blanks() {
   while (true) {
     advance_while([this](std::size_t at) { return kind_at(at) == Kind::blank; });
-    if (position_ == text_.size() || !comment_at(position_)) return;
+    if (position_ == text_.size() || !gap_at(position_)) return;
+    if (rest().starts_with(no_break_space)) {
+      position_ += no_break_space.size();
+      continue;
+    }
     if (rest().starts_with(syntax_.line_comment)) {
       advance_while([this](std::size_t at) { return text_[at] != '\n' && text_[at] != '\r'; });
       continue;
@@ -237,7 +245,7 @@ std::vector<std::string> Scanner::names(std::string_view what) {
   return found;
 }
 
-void Scanner::skip_past(char end) {
+void Scanner::skip_past(char end, std::string_view guard) {
   int depth = 0;
   while (depth > 0 || !accept(end)) {
     const char next = peek();
@@ -250,8 +258,11 @@ void Scanner::skip_past(char end) {
     }
     if (next == '"') {
       quoted();
-    } else if (word().empty()) {
+    } else if (const std::string_view passed = word(); passed.empty()) {
       ++position_;
+    } else if (depth == 0 && equal_ignoring_case(passed, guard)) {
+      position_ -= passed.size();
+      fail_expected(quote({&end, 1}));
     }
   }
 }

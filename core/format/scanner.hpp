@@ -77,18 +77,20 @@ class Scanner {
   void numbers(std::vector<double>& values);
   /// The same for words and quoted texts.
   std::vector<std::string> names(std::string_view what);
-  /// Passes everything up to and including the next `end` that is outside braces and quotes.
-  void skip_past(char end);
+  /// Passes everything up to and including the next `end` that is outside braces and quotes. The
+  /// keyword `guard` there shows that `end` was left out, and is an error.
+  void skip_past(char end, std::string_view guard = {});
 
   [[noreturn]] void fail_expected(std::string_view what);
 
  private:
-  enum class Kind : char { word, blank, mark, comment_start };
+  /// A `lead` is part of a word unless it starts a comment or a no-break space.
+  enum class Kind : char { word, blank, mark, lead };
 
   Kind kind_at(std::size_t position) const {
     return kinds_[static_cast<unsigned char>(text_[position])];
   }
-  bool comment_at(std::size_t position) const;
+  bool gap_at(std::size_t position) const;
   bool word_ends_at(std::size_t position) const;
   template <class Condition>
   void advance_while(Condition holds);

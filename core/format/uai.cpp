@@ -15,8 +15,8 @@ namespace {
 
 constexpr Syntax uai_syntax{.punctuation = "", .line_comment = "#"};
 
-/// Names follow this line as comments, after the last table, where solvers have stopped reading.
-constexpr std::string_view uai_names_heading = "# pg_bayes: each variable's name, then its states";
+/// Names follow this word as comments, after the last table, where solvers have stopped reading.
+constexpr std::string_view uai_names_heading = "pg_bayes_names";
 
 void read_uai_variables(SourceText source, Scanner& scanner, NetworkBuilder& builder) {
   const std::size_t heading = source.text().find(uai_names_heading);
@@ -117,7 +117,7 @@ std::string write_uai(const Network& network, Context& context) {
                 network.variable(id).states != numbered_states(network.states(id));
   }
   if (!has_names) return std::move(out).finish();
-  out.write("\n", uai_names_heading, "\n");
+  out.write("\n# ", uai_names_heading, "\n");
   for (const Node& node : network.nodes()) {
     out.write("# \"", encode_name(node.variable.name, Alphabet::title), "\"");
     for (const std::string& state : node.variable.states) {

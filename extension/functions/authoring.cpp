@@ -1,0 +1,24 @@
+#include "format/authoring.hpp"
+
+#include "pg/call.hpp"
+#include "pg/definition_source.hpp"
+#include "pg/model_store.hpp"
+
+namespace bayes::pg {
+
+BN_FUNCTION(define) {
+  ModelDestination destination(call);
+  return call.result(destination.store({read_definition(call.text("source"), call.context())}));
+}
+
+BN_FUNCTION(set_variable) {
+  const TableId table = call.table("model");
+  const std::string name = call.text("variable");
+  const std::string definition = call.text("definition");
+  update_model(table, call.context(), [&](const Model& model) {
+    return set_variable(model, name, definition, call.context());
+  });
+  return call.result(table);
+}
+
+}  // namespace bayes::pg

@@ -1,0 +1,143 @@
+"""Importing and exporting, and whether the peers read our exports as the networks they are."""
+
+from harness import AtLeast, AtMost, Session, ratio
+
+FORMATS = ["json", "bif", "xmlbif", "net", "xdsl", "dne", "uai"]
+# pyAgrum's UAI reader orders parents wrongly, and neither peer reads DNE.
+PYAGRUM_SUFFIXES = {"bif": "bif", "xmlbif": "bifxml", "net": "net", "xdsl": "xdsl"}
+BNLEARN_FORMATS = ["bif", "net"]
+# pyAgrum's readers keep single precision.
+TOLERANCE = 1e-5
+
+# bnlearn has no exact inference of its own, so its tables are what is compared.
+BNLEARN_TABLES = """
+fitted <- if (endsWith(path, "bif")) read.bif(path) else read.net(path)
+unname(lapply(fitted, function(node) list(
+  parents = I(match(node$parents, names(fitted)) - 1), cells = I(as.vector(node$prob)))))
+"""
+
+
+def pyagrum_load_seconds(path):
+    import time
+    import pyagrum
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        pyagrum.loadBN(path)
+        times.append(time.perf_counter() - start)
+    return sorted(times)[1]
+
+
+def pyagrum_marginals(path):
+    """By name, since XDSL lists parents first. Each marginal needs only its ancestors."""
+    import re
+    import pyagrum
+    network = pyagrum.loadBN(path)
+    marginals = {}
+    for node in sorted(network.nodes())[::max(1, network.size() // 25)]:
+        engine = pyagrum.VariableElimination(network)
+        engine.setNumberOfThreads(1)
+        engine.addTarget(node)
+        name = re.sub("^x__", "", network.variable(node).name())
+        marginals[name] = engine.posterior(node).tolist()
+    return marginals
+
+
+def export_file(bench, model, format, suffix):
+    path = bench.scratch / f"exported-{model}.{suffix}"
+    path.write_text(bench.session.value("SELECT bn.export(%s, %s)", model, format))
+    return path
+
+
+def pyagrum_error(bench, model, format):
+    path = export_file(bench, model, format, PYAGRUM_SUFFIXES[format])
+    marginals = bench.peers.python(pyagrum_marginals, path=path)
+    return marginals and max(
+        abs(theirs - ours) for name, marginal in marginals.items()
+        for theirs, (ours,) in zip(marginal, bench.session.rows(
+            "SELECT probability FROM bn.posterior(%s, %s) ORDER BY ordinal", model, name),
+            strict=True))
+
+
+def first_parent_fastest(variable, states):
+    """A variable's cells in the order of an R array whose first dimension is the child."""
+    if "parents" not in variable:
+        return variable["table"]
+    rows, stride = [0], len(variable["table"])
+    for parent in variable["parents"]:
+        stride //= states[parent]
+        rows = [row + state * stride for state in range(states[parent]) for row in rows]
+    return [cell for row in rows for cell in variable["table"][row]]
+
+
+def bnlearn_error(bench, model, format):
+    nodes = bench.peers.r(BNLEARN_TABLES, path=export_file(bench, model, format, format))
+    if nodes is None:
+        return None
+    variables = bench.session.value("SELECT bn.export(%s)::json", model)["variables"]
+    states = {variable["name"]: len(variable["states"]) for variable in variables}
+    error = 0.0
+    for variable, node in zip(variables, nodes, strict=True):
+        if [variables[at]["name"] for at in node["parents"]] != variable.get("parents", []):
+            return 1.0
+        pairs = zip(node["cells"], first_parent_fastest(variable, states), strict=True)
+        error = max(error, *(abs(theirs - ours) for theirs, ours in pairs))
+    return error
+
+
+def time_formats(bench, name):
+    model, session = bench.network(name), bench.session
+    session.rows("CREATE TABLE files (format text PRIMARY KEY, content text);"
+                 "ALTER TABLE files ALTER content SET STORAGE external")
+    rows = []
+    for format in FORMATS:
+        session.rows("INSERT INTO files SELECT %s, bn.export(%s, %s)", format, model, format)
+        file = "FROM files WHERE format = %s"
+        rows.append([
+            format, session.value(f"SELECT octet_length(content) / 1e6::float8 {file}", format),
+            1e3 * session.seconds(f"SELECT bn.import('copy', content, replace => true) {file}",
+                                  format),
+            1e3 * session.seconds("SELECT octet_length(bn.export(%s, %s))", model, format)])
+    with Session() as fresh:
+        fresh.rows("LOAD 'pg_bayes'")
+        rows.append(["stored (first use in a session)",
+                     session.value(f"SELECT pg_column_size(network) / 1e6::float8 FROM {model}"),
+                     1e3 * fresh.seconds("SELECT FROM bn.model_summary(%s)", model, repeat=1), None])
+    session.rows("DROP TABLE files, copy")
+    bench.table(f"{name} in each format, within the server", ["Format", "MB", "Read ms", "Write ms"],
+                rows)
+
+
+def time_import(bench, name):
+    """From the client: sending the text, reading it, storing the model and committing."""
+    path = bench.network_file(name)
+    text = path.read_text()
+    ours = sorted(bench.session.seconds_per_call("SELECT bn.import($1, $2)", [[f"copy_{run}", text]])
+                  for run in range(3))[1]
+    bench.session.rows("DROP TABLE copy_0, copy_1, copy_2")
+    theirs = bench.peers.python(pyagrum_load_seconds, path=path)
+    bench.table(f"Importing {name}.bif", ["pg_bayes s, storing included", "pyAgrum s", "Ratio"],
+                [[ours, theirs, ratio(theirs, ours)]])
+    bench.target(f"import of {name}.bif, times faster than pyAgrum", ratio(theirs, ours), AtLeast(3))
+
+
+def check_peers(bench, names):
+    rows = [[name, *(pyagrum_error(bench, bench.network(name), format) for format in PYAGRUM_SUFFIXES),
+             *(bnlearn_error(bench, name, format) for format in BNLEARN_FORMATS)] for name in names]
+    bench.table("Our exports as the peers read them: largest error of pyAgrum's marginals and of "
+                "bnlearn's tables",
+                ["Network", *(f"pyAgrum {format}" for format in PYAGRUM_SUFFIXES),
+                 *(f"bnlearn {format}" for format in BNLEARN_FORMATS)], rows)
+    errors = [error for row in rows for error in row[1:]]
+    bench.target("largest error of a peer that reads our exports",
+                 None if None in errors else max(errors), AtMost(TOLERANCE))
+
+
+def run(bench):
+    if bench.wanted("import diabetes"):
+        time_import(bench, "diabetes")
+        time_formats(bench, "diabetes")
+    names = [path.stem for path in sorted((bench.data / "networks").glob("*.bif"))
+             if bench.wanted(f"export {path.stem}")]
+    if names:
+        check_peers(bench, names)
