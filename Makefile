@@ -11,7 +11,7 @@ SHELL := /bin/bash
 .ONESHELL:
 .SILENT:
 .NOTPARALLEL:
-.PHONY: all install demo psql test conformance bench peers lint sanitize coverage package \
+.PHONY: all install demo psql test conformance bench peers lint sanitize fuzz coverage package \
 	test-install test-versions clean help
 
 build_extension = scripts/build pg_bayes install_script
@@ -78,6 +78,10 @@ sanitize: ## Run the core tests under ASan with UBSan, and under TSan
 	  # GCC 12's sanitizers cannot start under the wide address randomisation of newer kernels.
 	  setarch --addr-no-randomize $(run_core_tests) $$directory
 	done
+
+fuzz: ## Fuzz each reader of models for FUZZ_SECONDS, under ASan and UBSan
+	scripts/setup build fuzz
+	tests/fuzz/run $(ONLY)
 
 coverage: ## Report which lines the tests reach
 	scripts/setup build server test coverage
