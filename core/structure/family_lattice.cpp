@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <deque>
-#include <limits>
+#include <iterator>
 #include <mutex>
 
 #include <boost/container_hash/hash.hpp>
@@ -31,12 +31,7 @@ struct FamilyLattice::Shelf {
 FamilyLattice::FamilyLattice(const SearchProblem& problem, const CandidateLists& candidates,
                              Context& context)
     : problem_(problem), candidates_(candidates), shelves_(candidates.size()) {
-  for (VariableId child = 0; child < std::ssize(shelves_); ++child) {
-    context.poll();
-    shelves_[child].memory = Reservation(context.memory());
-    const auto required = problem.constraints.required_parents(child);
-    roots_.push_back(find(child, {required.begin(), required.end()}));
-  }
+  for (Shelf& shelf : shelves_) shelf.memory = Reservation(context.memory());
 }
 
 FamilyLattice::~FamilyLattice() = default;

@@ -31,9 +31,6 @@ class FamilyLattice {
    public:
     Family(VariableId child, ParentSet parents, double score)
         : child(child), parents(std::move(parents)), score(score) {}
-    Family(const Family&) = delete;
-    Family& operator=(const Family&) = delete;
-    ~Family() = default;
 
     const VariableId child;
     const ParentSet parents;
@@ -56,8 +53,6 @@ class FamilyLattice {
   ~FamilyLattice();
 
   const Family* find(VariableId child, ParentSet parents);
-  /// The family of the required parents alone.
-  const Family* root(VariableId child) const { return roots_[child]; }
   /// `parent` is one of the family's, and not required.
   const Family* without(const Family* family, VariableId parent);
 
@@ -71,7 +66,7 @@ class FamilyLattice {
     return target != nullptr ? target : link(*family, step);
   }
 
-  /// The families whose additions have been scored: a measure of work that no timing affects.
+  /// The families whose additions have been scored. No timing affects this or `bytes`.
   std::size_t expansions() const { return expansions_; }
   std::size_t bytes() const { return bytes_; }
 
@@ -87,7 +82,6 @@ class FamilyLattice {
   const SearchProblem& problem_;
   const CandidateLists& candidates_;
   std::vector<Shelf> shelves_;
-  std::vector<const Family*> roots_;
   std::atomic<std::size_t> expansions_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
 };

@@ -25,6 +25,20 @@ std::vector<VariableId> best_additions(const SearchProblem& problem, VariableId 
   return best;
 }
 
+/// Appends the variable's parents, grandparents and spouses, and its siblings unless they are many.
+void add_relatives(const Dag& dag, VariableId variable, std::vector<VariableId>& relatives) {
+  constexpr std::size_t most_siblings = 8;
+  const auto add = [&](const std::vector<VariableId>& more) {
+    relatives.insert(relatives.end(), more.begin(), more.end());
+  };
+  add(dag.parents(variable));
+  for (const VariableId child : dag.children(variable)) add(dag.parents(child));
+  for (const VariableId parent : dag.parents(variable)) {
+    add(dag.parents(parent));
+    if (dag.children(parent).size() <= most_siblings) add(dag.children(parent));
+  }
+}
+
 }  // namespace
 
 void add_likely_parents(const SearchProblem& problem, const Dag& dag, int count,
@@ -32,12 +46,8 @@ void add_likely_parents(const SearchProblem& problem, const Dag& dag, int count,
   CandidateLists related(dag.size());
   context.parallel_for(related.size(), [&](std::size_t index, int /*worker*/) {
     const auto variable = static_cast<VariableId>(index);
-    const ParentSet parents = sorted_parents(dag, variable);
-    auto& others = related[variable] = best_additions(problem, variable, parents, count);
-    others.insert(others.end(), parents.begin(), parents.end());
-    for (const VariableId child : dag.children(variable)) {
-      others.insert(others.end(), dag.parents(child).begin(), dag.parents(child).end());
-    }
+    related[variable] = best_additions(problem, variable, sorted_parents(dag, variable), count);
+    add_relatives(dag, variable, related[variable]);
   });
 
   lists.resize(dag.size());
@@ -60,7 +70,7 @@ CandidateLists likely_parents(const SearchProblem& problem, int count, Context& 
   const Dag bare = problem.constraints.required_graph(problem.start.size());
   add_likely_parents(problem, bare, count, lists, context);
   if (problem.start.arcs() != bare.arcs()) {
-    add_likely_parents(problem, problem.start, count / 2, lists, context);
+    add_likely_parents(problem, problem.start, count, lists, context);
   }
   return lists;
 }

@@ -9,7 +9,7 @@ namespace bayes {
 /// For each child some possible parents, ascending.
 using CandidateLists = std::vector<std::vector<VariableId>>;
 
-/// Adds to each child's list its parents, children and spouses in `dag`, and the `count` variables
+/// Adds to each child's list its near relatives in `dag`, and the `count` variables
 /// that would improve its family most; and the child to theirs. Only allowed parents are added.
 void add_likely_parents(const SearchProblem& problem, const Dag& dag, int count,
                         CandidateLists& lists, Context& context);

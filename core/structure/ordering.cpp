@@ -1,14 +1,18 @@
 #include "structure/ordering.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <utility>
 
 namespace bayes {
 namespace {
 
 constexpr int towards_start = -1;
 constexpr int towards_end = 1;
+/// A variable carried through this many losses rarely recovers, and its families grow costly.
+constexpr int most_sweep_losses = 3;
+constexpr std::size_t most_trial_moves = 60;
+/// The share of random moves that carry a variable some way, rather than turn one arc round.
+constexpr double jump_share = 0.3;
 
 }  // namespace
 
@@ -40,29 +44,20 @@ Revision Ordering::revision() const {
   return revision;
 }
 
-const Family* Ordering::climb(const Family* family) {
+const Family* Ordering::best_family(const Family* family) {
   const double position = positions_[family->child];
   while (true) {
     const auto steps = lattice_.steps(family);
-    const auto step = std::ranges::find_if(steps, [&](const FamilyLattice::Step& step) {
-      return step.added == FamilyLattice::nobody || positions_[step.added] < position;
+    const auto step = std::ranges::find_if(steps, [&](const FamilyLattice::Step& option) {
+      return option.added == FamilyLattice::nobody || positions_[option.added] < position;
     });
     if (step == steps.end()) return family;
     family = lattice_.follow(family, *step);
   }
 }
 
-const Family* Ordering::best_family(const Family* family) {
-  const Family* warm = climb(family);
-  if (0 == 0) return warm;
-  if (0 == 1 && warm == family) return warm;
-  const Family* cold = climb(lattice_.root(family->child));
-  return cold->score > warm->score + problem_.scorer.tolerance() ? cold : warm;
-}
-
 const Family* Ordering::best_without(const Family* family, VariableId parent) {
-  return has_parent(family->parents, parent) ? best_family(lattice_.without(family, parent))
-                                             : family;
+  return has_parent(family->parents, parent) ? best_family(lattice_.without(family, parent)) : family;
 }
 
 void Ordering::assign(const Family* family) {
@@ -88,7 +83,8 @@ void Ordering::sweep(VariableId variable, int direction, std::vector<Stop>& stop
   stops.clear();
   const Family* own = families_[variable];
   double others_gain = 0;
-  for (std::size_t index = 0; index < ahead_.size(); ++index) {
+  int losses = 0;
+  for (std::size_t index = 0; index < ahead_.size() && losses < most_sweep_losses; ++index) {
     const auto [here, other] = ahead_[index];
     const double next = index + 1 < ahead_.size() ? ahead_[index + 1].first : here + 2;
     const double between = (here + next) / 2;
@@ -108,7 +104,9 @@ void Ordering::sweep(VariableId variable, int direction, std::vector<Stop>& stop
       passed = best_family(passed);
     }
     others_gain += passed->score - families_[other]->score;
-    stops.push_back({other, passed, own, others_gain + own->score - families_[variable]->score});
+    const double gain = others_gain + own->score - families_[variable]->score;
+    if (gain < (stops.empty() ? 0 : stops.back().gain) - problem_.scorer.tolerance()) ++losses;
+    stops.push_back({other, passed, own, gain});
   }
   positions_[variable] = home;
 }
@@ -149,17 +147,14 @@ void Ordering::move_to_best(VariableId variable, Random& random) {
     }
   }
   if (best.empty()) return;
-  if (best_gain == 0 && 1 == 0) return;
   const std::size_t queued = queue_.size();
   move_past(variable, best.data() == later_.data() ? towards_end : towards_start, best, random);
   // A move that gains nothing may open others, but must not keep the queue alive.
-  for (; best_gain == 0 && queue_.size() > queued; queue_.pop_back())
-    queued_[queue_.back()] = false;
+  for (; best_gain == 0 && queue_.size() > queued; queue_.pop_back()) queued_[queue_.back()] = false;
 }
 
 void Ordering::improve(Random& random) {
-  const std::size_t most_moves = 200;
-  for (std::size_t next = 0; next < std::min(queue_.size(), most_moves); ++next) {
+  for (std::size_t next = 0; next < std::min(queue_.size(), most_trial_moves); ++next) {
     context_.poll();
     std::swap(queue_[next], queue_[next + random.below(queue_.size() - next)]);
     move_to_best(queue_[next], random);
@@ -186,8 +181,7 @@ void Ordering::tuck(const Arc& arc) {
   }
   const double spacing = (pivot - floor) / static_cast<double>(moved.size() + 1);
   if (spacing < 1e-9) return;
-  std::ranges::sort(moved, {},
-                    [&](VariableId variable) { return std::pair(positions_[variable], variable); });
+  std::ranges::sort(moved, {}, [&](VariableId variable) { return std::pair(positions_[variable], variable); });
   for (const VariableId variable : moved) positions_[variable] = floor += spacing;
   for (const VariableId variable : moved) assign(best_without(families_[variable], arc.parent));
   assign(best_family(families_[arc.parent]));
@@ -195,19 +189,19 @@ void Ordering::tuck(const Arc& arc) {
 
 void Ordering::perturb(VariableId variable, Random& random) {
   std::vector<Arc> arcs;
-  for (int moves = 1 + random.below<int>(4); moves > 0; --moves) {
+  // Mostly a move or two, and now and then a dozen.
+  for (int moves = 1 + random.below(2 << random.below(4)); moves > 0; --moves) {
     arcs.clear();
     for (const VariableId other : related_[variable]) {
       if (has_parent(families_[variable]->parents, other)) arcs.push_back({other, variable});
       if (has_parent(families_[other]->parents, variable)) arcs.push_back({variable, other});
     }
     enqueue(variable);
-    if (arcs.empty() || random.uniform() < 0.3) {
+    if (arcs.empty() || random.uniform() < jump_share) {
       const int direction = random.below(2) == 0 ? towards_start : towards_end;
       sweep(variable, direction, later_);
       if (later_.empty()) continue;
-      move_past(variable, direction, std::span(later_).first(1 + random.below(later_.size())),
-                random);
+      move_past(variable, direction, std::span(later_).first(1 + random.below(later_.size())), random);
       if (arcs.empty()) continue;
     } else {
       tuck(arcs[random.below(arcs.size())]);

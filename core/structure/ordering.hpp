@@ -18,7 +18,7 @@ struct Revision {
 
 /// An ordering of the variables, each with parents among its predecessors, under local change.
 /// Positions are real numbers, so moving a variable touches only those related to it.
-class Ordering {
+class alignas(64) Ordering {
  public:
   /// `related` lists, for each variable, those that may be its parents or its children.
   Ordering(const SearchProblem& problem, FamilyLattice& lattice, const CandidateLists& related,
@@ -46,7 +46,7 @@ class Ordering {
     double gain;
   };
 
-  const Family* climb(const Family* family);
+  /// Improves a family step by step, within its child's predecessors.
   const Family* best_family(const Family* family);
   const Family* best_without(const Family* family, VariableId parent);
   void assign(const Family* family);
