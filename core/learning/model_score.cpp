@@ -41,12 +41,6 @@ class Refit {
   const FitPoint& mode() const { return solution_.result.point; }
 
  private:
-  static std::vector<Variable> variables_of(const Network& network) {
-    std::vector<Variable> variables;
-    for (const Node& node : network.nodes()) variables.push_back(node.variable);
-    return variables;
-  }
-
   static ParameterOptions starting_from(const std::shared_ptr<const Network>& network,
                                         ParameterOptions options) {
     options.template_network = network;

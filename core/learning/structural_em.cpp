@@ -10,7 +10,10 @@
 #include "parameters/simple_completion.hpp"
 
 namespace bayes {
-double knob(const char* name, double fallback);
+static double knob(const char* n, double f) {
+  const char* t = std::getenv(n);
+  return t ? std::atof(t) : f;
+}
 namespace {
 
 /// A small table is completed several times over, up to about this many rows.

@@ -9,15 +9,22 @@
 
 namespace bayes {
 
-/// The pseudo-counts of the `auto` prior, one per cell and all positive, for a table of `counts`
-/// over `family`: the parents, then the child.
+/// One value per cell in each.
+struct SmoothedTable {
+  /// Pseudo-counts, all positive.
+  std::vector<double> prior;
+  std::vector<double> estimate;
+  /// A cell's estimate had one of its rows been left out; 0 for an empty cell.
+  std::vector<double> left_out;
+};
+
+/// The `auto` prior for a table of `counts` over `family`: the parents, then the child. Any thread.
 ///
 /// Parents enter one at a time, the most informative first. Each table is shrunk toward the one
 /// before it, tilted by the overall effect of the new parent, and toward adjacent bins. How much of
 /// each is decided by how well the table predicts its own rows, each left out in turn. `strength`
 /// fixes the weight of the smaller table, and leaves adjacent bins out.
-std::vector<double> back_off_prior(std::span<const double> counts,
-                                   std::span<const Variable* const> family,
-                                   std::optional<double> strength, Context& context);
+SmoothedTable smooth_table(std::span<const double> counts, std::span<const Variable* const> family,
+                           std::optional<double> strength, Context& context);
 
 }  // namespace bayes

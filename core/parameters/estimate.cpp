@@ -61,7 +61,7 @@ std::vector<double> choose_prior(const FamilyPlan& plan, const ParameterOptions&
   } else if (const auto* graph = std::get_if<DecisionGraph>(&form)) {
     prior = back_off_prior(*graph, counts, states, options.prior_strength);
   } else if (std::holds_alternative<Table>(form)) {
-    prior = back_off_prior(counts, plan.family, options.prior_strength, context);
+    prior = smooth_table(counts, plan.family, options.prior_strength, context).prior;
   } else {
     std::ranges::fill(prior, strength / states);
   }

@@ -140,7 +140,14 @@ FittedNetwork to_network(TrainingRows& rows, FitSolution solution) {
     match_variances(statistics.concentrations, estimate.part(id, point.parameters),
                     estimate.part(id, variances), solution.method == Missing::gibbs ? 1 : 0);
   }
-  return {Network(std::move(nodes)), std::move(report), std::move(memory)};
+  return {Network(std::move(nodes)), std::move(report), std::move(memory), rows.total_weight()};
+}
+
+std::vector<Variable> variables_of(const Network& network) {
+  std::vector<Variable> variables;
+  variables.reserve(network.size());
+  for (const Node& node : network.nodes()) variables.push_back(node.variable);
+  return variables;
 }
 
 FittedNetwork fit_plan(const FitPlan& plan, const Dataset& data, Context& context) {

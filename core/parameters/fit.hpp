@@ -17,7 +17,11 @@ struct FittedNetwork {
   Settings report;
   /// Covers `network`.
   Reservation memory{};
+  /// The weight of the rows that were used.
+  double rows = 0;
 };
+
+std::vector<Variable> variables_of(const Network& network);
 
 /// Estimates a distribution for each variable given its parents in `dag`, in that order. Column i
 /// of `data` holds variable i; a column that is all NULL is a hidden variable.

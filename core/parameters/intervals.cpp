@@ -46,7 +46,8 @@ RowReporter::RowReporter(const Network& network, VariableId id)
   if (const auto* noisy = std::get_if<Noisy>(&node_.distribution)) proposals_.emplace(*noisy);
 }
 
-std::vector<CellReport> RowReporter::report(std::span<const State> parents) const {
+std::vector<CellReport> RowReporter::report(std::span<const State> parents,
+                                            Context& context) const {
   std::vector<double> chances(shape_.states);
   conditional_row(node_.distribution, shape_, parents, chances);
   const Statistics& statistics = node_.statistics;
@@ -55,6 +56,7 @@ std::vector<CellReport> RowReporter::report(std::span<const State> parents) cons
 
   std::vector<CellReport> reports;
   for (State state = 0; state < shape_.states; ++state) {
+    context.poll();
     const double chance = chances[state];
     CellReport report{chance};
     if (!statistics.counts.empty() && !proposals_) {

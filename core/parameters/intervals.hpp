@@ -32,7 +32,7 @@ class RowReporter {
   RowReporter(const Network& network, VariableId id);
 
   /// One report per state.
-  std::vector<CellReport> report(std::span<const State> parents) const;
+  std::vector<CellReport> report(std::span<const State> parents, Context& context) const;
 
  private:
   const Node& node_;

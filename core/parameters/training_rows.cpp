@@ -65,6 +65,7 @@ TrainingRows::TrainingRows(const FitPlan& plan, const FamilyCounts& counts, Cont
     context.poll();
     observed_.push_back({.table = {counts.table(node).begin(), counts.table(node).end()}});
   }
+  total_weight_ = observed_.front().total();
 }
 
 FamilyData TrainingRows::completed(VariableId node) const {

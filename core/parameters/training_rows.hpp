@@ -34,6 +34,7 @@ class TrainingRows {
 
   const FitPlan& plan() const { return plan_; }
   Context& context() const { return context_; }
+  double total_weight() const { return total_weight_; }
 
   /// The counts of the rows that hold the whole family.
   const FamilyData& observed(VariableId node) const { return observed_[node]; }

@@ -172,6 +172,22 @@ FamilyPlan continue_family(FitPlan& plan, const Network& network, VariableId id,
 
 }  // namespace
 
+void update_null_fractions(std::span<Variable> variables, const Dataset& data, double past_rows,
+                           Context& context) {
+  const double new_rows = data.total_weight();
+  for (VariableId id = 0; id < data.size(); ++id) {
+    Variable& variable = variables[id];
+    if (variable.kind == VariableKind::hidden) continue;
+    const std::vector<double> counts = count_table(data, {&id, 1}, context);
+    double nulls = data.columns[id].has_nulls()
+                       ? new_rows - std::accumulate(counts.begin(), counts.end(), 0.0)
+                       : 0;
+    if (variable.null_state != unobserved) nulls += counts[variable.null_state];
+    variable.null_fraction =
+        std::clamp((variable.null_fraction * past_rows + nulls) / (past_rows + new_rows), 0.0, 1.0);
+  }
+}
+
 Model add_rows(const Model& model, const RawTable& table, double decay, Context& context) {
   const Network& network = model.network;
   if (std::ranges::all_of(network.nodes(),
@@ -183,16 +199,7 @@ Model add_rows(const Model& model, const RawTable& table, double decay, Context&
   std::vector<Variable> variables = grown_variables(network, table, context);
   const Dataset data = encode(table, variables, context);
   const double past_rows = model.provenance.training_rows * decay;
-  const double new_rows = data.total_weight();
-  for (VariableId id = 0; id < network.size(); ++id) {
-    Variable& variable = variables[id];
-    if (variable.kind == VariableKind::hidden) continue;
-    const std::vector<double> counts = count_table(data, {&id, 1}, context);
-    double nulls = new_rows - std::accumulate(counts.begin(), counts.end(), 0.0);
-    if (variable.null_state != unobserved) nulls += counts[variable.null_state];
-    variable.null_fraction =
-        std::clamp((variable.null_fraction * past_rows + nulls) / (past_rows + new_rows), 0.0, 1.0);
-  }
+  update_null_fractions(variables, data, past_rows, context);
 
   const ParameterOptions options = parameter_options_from(model.provenance.settings);
   FitPlan plan{variables, network.dag(), options, {}, Reservation(context.memory())};
@@ -203,7 +210,7 @@ Model add_rows(const Model& model, const RawTable& table, double decay, Context&
   FittedNetwork fitted = fit_plan(plan, data, context);
 
   Model updated{std::move(fitted.network), model.provenance};
-  updated.provenance.training_rows = past_rows + new_rows;
+  updated.provenance.training_rows = past_rows + fitted.rows;
   Settings& settings = updated.provenance.settings;
   for (const char* key : {"iterations", "converged"}) settings[key] = fitted.report.at(key);
   // The earlier rows are gone, so the likelihood of all rows cannot be known.

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <span>
+
 #include "base/context.hpp"
 #include "data/raw_table.hpp"
 #include "network/model.hpp"
 
 namespace bayes {
+
+/// Blends each variable's `null_fraction`, which stands for `past_rows`, with that of `data`.
+void update_null_fractions(std::span<Variable> variables, const Dataset& data, double past_rows,
+                           Context& context);
 
 /// Multiplies the model's counts by `decay`, adds those of `table`, and estimates again with the
 /// prior and the treatment of NULLs that the model records. A new category becomes a state, unless

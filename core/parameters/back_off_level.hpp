@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+
+namespace bayes::back_off {
+
+/// One member of the family.
+struct Axis {
+  std::size_t states = 1;
+  /// How many of the first states lie on a scale.
+  std::size_t ordered = 0;
+  /// In the caller's table.
+  std::size_t stride = 1;
+
+  int neighbours_of(std::size_t state) const {
+    return state >= ordered ? 0 : (state > 0 ? 1 : 0) + (state + 1 < ordered ? 1 : 0);
+  }
+};
+
+/// The child's distribution given the first few parents.
+struct Level {
+  std::vector<double> counts;
+  std::vector<double> prior{};
+  std::vector<double> estimate{};
+  /// A cell's estimate had one of its rows been left out.
+  std::vector<double> left_out{};
+};
+
+/// Fills in `level` from its counts and from `coarser`, which lacks the last of `parents`.
+void smooth(Level& level, const Level& coarser, std::span<const Axis> parents, const Axis& child,
+            std::optional<double> strength, Context& context);
+
+}  // namespace bayes::back_off
