@@ -137,6 +137,7 @@ Network NetworkBuilder::finish() && {
     if (!entries_[id].has_distribution) fail(id, entries_[id].where, "it has no probabilities");
   }
   require_acyclic();
+  context_.poll();
   return Network({std::make_move_iterator(nodes_.begin()), std::make_move_iterator(nodes_.end())});
 }
 

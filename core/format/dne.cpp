@@ -40,6 +40,8 @@ struct DneNode {
   std::string name;
   std::string title;
   bool is_discrete = true;
+  bool is_constant = false;
+  bool has_value = false;
   std::vector<std::string> states;
   std::vector<std::string> state_titles;
   std::vector<double> levels;
@@ -72,6 +74,9 @@ class DneReader {
     scanner_.accept(';');
     if (!scanner_.at_end()) scanner_.fail_expected("one network only");
     for (VariableId id = 0; id < builder_.size(); ++id) add_family(id, nodes_[id]);
+    if (!captions_.empty()) {
+      builder_.context().notice("left out the captions " + list_names(captions_) + ", which are not variables");
+    }
     return std::move(builder_).finish();
   }
 
@@ -80,7 +85,13 @@ class DneReader {
   bool read_field(std::string_view field, DneNode& node) {
     if (field == "kind") {
       const std::string kind(scanner_.name("a kind"));
-      if (!equal_ignoring_case(kind, "nature")) builder_.refuse_node(node.name, kind, node.where);
+      node.is_constant = equal_ignoring_case(kind, "constant") || equal_ignoring_case(kind, "assume");
+      if (!node.is_constant && !equal_ignoring_case(kind, "nature")) {
+        builder_.refuse_node(node.name, kind, node.where);
+      }
+    } else if (field == "value") {
+      node.has_value = true;
+      return false;
     } else if (field == "delays") {
       builder_.refuse_node(node.name, "time-delayed", node.where);
     } else if (field == "discrete") {
@@ -123,10 +134,22 @@ class DneReader {
       }
     }
     scanner_.accept(';');
+    if (node.is_constant) return take_caption();
     if (!ids_.emplace(node.name, builder_.size()).second) {
       source_.fail(node.where, fmt::format("node {} is declared twice", quote(node.name)));
     }
     builder_.add_variable(variable_of(node), node.where);
+  }
+
+  /// Netica keeps the captions of its diagram as constants that have nothing but a title.
+  void take_caption() {
+    const DneNode& node = nodes_.back();
+    if (node.has_value || !node.states.empty() || !node.state_titles.empty() || !node.levels.empty() ||
+        captions_.size() == max_variables) {
+      builder_.refuse_node(node.name, "CONSTANT", node.where);
+    }
+    captions_.push_back(node.name);
+    nodes_.pop_back();
   }
 
   Variable variable_of(const DneNode& node) const {
@@ -190,6 +213,7 @@ class DneReader {
   NetworkBuilder builder_;
   std::deque<DneNode> nodes_;
   std::map<std::string, VariableId> ids_;
+  std::vector<std::string> captions_;
 };
 
 void write_dne_states(const Variable& variable, TextWriter& out) {

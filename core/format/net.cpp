@@ -48,7 +48,7 @@ class NetReader {
     if (scanner_.accept_keyword("node")) return read_node();
     if (scanner_.accept_keyword("potential")) return read_potential();
     if (scanner_.accept_keyword("net")) {
-      scanner_.expect('{');
+      scanner_.skip_past('{', "node");
       return scanner_.skip_past('}');
     }
     if (scanner_.at_name()) scanner_.name("an attribute");

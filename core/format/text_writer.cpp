@@ -13,6 +13,20 @@
 
 namespace bayes {
 
+/// Copies piece by piece, since moving hundreds of megabytes at once would hold up a cancel.
+void TextWriter::grow(std::size_t capacity) {
+  constexpr std::size_t bytes_per_poll = 1 << 20;
+  Reservation memory = context_.reserve(static_cast<double>(capacity), "writing a model");
+  std::string grown;
+  grown.reserve(capacity);
+  while (grown.size() < text_.size()) {
+    context_.poll();
+    grown.append(text_, grown.size(), bytes_per_poll);
+  }
+  text_ = std::move(grown);
+  memory_ = std::move(memory);
+}
+
 void TextWriter::append(std::string_view text) {
   context_.poll();
   const std::size_t needed = text_.size() + text.size();
@@ -21,11 +35,7 @@ void TextWriter::append(std::string_view text) {
                 fmt::format("the model's text is longer than {}", format_bytes(max_text_bytes)),
                 "Export it as json, which keeps compact distributions compact.");
   }
-  if (needed > text_.capacity()) {
-    const std::size_t capacity = std::max(needed, 2 * text_.capacity());
-    memory_.resize(static_cast<double>(capacity), "writing a model");
-    text_.reserve(capacity);
-  }
+  if (needed > text_.capacity()) grow(std::clamp(2 * text_.capacity(), needed, max_text_bytes));
   text_ += text;
 }
 

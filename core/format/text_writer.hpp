@@ -15,7 +15,7 @@ namespace bayes {
 /// Text that grows within the limits on size and memory, polling as it does.
 class TextWriter {
  public:
-  explicit TextWriter(Context& context) : context_(context), memory_(context.memory()) {}
+  explicit TextWriter(Context& context) : context_(context) {}
 
   /// Appends texts, and numbers in the shortest form that reads back exactly.
   template <class... Parts>
@@ -53,6 +53,7 @@ class TextWriter {
   std::string finish() && { return std::move(text_); }
 
  private:
+  void grow(std::size_t capacity);
   void append(std::string_view text);
   void append(double number);
   void append(int number);

@@ -14,7 +14,7 @@ namespace bayes {
 
 /// The parser cannot be cancelled, and these limits keep it within a fraction of a second.
 inline constexpr std::size_t max_xml_bytes = 128 << 20;
-inline constexpr std::size_t max_xml_parts = 2'000'000;
+inline constexpr std::size_t max_xml_parts = 4'000'000;
 
 /// Parsed XML, in which names ignore letter case. A document that declares an entity is refused, so
 /// none is ever resolved.

@@ -91,6 +91,16 @@ TEST(Dne, ReadsLevelsAndFunctions) {
   EXPECT_EQ(model.network.node(1).distribution, Distribution(Deterministic{{0, 1, 2}}));
 }
 
+TEST(Dne, TellsCaptionsFromConstants) {
+  const std::string caption = R"(node TITLE1 { kind = CONSTANT; discrete = FALSE; title = "Hi"; };)";
+  const std::string text = edited(fixture("formats/garden.dne"), "ElimOrder", caption + "ElimOrder");
+  TestContext context;
+  EXPECT_EQ(read_model(text, Format::dne, context).network.size(), 4);
+  EXPECT_THAT(context.host.notices, ElementsAre(HasSubstr(R"(the captions "TITLE1")")));
+  EXPECT_THAT(parse_error(edited(text, "discrete = FALSE", "value = 3")),
+              HasSubstr(R"(node "TITLE1" is of type "CONSTANT")"));
+}
+
 TEST(Dne, RefusesWhatItCannotHold) {
   EXPECT_THAT(garden_error("dne", "node coin", "autoupdate = TRUE node coin"),
               HasSubstr(R"(expected ";", found "node")"));
@@ -125,7 +135,7 @@ TEST(Xml, TakesAnyDepthWithoutRecursion) {
   for (int depth = 0; depth < 200'000; ++depth) deep += "<a>";
   for (int depth = 0; depth < 200'000; ++depth) deep += "</a>";
   EXPECT_EQ(garden_error("xdsl", "</nodes>", "</nodes>" + deep), "no error");
-  EXPECT_THAT(parse_error("<BIF>" + std::string(2'000'000, '<')), HasSubstr("XML is limited"));
+  EXPECT_THAT(parse_error("<BIF>" + std::string(4'000'000, '<')), HasSubstr("XML is limited"));
 }
 
 TEST(Xml, RefusesOtherNodesByName) {
