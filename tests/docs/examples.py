@@ -7,9 +7,11 @@ examples/customers.sql, and the extension unless the page creates it. The fence 
     ```sql error    its last statement must fail
     ```sql no-run   is skipped: a signature, or something that needs another machine
     ```text output  must equal what the block before it printed, but for trailing blanks
+    ```python       must succeed; these run after the SQL, as one program, in the same database
 """
 
 import difflib
+import os
 import re
 import subprocess
 import sys
@@ -30,16 +32,19 @@ class Example:
     output: Optional[str] = None
 
 
-def read_examples(page):
+def read_blocks(page):
     text = page.read_text()
-    examples = []
     for match in FENCE.finditer(text):
-        kind, body = match[2].strip(), textwrap.dedent(match[3])
-        line = text.count("\n", 0, match.start()) + 1
+        yield text.count("\n", 0, match.start()) + 1, match[2].strip(), textwrap.dedent(match[3])
+
+
+def read_examples(page):
+    examples = []
+    for line, kind, body in read_blocks(page):
         if kind in ("sql", "sql error"):
             examples.append(Example(line, body, kind == "sql error"))
         elif kind == "text output":
-            examples[-1].output = match[3]
+            examples[-1].output = body
         elif kind.startswith("sql") and kind != "sql no-run":
             sys.exit(f"{page}:{line}: unknown kind of block: {kind}")
     return examples
@@ -83,17 +88,26 @@ def first_fault(examples):
     return None
 
 
+def run_python(program):
+    # The system's Python is the one that sees the packaged psycopg.
+    return subprocess.run(["/usr/bin/python3", "-c", program], stdout=subprocess.DEVNULL,
+                          env={**os.environ, "PGDATABASE": "docs"}).returncode == 0
+
+
 def check(page):
     examples = read_examples(page)
-    if not examples:
+    python = [body for _, kind, body in read_blocks(page) if kind == "python"]
+    if not examples and not python:
         return True
     new_database(examples)
-    fault = first_fault(examples)
-    if fault:
+    if fault := first_fault(examples):
         print(f"{page}:{fault[0].line}: FAILED\n{fault[1]}")
-    else:
-        print(f"{page}: {len(examples)} examples ok")
-    return not fault
+        return False
+    if python and not run_python("".join(python)):
+        print(f"{page}: its Python FAILED")
+        return False
+    print(f"{page}: {len(examples) + len(python)} examples ok")
+    return True
 
 
 if __name__ == "__main__":
