@@ -81,6 +81,14 @@ Variable binned_variable(std::string name, const SortedValues& sorted, std::vect
                                          : summarise_empty_bin(cuts, bin, sorted.type));
     first = last;
   }
+  const std::vector<double> weights = bin_weights(sorted, cuts);
+  if (sorted.negative_infinity_weight > 0) {
+    variable.bins.front().infinite_share = sorted.negative_infinity_weight / weights.front();
+  }
+  if (sorted.positive_infinity_weight > 0) {
+    double& share = variable.bins.back().infinite_share;
+    share = std::min(share + sorted.positive_infinity_weight / weights.back(), 1.0);
+  }
   variable.cuts = std::move(cuts);
   if (sorted.null_weight > 0) {
     variable.null_fraction =

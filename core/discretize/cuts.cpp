@@ -52,6 +52,13 @@ std::vector<double> supervised_cuts(const SortedValues& sorted, const CutOptions
 
 }  // namespace
 
+void require_target_for(CutMethod method, bool has_target) {
+  if (has_target || !needs_target(method)) return;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("method {} needs a target", quote(name_of(method, cut_methods))),
+              "Name the column to predict as target, or choose an unsupervised method.");
+}
+
 int default_bins(double weight) {
   return static_cast<int>(std::clamp(std::round(std::cbrt(weight) / 2), 2.0, 10.0));
 }
@@ -59,11 +66,7 @@ int default_bins(double weight) {
 std::vector<double> choose_cuts(const SortedValues& sorted, const CutOptions& options,
                                 Context& context) {
   if (options.bins) require_range("bins", *options.bins, 1, max_bins);
-  if (needs_target(options.method) && sorted.classes == 0) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("method {} needs a target", quote(name_of(options.method, cut_methods))),
-                "Name the column to predict as target, or choose an unsupervised method.");
-  }
+  require_target_for(options.method, sorted.classes > 0);
   if (sorted.size() < 2) return {};
   const int bins = options.bins.value_or(default_bins(sorted.total()));
   switch (options.method) {
@@ -74,7 +77,8 @@ std::vector<double> choose_cuts(const SortedValues& sorted, const CutOptions& op
     case CutMethod::quantile:
       return quantile_cuts(sorted, bins);
     case CutMethod::pkid:
-      return quantile_cuts(sorted, std::min(pkid_bins(sorted.total()), options.bins.value_or(max_bins)));
+      return quantile_cuts(sorted,
+                           std::min(pkid_bins(sorted.total()), options.bins.value_or(max_bins)));
     case CutMethod::kmeans:
       return kmeans_cuts(sorted, bins, context);
     case CutMethod::mdl:

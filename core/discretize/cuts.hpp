@@ -31,6 +31,9 @@ constexpr bool needs_target(CutMethod method) {
   return method == CutMethod::mdl || method == CutMethod::accuracy;
 }
 
+/// Throws `invalid_argument` when the method needs a target and there is none.
+void require_target_for(CutMethod method, bool has_target);
+
 enum class CutSearch : std::uint8_t { hill_climbing, annealing, genetic };
 
 inline constexpr Choice<CutSearch> cut_searches[] = {{"hill_climbing", CutSearch::hill_climbing},

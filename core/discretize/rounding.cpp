@@ -36,8 +36,8 @@ double decimal_number(double digits, int exponent) {
 
 double roundest_decimal(const CutRange& range) {
   if (range.low <= 0 && range.high >= 0) return 0;
-  const int leading = static_cast<int>(
-      std::floor(std::log10(std::max(std::abs(range.low), std::abs(range.high)))));
+  const int leading =
+      static_cast<int>(std::floor(std::log10(std::max(std::abs(range.low), std::abs(range.high)))));
   const int finest = std::max(leading - std::numeric_limits<double>::digits10,
                               std::numeric_limits<double>::min_exponent10);
   for (int exponent = leading; exponent >= finest; --exponent) {
@@ -92,10 +92,6 @@ double round_up(double cut, double grain) {
   return grain > 0 ? std::ceil(cut / grain) * grain : cut;
 }
 
-double roundest_multiple(const CutRange& range, double grain, ValueType type) {
-  return roundest_between(round_up(range.low, grain), round_up(range.high, grain), range.ideal, type);
-}
-
 /// A point in the gap at a boundary, above the lower value however close the two are.
 double point_in_gap(const SortedValues& sorted, std::size_t boundary, double share) {
   const double below = sorted.values[boundary - 1];
@@ -135,13 +131,13 @@ std::vector<double> cuts_at_boundaries(const SortedValues& sorted,
     while (highest + 1 < last && cumulative[highest + 1] - cumulative[boundary] < movable) {
       ++highest;
     }
-    // A cut keeps to the middle of a wide gap, where new values on either side stay with their kind.
+    // A cut keeps to the middle of a wide gap, where new values on either side stay with their
+    // kind.
     const bool wide = half_distance(values[highest - 1], values[highest]) >
                       half_distance(values[first], values[last - 1]) / 10;
-    const CutRange range{point_in_gap(sorted, lowest, 0.25),
-                         point_in_gap(sorted, highest, wide ? 0.75 : 1),
-                         point_in_gap(sorted, boundary, 0.5)};
-    cuts.push_back(roundest_multiple(range, sorted.grain, sorted.type));
+    const double low = round_up(point_in_gap(sorted, lowest, 0.25), sorted.grain);
+    const double high = round_up(point_in_gap(sorted, highest, wide ? 0.75 : 1), sorted.grain);
+    cuts.push_back(roundest_between(low, high, point_in_gap(sorted, boundary, 0.5), sorted.type));
   }
   return cuts;
 }
@@ -168,11 +164,13 @@ std::vector<double> cuts_at_positions(const SortedValues& sorted,
     const double movable =
         2 * rounding_slack *
         std::max(0.0, std::min(half_distance(before, position), half_distance(position, after)));
-    const double cut = roundest_multiple({position - movable, position + movable, position},
-                                         granularity(sorted.type), sorted.type);
-    const bool repeats = !cuts.empty() && (cut <= cuts.back() ||
-                                           format_value(cut, sorted.type) ==
-                                               format_value(cuts.back(), sorted.type));
+    const double grain = granularity(sorted.type);
+    const double low = round_up(position - movable, grain);
+    const double high = std::max(low, -round_up(-position - movable, grain));
+    const double cut = roundest_between(low, high, position, sorted.type);
+    const bool repeats =
+        !cuts.empty() && (cut <= cuts.back() ||
+                          format_value(cut, sorted.type) == format_value(cuts.back(), sorted.type));
     if (cut > sorted.values.front() && cut <= sorted.values.back() && !repeats) cuts.push_back(cut);
   }
   return cuts;

@@ -63,6 +63,11 @@ bool is_number_in_bin(const Variable& variable, State state, double number) {
   return state < std::ssize(variable.bins) && !std::isnan(number);
 }
 
+/// Like the end of a contract that has none.
+bool is_known_infinity(const BinSummary& bin, double number) {
+  return std::isinf(number) && bin.infinite_share > 0;
+}
+
 double log_pooled_share(const Variable& variable, State state) {
   if (state != variable.pooled_state || variable.pooled_values.empty()) return 0;
   return -std::log(static_cast<double>(variable.pooled_values.size()));
@@ -85,20 +90,64 @@ double place_in_part(const BinSummary& bin, std::size_t part, double uniform) {
   return part == 0 ? 1 - std::pow(uniform, power) : uniform;
 }
 
+/// A valid value from `low` up to `high`.
+double uniform_number(double low, double high, ValueType type, Random& random) {
+  const double number = std::lerp(low, high, random.uniform());
+  const double grain = granularity(type);
+  return grain > 0 ? std::max(std::floor(number / grain), std::ceil(low / grain)) * grain : number;
+}
+
+double draw_from_bin(const Variable& variable, State bin, Random& random) {
+  const BinSummary& summary = variable.bins[bin];
+  const std::vector<double>& quantiles = summary.quantiles;
+  if (summary.infinite_share > 0 && random.uniform() < summary.infinite_share) {
+    return bin == std::ssize(variable.cuts) ? HUGE_VAL : -HUGE_VAL;
+  }
+  if (quantiles.size() < 2) {
+    const BinExtent extent = extent_of(variable, bin);
+    return uniform_number(static_cast<double>(extent.low), static_cast<double>(extent.high),
+                          variable.type, random);
+  }
+  const std::size_t part = random.below(quantiles.size() - 1);
+  const double number = std::lerp(quantiles[part], quantiles[part + 1],
+                                  place_in_part(summary, part, random.uniform()));
+  const bool whole = variable.type == ValueType::real &&
+                     std::ranges::all_of(quantiles, [](double at) { return at == std::floor(at); });
+  return valid_number(number, whole ? ValueType::integer : variable.type);
+}
+
+template <class NumberOf>
+double mean_over_ordinary(const Variable& variable, std::span<const double> probabilities,
+                          const NumberOf& number_of) {
+  const auto ordinary = probabilities.first(variable.ordinary_states());
+  const double total = std::accumulate(ordinary.begin(), ordinary.end(), 0.0);
+  if (total <= 0) return std::numeric_limits<double>::quiet_NaN();
+  double mean = 0;
+  for (State state = 0; state < std::ssize(ordinary); ++state) {
+    if (ordinary[state] > 0) mean += ordinary[state] / total * number_of(state);
+  }
+  return mean;
+}
+
 }  // namespace
 
 double log_rarity_in_state(const Variable& variable, State state, double number) {
   if (!is_number_in_bin(variable, state, number)) return log_pooled_share(variable, state);
+  if (is_known_infinity(variable.bins[state], number))
+    return std::log(variable.bins[state].infinite_share);
   return log_tail(extent_of(variable, state), number);
 }
 
 double log_share_of_state(const Variable& variable, State state, double number) {
   if (!is_number_in_bin(variable, state, number)) return log_pooled_share(variable, state);
+  const BinSummary& bin = variable.bins[state];
+  if (is_known_infinity(bin, number)) return std::log(bin.infinite_share);
+  const double log_finite = bin.infinite_share < 1 ? std::log1p(-bin.infinite_share) : 0;
   const BinExtent extent = extent_of(variable, state);
   const long double width = extent.width() / std::max(granularity(variable.type), 1.0);
   const auto bounded = std::clamp<long double>(width, std::numeric_limits<double>::min(),
                                                std::numeric_limits<double>::max());
-  return log_tail(extent, number) - std::log(static_cast<double>(bounded));
+  return log_finite + log_tail(extent, number) - std::log(static_cast<double>(bounded));
 }
 
 double log_unseen_probability(const Variable& variable, std::span<const double> probabilities,
@@ -127,14 +176,13 @@ bool has_numbers(const Variable& variable, const StateMatcher& matcher) {
 
 double mean_number(const Variable& variable, const StateMatcher& matcher,
                    std::span<const double> probabilities) {
-  const auto ordinary = probabilities.first(variable.ordinary_states());
-  const double total = std::accumulate(ordinary.begin(), ordinary.end(), 0.0);
-  if (total <= 0) return std::numeric_limits<double>::quiet_NaN();
-  double mean = 0;
-  for (State state = 0; state < std::ssize(ordinary); ++state) {
-    if (ordinary[state] > 0) mean += ordinary[state] / total * matcher.number_of(state);
-  }
-  return mean;
+  return mean_over_ordinary(variable, probabilities,
+                            [&](State state) { return matcher.number_of(state); });
+}
+
+double mean_of_bins(const Variable& variable, std::span<const double> probabilities) {
+  return mean_over_ordinary(variable, probabilities,
+                            [&](State bin) { return variable.bins[bin].mean; });
 }
 
 double valid_number(double number, ValueType type) {
@@ -142,24 +190,19 @@ double valid_number(double number, ValueType type) {
   return grain > 0 ? std::round(number / grain) * grain + 0.0 : number;
 }
 
-double draw_number(const Variable& variable, State bin, Random& random) {
-  const BinSummary& summary = variable.bins[bin];
-  const std::vector<double>& quantiles = summary.quantiles;
-  if (quantiles.size() < 2) {
-    const BinExtent extent = extent_of(variable, bin);
-    const auto number = static_cast<double>(extent.low + extent.width() * random.uniform());
-    const double grain = granularity(variable.type);
-    if (grain == 0) return number;
-    return std::max(std::floor(number / grain),
-                    std::ceil(static_cast<double>(extent.low) / grain)) *
-           grain;
+double draw_number(const Variable& variable, State bin, Random& random, NumberRange allowed) {
+  constexpr int attempts = 100;
+  if (allowed.low == allowed.high) return allowed.low;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const double number = draw_from_bin(variable, bin, random);
+    if (number >= allowed.low && number <= allowed.high) return number;
   }
-  const std::size_t part = random.below(quantiles.size() - 1);
-  const double number = std::lerp(quantiles[part], quantiles[part + 1],
-                                  place_in_part(summary, part, random.uniform()));
-  const bool whole = variable.type == ValueType::real &&
-                     std::ranges::all_of(quantiles, [](double at) { return at == std::floor(at); });
-  return valid_number(number, whole ? ValueType::integer : variable.type);
+  // Hardly any training value lies in the range, so none of its values is preferred.
+  const BinExtent extent = extent_of(variable, bin);
+  const auto within = [&](long double end) {
+    return static_cast<double>(std::clamp<long double>(end, allowed.low, allowed.high));
+  };
+  return uniform_number(within(extent.low), within(extent.high), variable.type, random);
 }
 
 }  // namespace bayes

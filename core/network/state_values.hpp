@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 
 #include "base/random.hpp"
@@ -35,10 +36,20 @@ bool has_numbers(const Variable& variable, const StateMatcher& matcher);
 double mean_number(const Variable& variable, const StateMatcher& matcher,
                    std::span<const double> probabilities);
 
+/// The same for a binned variable, which needs no matcher.
+double mean_of_bins(const Variable& variable, std::span<const double> probabilities);
+
 /// The nearest value of the type: a whole number, or a whole day.
 double valid_number(double number, ValueType type);
 
-/// A valid value from inside a bin, drawn as the training values lie there.
-double draw_number(const Variable& variable, State bin, Random& random);
+/// Both ends are included.
+struct NumberRange {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+/// A valid value from inside a bin, drawn as the training values lie there. The bin meets
+/// `allowed`.
+double draw_number(const Variable& variable, State bin, Random& random, NumberRange allowed = {});
 
 }  // namespace bayes

@@ -72,6 +72,8 @@ class Call {
   FunctionCallInfoBaseData* info() const { return info_; }
   int position(std::string_view name) const;
   Datum datum(std::string_view name) const;
+  /// The type of what was passed, which a polymorphic argument does not declare.
+  unsigned argument_type(std::string_view name) const;
 
  private:
   std::shared_ptr<void>& kept_slot();

@@ -80,6 +80,11 @@ Datum Call::datum(std::string_view name) const {
   throw Error(ErrorKind::null_argument, fmt::format("argument {} must not be NULL", quote(name)));
 }
 
+unsigned Call::argument_type(std::string_view name) const {
+  const Oid passed = guarded([&] { return get_fn_expr_argtype(info_->flinfo, position(name)); });
+  return passed != InvalidOid ? passed : site_.arguments[position(name)].type;
+}
+
 std::string Call::text(std::string_view name) const {
   const Datum value = datum(name);
   if (site_.arguments[position(name)].type != JSONBOID) return std::string(text_of(value));

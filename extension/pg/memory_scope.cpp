@@ -12,6 +12,12 @@ MemoryContextData* make_memory_context(MemoryContextData* parent) {
   return guarded([&] { return AllocSetContextCreate(parent, "pg_bayes", ALLOCSET_SMALL_SIZES); });
 }
 
+OwnedMemory::OwnedMemory() : context_(make_memory_context(TopMemoryContext)) {}
+
+OwnedMemory::~OwnedMemory() {
+  MemoryContextDelete(context_);
+}
+
 MemoryScope::MemoryScope() : MemoryScope(make_memory_context(CurrentMemoryContext)) {
   owned_ = true;
 }

@@ -7,6 +7,20 @@ namespace bayes::pg {
 /// A small context that is deleted with `parent`.
 MemoryContextData* make_memory_context(MemoryContextData* parent);
 
+/// A context that lasts as long as this object, across transactions.
+class OwnedMemory {
+ public:
+  OwnedMemory();
+  OwnedMemory(const OwnedMemory&) = delete;
+  OwnedMemory& operator=(const OwnedMemory&) = delete;
+  ~OwnedMemory();
+
+  MemoryContextData* context() const { return context_; }
+
+ private:
+  MemoryContextData* context_;
+};
+
 /// Frees what the server allocates while it lives, for loops that would otherwise pile it up.
 class MemoryScope {
  public:

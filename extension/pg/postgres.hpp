@@ -33,6 +33,9 @@ extern "C" {
 #include <parser/parser.h>
 #include <storage/buffile.h>
 #include <storage/lmgr.h>
+#include <storage/lwlock.h>
+#include <storage/proc.h>
+#include <storage/shmem.h>
 #include <tcop/pquery.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>

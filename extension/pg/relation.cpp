@@ -52,6 +52,9 @@ NewRelation NewRelation::resolve(const std::string& name) {
                                   : RangeVarGetAndCheckCreationNamespace(relation, NoLock, nullptr);
   });
   return {.qualified_name = qualify(schema, relation->relname),
+          .written_name = std::string(to_utf8(guarded([&] {
+            return quote_qualified_identifier(relation->schemaname, relation->relname);
+          }))),
           .existing = existing == InvalidOid ? std::nullopt : std::optional(TableId{existing}),
           .temporary = guarded([&] { return isAnyTempNamespace(schema); })};
 }

@@ -18,6 +18,8 @@ TableId require_relation(const std::string& name);
 struct NewRelation {
   /// Quoted and qualified.
   std::string qualified_name;
+  /// Quoted, and qualified only if the user qualified it.
+  std::string written_name;
   /// The relation that the name denotes now, if any.
   std::optional<TableId> existing;
   bool temporary = false;
