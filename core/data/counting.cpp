@@ -75,20 +75,29 @@ std::vector<double> histogram(const Dataset& data, std::span<const double> weigh
 }
 
 /// Rounds to multiples of a power of two so coarse that no sum of the weights is rounded again.
+/// Weights that are all multiples of the smallest, such as thirds, stay so: bitmaps need that.
 std::vector<double> round_for_exact_sums(std::span<const double> weights, Context& context) {
   if (weights.empty()) return {};
-  const double bound =
-      *std::max_element(weights.begin(), weights.end()) * static_cast<double>(weights.size());
+  const auto extremes = std::ranges::minmax(weights);
+  const double bound = extremes.max * static_cast<double>(weights.size());
   if (!(bound > 1e-100 && bound < 1e100)) {
     throw Error(ErrorKind::unusable_data, "the weights are too large or too small to count",
                 "Scale them so that they sum to about the number of observations.");
   }
   const double shift = std::ldexp(1.0, std::ilogb(bound) + 1);
+  const auto round = [shift](double weight) { return (weight + shift) - shift; };
+  const double unit = extremes.min;
+  const bool are_multiples =
+      std::abs(round(unit) - unit) <= unit * 1e-7 &&
+      std::ranges::all_of(weights, [&](double weight) {
+        context.poll();
+        return std::abs(std::rint(weight / unit) * unit - weight) <= weight * 1e-14;
+      });
   std::vector<double> rounded;
   rounded.reserve(weights.size());
   for (const double weight : weights) {
     context.poll();
-    rounded.push_back((weight + shift) - shift);
+    rounded.push_back(are_multiples ? std::rint(weight / unit) * round(unit) : round(weight));
   }
   return rounded;
 }
@@ -115,6 +124,9 @@ Counter::Counter(const Dataset& data, Context& context)
     marginals_.push_back(bitmaps_ && bitmaps_->covers(variable)
                              ? bitmaps_->marginal(variable, data.states(variable))
                              : histogram(data, weights_, {&variable, 1}, context));
+    if (std::accumulate(marginals_.back().begin(), marginals_.back().end(), 0.0) != total_weight_) {
+      throw Error(ErrorKind::unusable_data, "rows with NULLs cannot be scored");
+    }
   }
 }
 

@@ -56,9 +56,7 @@ class UniformDirichletScorer final : public TableScorer {
     const LogRisingFactorial of_cell(is_k2 ? 1 : sample_size_ / (configurations * states));
     const LogRisingFactorial of_total(is_k2 ? states : sample_size_ / configurations);
     double sum = 0;
-    std::size_t visited = 0;
-    for_each_configuration(table, [&](std::span<const double> counts) {
-      if (++visited % 1024 == 0) context().poll();
+    for_each_configuration(table, context(), [&](std::span<const double> counts) {
       double total = 0;
       for (const double count : counts) {
         total += count;
@@ -69,9 +67,9 @@ class UniformDirichletScorer final : public TableScorer {
     return sum;
   }
 
-  static double occurring_configurations(const Contingency& table) {
+  double occurring_configurations(const Contingency& table) const {
     double occurring = 0;
-    for_each_configuration(table, [&](std::span<const double> counts) {
+    for_each_configuration(table, context(), [&](std::span<const double> counts) {
       if (std::any_of(counts.begin(), counts.end(), [](double n) { return n > 0; })) ++occurring;
     });
     return occurring;

@@ -16,7 +16,11 @@ class LikelihoodScorer final : public TableScorer {
     const double rows = counter.total_weight();
     if (options.kind == Score::aic) per_parameter_ = 1;
     if (options.kind == Score::bic) per_parameter_ = round(std::log(std::max(rows, 1.0)) / 2);
-    terms_.resize(static_cast<std::size_t>(std::min(rows + 1, 16384.0)));
+    has_whole_counts_ =
+        rows < 0x1p52 && std::ranges::all_of(counter.data().weights, [](double weight) {
+          return weight == std::floor(weight);
+        });
+    if (has_whole_counts_) terms_.resize(static_cast<std::size_t>(std::min(rows + 1, 16384.0)));
     for (std::size_t count = 0; count < terms_.size(); ++count) {
       terms_[count] = computed_term(static_cast<double>(count));
     }
@@ -63,8 +67,18 @@ class LikelihoodScorer final : public TableScorer {
   }
 
   double log_likelihood(const Contingency& table) const {
+    if (!has_whole_counts_)
+      return sum_terms(table, [&](double count) { return computed_term(count); });
+    return sum_terms(table, [this, terms = std::span(terms_)](double count) {
+      const auto whole = static_cast<std::int64_t>(count);
+      return whole < std::ssize(terms) ? terms[whole] : computed_term(count);
+    });
+  }
+
+  template <class Term>
+  [[gnu::flatten]] double sum_terms(const Contingency& table, Term term) const {
     double sum = 0;
-    for_each_configuration(table, [&](std::span<const double> counts) {
+    for_each_configuration(table, context(), [&sum, term](std::span<const double> counts) {
       double total = 0;
       double terms = 0;
       for (const double count : counts) {
@@ -77,18 +91,12 @@ class LikelihoodScorer final : public TableScorer {
   }
 
   /// n ln n.
-  double term(double count) const {
-    if (count < static_cast<double>(std::ssize(terms_))) {
-      const auto whole = static_cast<int>(count);
-      if (whole == count) return terms_[whole];
-    }
-    return computed_term(count);
-  }
-  double computed_term(double count) const {
+  [[gnu::noinline]] double computed_term(double count) const {
     return count > 0 ? round(count * std::log(count)) : 0;
   }
 
   bool uses_regret_;
+  bool has_whole_counts_ = false;
   double per_parameter_ = 0;
   std::vector<double> terms_;
   std::vector<double> entropies_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 
@@ -11,16 +12,22 @@ inline constexpr double hopeless_score = -std::numeric_limits<double>::infinity(
 
 /// Calls `visit` with the counts of each parent configuration.
 template <class Visitor>
-void for_each_configuration(const Contingency& table, Visitor&& visit) {
+void for_each_configuration(const Contingency& table, Context& context, Visitor&& visit) {
+  constexpr std::size_t stretch = 1 << 16;
   const std::size_t size = table.counts.size();
   const std::size_t states = table.target_states;
-  for (std::size_t first = 0, end = 0; first < size; first = end) {
-    end = first + states;
-    if (!table.is_dense()) {
-      const std::uint64_t limit = (table.cells[first] / states + 1) * states;
-      for (end = first; end < size && table.cells[end] < limit;) ++end;
+  const double* counts = table.counts.data();
+  for (std::size_t first = 0; first < size;) {
+    if (first > 0) context.poll();
+    const std::size_t pause = std::min(size, first + stretch);
+    if (table.is_dense()) {
+      for (; first < pause; first += states) visit(std::span(counts + first, states));
     }
-    visit(table.counts.subspan(first, end - first));
+    for (std::size_t end = first; first < pause; first = end) {
+      const std::uint64_t limit = (table.cells[first] / states + 1) * states;
+      while (end < size && table.cells[end] < limit) ++end;
+      visit(std::span(counts + first, end - first));
+    }
   }
 }
 

@@ -10,6 +10,7 @@ namespace {
 /// Up to this many variables, each is a candidate parent of every other.
 constexpr int most_unscreened_variables = 32;
 constexpr int screened_candidates = 12;
+constexpr int most_descent_passes = 20;
 
 /// What one round may spend. All of it is counted, none of it timed.
 struct RoundBudget {
@@ -49,13 +50,15 @@ Dag search_round(const SearchProblem& problem, const CandidateLists& candidates,
     context.progress("order search", passes / (budget.hot_passes + budget.cold_passes + 1.0));
     return budget.admits(trials.lattice());
   };
-  while (trials.run({.perturbs = false}, random) && may_go_on(0)) {
+  for (int pass = 0; pass < most_descent_passes && may_go_on(0); ++pass) {
+    if (!trials.run({.perturbs = false}, random)) break;
   }
   const Dag descended = trials.dag();
 
   const double temperature = opening_temperature(problem, descended);
   for (int pass = 0; pass < budget.hot_passes && may_go_on(pass); ++pass) {
-    trials.run({.temperature = temperature * (budget.hot_passes - pass) / budget.hot_passes}, random);
+    trials.run({.temperature = temperature * (budget.hot_passes - pass) / budget.hot_passes},
+               random);
   }
   int idle = 0;
   for (int pass = 0; pass < budget.cold_passes && idle < budget.idle_passes; ++pass) {
@@ -74,7 +77,8 @@ Dag order_search(const SearchProblem& problem, const OrderOptions& options, Cont
   };
   const int size = problem.scorer.size();
   const bool screens = size > most_unscreened_variables;
-  CandidateLists candidates = likely_parents(problem, screens ? screened_candidates : size, context);
+  CandidateLists candidates =
+      likely_parents(problem, screens ? screened_candidates : size, context);
   Dag dag = climb_from(problem.start, &candidates);
 
   // Each better graph shows better candidates, so the first round only descends. Another follows

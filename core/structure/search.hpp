@@ -18,7 +18,7 @@ struct SearchProblem {
   /// Keeps the constraints: `required_graph`, or a result of `conform`.
   const Dag& start;
   std::uint64_t seed = 0;
-  /// When set, only these arcs are added: for each child its possible parents, ascending.
+  /// For `hill_climb` and `tabu_search`: each child's possible parents, ascending, if not all.
   const std::vector<std::vector<VariableId>>* candidates = nullptr;
 };
 
