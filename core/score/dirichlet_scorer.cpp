@@ -39,7 +39,7 @@ class UniformDirichletScorer final : public TableScorer {
   /// Ji), and more parents only split the cells.
   double upper_bound(VariableId child, std::span<const VariableId> parents) override {
     double cells = 0;
-    if (kind_ != Score::k2 && !parents.empty() && counter().data().weights.empty()) {
+    if (kind_ != Score::k2 && !parents.empty() && has_whole_counts()) {
       counter().count_each(parents.first(parents.size() - 1), child, parents.last(1),
                            [&](std::size_t /*index*/, const Contingency& table) {
                              for (const double count : table.counts) cells += count > 0 ? 1 : 0;

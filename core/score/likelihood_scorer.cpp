@@ -16,11 +16,7 @@ class LikelihoodScorer final : public TableScorer {
     const double rows = counter.total_weight();
     if (options.kind == Score::aic) per_parameter_ = 1;
     if (options.kind == Score::bic) per_parameter_ = round(std::log(std::max(rows, 1.0)) / 2);
-    has_whole_counts_ =
-        rows < 0x1p52 && std::ranges::all_of(counter.data().weights, [](double weight) {
-          return weight == std::floor(weight);
-        });
-    if (has_whole_counts_) terms_.resize(static_cast<std::size_t>(std::min(rows + 1, 16384.0)));
+    if (has_whole_counts()) terms_.resize(static_cast<std::size_t>(std::min(rows + 1, 16384.0)));
     for (std::size_t count = 0; count < terms_.size(); ++count) {
       terms_[count] = computed_term(static_cast<double>(count));
     }
@@ -67,7 +63,7 @@ class LikelihoodScorer final : public TableScorer {
   }
 
   double log_likelihood(const Contingency& table) const {
-    if (!has_whole_counts_)
+    if (!has_whole_counts())
       return sum_terms(table, [&](double count) { return computed_term(count); });
     return sum_terms(table, [this, terms = std::span(terms_)](double count) {
       const auto whole = static_cast<std::int64_t>(count);
@@ -96,7 +92,6 @@ class LikelihoodScorer final : public TableScorer {
   }
 
   bool uses_regret_;
-  bool has_whole_counts_ = false;
   double per_parameter_ = 0;
   std::vector<double> terms_;
   std::vector<double> entropies_;

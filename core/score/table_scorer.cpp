@@ -12,6 +12,10 @@ double largest_score_sum(const Counter& counter) {
   return std::ldexp(1.0, std::ilogb(16 * rows * (std::log(rows) + 8)));
 }
 
+bool is_whole_number(double weight) {
+  return weight == std::floor(weight);
+}
+
 double capped_product(double configurations, int states) {
   return std::min(configurations * states, 1e150);
 }
@@ -22,6 +26,8 @@ DiscreteScorer::DiscreteScorer(const Counter& counter, const ScoreOptions& optio
                                Context& context)
     : FamilyScorer(counter.data().size(), largest_score_sum(counter) * 0x1p-46, context),
       counter_(counter),
+      has_whole_counts_(counter.total_weight() < 0x1p52 &&
+                        std::ranges::all_of(counter.data().weights, is_whole_number)),
       shift_(1.5 * largest_score_sum(counter)),
       arc_penalty_(round(options.arc_penalty)) {}
 

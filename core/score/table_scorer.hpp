@@ -42,6 +42,7 @@ class DiscreteScorer : public FamilyScorer {
 
  protected:
   const Counter& counter() const { return counter_; }
+  bool has_whole_counts() const { return has_whole_counts_; }
   double round(double term) const { return (term + shift_) - shift_; }
   double arcs_penalty(std::size_t arcs) const { return arc_penalty_ * static_cast<double>(arcs); }
   /// Stops growing long before it would overflow.
@@ -49,6 +50,7 @@ class DiscreteScorer : public FamilyScorer {
 
  private:
   const Counter& counter_;
+  bool has_whole_counts_;
   double shift_;
   double arc_penalty_;
 };

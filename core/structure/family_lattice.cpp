@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <iterator>
 #include <mutex>
 
 #include <boost/container_hash/hash.hpp>
@@ -21,6 +20,7 @@ struct FamilyLattice::Shelf {
     bool operator()(Key first, Key second) const { return std::ranges::equal(first, second); }
   };
 
+  double most_cells = 0;
   std::mutex mutex;
   std::deque<Family> families;
   boost::unordered_flat_map<Key, const Family*, Hash, Equal> index;
@@ -29,9 +29,16 @@ struct FamilyLattice::Shelf {
 };
 
 FamilyLattice::FamilyLattice(const SearchProblem& problem, const CandidateLists& candidates,
-                             Context& context)
+                             const Dag& dag, double growth, Context& context)
     : problem_(problem), candidates_(candidates), shelves_(candidates.size()) {
-  for (Shelf& shelf : shelves_) shelf.memory = Reservation(context.memory());
+  constexpr double small_table_cells = 64;
+  for (VariableId child = 0; child < dag.size(); ++child) {
+    shelves_[child].memory = Reservation(context.memory());
+    const double cells = growth * std::max(cells_of(child, dag.parents(child)), small_table_cells);
+    for (const VariableId member : with_parent(sorted_parents(dag, child), child)) {
+      shelves_[member].most_cells = std::max(shelves_[member].most_cells, cells);
+    }
+  }
 }
 
 FamilyLattice::~FamilyLattice() = default;
@@ -80,36 +87,45 @@ const FamilyLattice::Family* FamilyLattice::link(const Family& family, const Ste
   return target;
 }
 
-/// One score for each of the child's candidates that is not in the family.
-std::span<const double> FamilyLattice::addition_scores(const Family& family) {
-  if (family.has_additions_.load(std::memory_order_acquire)) return family.addition_scores_;
-  std::vector<VariableId> addable;
-  addable.reserve(candidates_[family.child].size());
-  std::ranges::set_difference(candidates_[family.child], family.parents,
-                              std::back_inserter(addable));
-  std::vector<double> scores(addable.size());
-  problem_.scorer.score_additions(family.child, family.parents, addable, scores);
+double FamilyLattice::cells_of(VariableId child, std::span<const VariableId> parents) const {
+  double cells = problem_.scorer.states(child);
+  for (const VariableId parent : parents) cells *= problem_.scorer.states(parent);
+  return cells;
+}
 
+/// Those that improve the family. Where another is a good swap, the removal alone is better.
+std::span<const FamilyLattice::Addition> FamilyLattice::additions(const Family& family) {
+  if (family.has_additions_.load(std::memory_order_acquire)) return family.additions_;
   Shelf& shelf = shelves_[family.child];
+  const double most_states = shelf.most_cells / cells_of(family.child, family.parents);
+  std::vector<VariableId> addable = candidates_[family.child];
+  std::erase_if(addable, [&](VariableId parent) {
+    return problem_.scorer.states(parent) > most_states || has_parent(family.parents, parent);
+  });
+  std::vector<double> scores(addable.size());
+  if (!addable.empty())
+    problem_.scorer.score_additions(family.child, family.parents, addable, scores);
+
   const std::lock_guard lock(shelf.mutex);
-  if (!family.has_additions_) {
-    account(shelf, scores.size() * sizeof(double));
-    ++expansions_;
-    family.addition_scores_ = std::move(scores);
-    family.has_additions_ = true;
+  if (family.has_additions_) return family.additions_;
+  const auto improves = [&](double score) { return score > family.score; };
+  const std::size_t count = std::ranges::count_if(scores, improves);
+  account(shelf, count * sizeof(Addition));
+  family.additions_.reserve(count);
+  for (std::size_t index = 0; index < scores.size(); ++index) {
+    if (improves(scores[index])) family.additions_.push_back({addable[index], scores[index]});
   }
-  return family.addition_scores_;
+  ++expansions_;
+  family.has_additions_ = true;
+  return family.additions_;
 }
 
 void FamilyLattice::find_steps(const Family& family) {
   const double floor = family.score + problem_.scorer.tolerance();
   std::vector<Step> steps;
   const auto add_steps_from = [&](const Family& base, VariableId removed) {
-    const double* score = addition_scores(base).data();
-    for (const VariableId added : candidates_[family.child]) {
-      if (has_parent(base.parents, added)) continue;
-      if (*score > floor && added != removed) steps.push_back({added, removed, *score});
-      ++score;
+    for (const auto [added, score] : additions(base)) {
+      if (score > floor && added != removed) steps.push_back({added, removed, score});
     }
   };
 

@@ -27,6 +27,11 @@ class FamilyLattice {
     mutable const Family* target = nullptr;
   };
 
+  struct Addition {
+    VariableId parent;
+    double score;
+  };
+
   class Family {
    public:
     Family(VariableId child, ParentSet parents, double score)
@@ -39,15 +44,17 @@ class FamilyLattice {
    private:
     friend class FamilyLattice;
     /// Each is written once, under the child's lock, before its flag is set.
-    mutable std::vector<double> addition_scores_;
+    mutable std::vector<Addition> additions_;
     mutable std::vector<const Family*> subsets_;
     mutable std::vector<Step> steps_;
     mutable std::atomic<bool> has_additions_ = false;
     mutable std::atomic<bool> has_steps_ = false;
   };
 
-  /// Every parent in the families asked for is among `candidates`.
-  FamilyLattice(const SearchProblem& problem, const CandidateLists& candidates, Context& context);
+  /// Steps add only `candidates`, and lead to no table over `growth` times the largest that its
+  /// child is in in `dag`: such tables take most of the counting, and are seldom kept.
+  FamilyLattice(const SearchProblem& problem, const CandidateLists& candidates, const Dag& dag,
+                double growth, Context& context);
   FamilyLattice(const FamilyLattice&) = delete;
   FamilyLattice& operator=(const FamilyLattice&) = delete;
   ~FamilyLattice();
@@ -75,7 +82,8 @@ class FamilyLattice {
 
   const Family* intern(VariableId child, ParentSet parents, const double* known_score);
   const Family* link(const Family& family, const Step& step);
-  std::span<const double> addition_scores(const Family& family);
+  double cells_of(VariableId child, std::span<const VariableId> parents) const;
+  std::span<const Addition> additions(const Family& family);
   void find_steps(const Family& family);
   void account(Shelf& shelf, std::size_t bytes);
 

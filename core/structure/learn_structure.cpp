@@ -1,5 +1,7 @@
 #include "structure/learn_structure.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/error.hpp"
@@ -68,6 +70,23 @@ LearnedStructure learn_without_score(const Dataset& data, const StructureOptions
   }
 }
 
+/// The long searches read each row thousands of times. Whole counts are exact, so merging equal
+/// rows changes no score.
+std::optional<Dataset> merge_if_it_pays(const Dataset& data, Algorithm algorithm,
+                                        Context& context) {
+  constexpr std::size_t fewest_rows = 50'000;
+  constexpr Algorithm long_searches[] = {Algorithm::automatic, Algorithm::order_search,
+                                         Algorithm::annealing, Algorithm::genetic,
+                                         Algorithm::exact};
+  if (data.rows < fewest_rows || !data.weights.empty()) return std::nullopt;
+  if (std::ranges::count(long_searches, algorithm) == 0) return std::nullopt;
+  const double bytes = static_cast<double>(data.rows) * (4.0 * data.size() + 128);
+  if (static_cast<double>(context.memory().available(bytes)) < bytes) return std::nullopt;
+  Dataset merged = merge_equal_rows(data, context);
+  if (merged.rows > data.rows / 4 * 3) return std::nullopt;
+  return merged;
+}
+
 }  // namespace
 
 LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
@@ -75,7 +94,8 @@ LearnedStructure learn_structure(const Dataset& data, const StructureOptions& op
   if (!uses_score(options.algorithm)) {
     return with_sorted_parents(learn_without_score(data, options, context));
   }
-  const Counter counter(data, context);
+  const std::optional<Dataset> merged = merge_if_it_pays(data, options.algorithm, context);
+  const Counter counter(merged ? *merged : data, context);
   const auto scorer = make_discrete_scorer(counter, options.score, context);
   if (options.algorithm != Algorithm::mmhc)
     return learn_structure(*scorer, options, context, start);

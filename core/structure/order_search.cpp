@@ -19,6 +19,7 @@ struct RoundBudget {
   int cold_passes = 0;
   int idle_passes = 0;
   double expansions = 0;
+  double table_growth = 0;
 
   RoundBudget(double effort, int variables) {
     // A pass over few variables is too short to say much.
@@ -27,6 +28,7 @@ struct RoundBudget {
     cold_passes = static_cast<int>(std::ceil(16 * scale));
     idle_passes = static_cast<int>(std::ceil(3 * scale));
     expansions = 200 * std::max(effort, 1.0) * variables;
+    table_growth = 3 * std::max(effort, 1.0);
   }
 
   bool admits(const FamilyLattice& lattice) const {
@@ -45,7 +47,7 @@ double opening_temperature(const SearchProblem& problem, const Dag& dag) {
 /// Descends, heats and cools, and perturbs until nothing more is gained.
 Dag search_round(const SearchProblem& problem, const CandidateLists& candidates, const Dag& start,
                  const RoundBudget& budget, Random& random, Context& context) {
-  OrderTrials trials(problem, candidates, start, context);
+  OrderTrials trials(problem, candidates, start, budget.table_growth, context);
   const auto may_go_on = [&](int passes) {
     context.progress("order search", passes / (budget.hot_passes + budget.cold_passes + 1.0));
     return budget.admits(trials.lattice());
@@ -85,7 +87,7 @@ Dag order_search(const SearchProblem& problem, const OrderOptions& options, Cont
   // while the variables screened out turn out to matter.
   Random random(problem.seed);
   const int rounds = 3 + static_cast<int>(std::log2(std::max(options.effort, 1.0)));
-  for (int round = screens ? 0 : 1; round < rounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     if (screens) add_likely_parents(problem, dag, screened_candidates, candidates, context);
     const RoundBudget budget(round == 0 ? 0 : options.effort, size);
     const Dag found = search_round(problem, candidates, dag, budget, random, context);

@@ -47,11 +47,11 @@ std::vector<double> random_positions(const Dag& dag, Random& random) {
 }  // namespace
 
 OrderTrials::OrderTrials(const SearchProblem& problem, const CandidateLists& candidates, Dag dag,
-                         Context& context)
+                         double growth, Context& context)
     : problem_(problem),
       context_(context),
       related_(related_variables(candidates)),
-      lattice_(problem, candidates, context),
+      lattice_(problem, candidates, dag, growth, context),
       dag_(std::move(dag)),
       families_(dag_.size()),
       orderings_(context.threads(), Ordering(problem, lattice_, related_, context)) {

@@ -12,9 +12,9 @@ namespace bayes {
 /// order, so the thread count changes nothing.
 class OrderTrials {
  public:
-  /// Every arc of `dag` is among `candidates`, which must outlive this.
+  /// Every arc of `dag` is among `candidates`, which must outlive this. `growth` is the lattice's.
   OrderTrials(const SearchProblem& problem, const CandidateLists& candidates, Dag dag,
-              Context& context);
+              double growth, Context& context);
 
   const Dag& dag() const { return dag_; }
   const FamilyLattice& lattice() const { return lattice_; }

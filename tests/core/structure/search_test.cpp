@@ -124,6 +124,14 @@ TEST(Searches, ReachTheProvenOptimumMoreOftenThanOneClimb) {
   EXPECT_GE(optima[Algorithm::automatic], samples - 1);
 }
 
+TEST(Searches, FindTheSameGraphWhenEqualRowsAreMerged) {
+  TestContext context;
+  const SearchSample sample(7, 50'000, 3, context);
+  const Counter unmerged(sample.data, context);
+  EXPECT_EQ(learn_structure(sample.data, {}, context).dag.arcs(),
+            learn_structure(*make_discrete_scorer(unmerged, {}, context), {}, context).dag.arcs());
+}
+
 TEST(Searches, StopWhenCancelled) {
   struct ImpatientHost : Host {
     void check_interrupts() override {
