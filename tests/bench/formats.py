@@ -1,5 +1,7 @@
 """Importing and exporting, and whether the peers read our exports as the networks they are."""
 
+from statistics import median
+
 from harness import AtLeast, AtMost, Session, ratio
 
 FORMATS = ["json", "bif", "xmlbif", "net", "xdsl", "dne", "uai"]
@@ -100,30 +102,34 @@ def time_formats(bench, name):
             1e3 * session.seconds("SELECT octet_length(bn.export(%s, %s))", model, format)])
     with Session() as fresh:
         fresh.rows("LOAD 'pg_bayes'")
+        first_use = fresh.seconds("SELECT FROM bn.model_summary(%s)", model, repeat=1)
         rows.append(["stored (first use in a session)",
                      session.value(f"SELECT pg_column_size(network) / 1e6::float8 FROM {model}"),
-                     1e3 * fresh.seconds("SELECT FROM bn.model_summary(%s)", model, repeat=1), None])
+                     1e3 * first_use, None])
     session.rows("DROP TABLE files, copy")
-    bench.table(f"{name} in each format, within the server", ["Format", "MB", "Read ms", "Write ms"],
-                rows)
+    bench.table(f"{name} in each format, within the server",
+                ["Format", "MB", "Read ms", "Write ms"], rows)
 
 
 def time_import(bench, name):
     """From the client: sending the text, reading it, storing the model and committing."""
     path = bench.network_file(name)
     text = path.read_text()
-    ours = sorted(bench.session.seconds_per_call("SELECT bn.import($1, $2)", [[f"copy_{run}", text]])
-                  for run in range(3))[1]
+    ours = median(
+        bench.session.seconds_per_call("SELECT bn.import($1, $2)", [[f"copy_{run}", text]])
+        for run in range(3))
     bench.session.rows("DROP TABLE copy_0, copy_1, copy_2")
     theirs = bench.peers.python(pyagrum_load_seconds, path=path)
     bench.table(f"Importing {name}.bif", ["pg_bayes s, storing included", "pyAgrum s", "Ratio"],
                 [[ours, theirs, ratio(theirs, ours)]])
-    bench.target(f"import of {name}.bif, times faster than pyAgrum", ratio(theirs, ours), AtLeast(3))
+    bench.target(f"import of {name}.bif, times faster than pyAgrum", ratio(theirs, ours),
+                 AtLeast(3))
 
 
 def check_peers(bench, names):
-    rows = [[name, *(pyagrum_error(bench, bench.network(name), format) for format in PYAGRUM_SUFFIXES),
-             *(bnlearn_error(bench, name, format) for format in BNLEARN_FORMATS)] for name in names]
+    rows = [[model, *(pyagrum_error(bench, model, format) for format in PYAGRUM_SUFFIXES),
+             *(bnlearn_error(bench, model, format) for format in BNLEARN_FORMATS)]
+            for model in map(bench.network, names)]
     bench.table("Our exports as the peers read them: largest error of pyAgrum's marginals and of "
                 "bnlearn's tables",
                 ["Network", *(f"pyAgrum {format}" for format in PYAGRUM_SUFFIXES),
