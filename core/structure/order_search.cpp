@@ -31,41 +31,43 @@ struct RoundBudget {
     table_growth = 3 * std::max(effort, 1.0);
   }
 
-  bool admits(const FamilyLattice& lattice) const {
-    constexpr std::size_t most_bytes = std::size_t{400} << 20;
-    return static_cast<double>(lattice.expansions()) < expansions && lattice.bytes() < most_bytes;
+  double share_spent(const FamilyLattice& lattice) const {
+    constexpr double most_bytes = 400 << 20;
+    return std::max(static_cast<double>(lattice.expansions()) / expansions,
+                    static_cast<double>(lattice.bytes()) / most_bytes);
   }
 };
 
-/// A tenth of what the average arc gains.
+/// A tenth of what the average arc gains. That grows with the rows, while the walls between local
+/// optima, which are penalties of extra arcs, hardly do; hence the ceiling.
 double opening_temperature(const SearchProblem& problem, const Dag& dag) {
   const Dag bare = problem.constraints.required_graph(dag.size());
   const double gain = problem.scorer.score(dag) - problem.scorer.score(bare);
-  return std::max(0.1 * gain / static_cast<double>(dag.arcs().size() + 1), 0.0);
+  return std::clamp(0.1 * gain / static_cast<double>(dag.arcs().size() + 1), 0.0, 100.0);
 }
 
 /// Descends, heats and cools, and perturbs until nothing more is gained.
 Dag search_round(const SearchProblem& problem, const CandidateLists& candidates, const Dag& start,
                  const RoundBudget& budget, Random& random, Context& context) {
   OrderTrials trials(problem, candidates, start, budget.table_growth, context);
-  const auto may_go_on = [&](int passes) {
+  const auto share_spent = [&](int passes) {
     context.progress("order search", passes / (budget.hot_passes + budget.cold_passes + 1.0));
-    return budget.admits(trials.lattice());
+    return budget.share_spent(trials.lattice());
   };
-  for (int pass = 0; pass < most_descent_passes && may_go_on(0); ++pass) {
+  for (int pass = 0; pass < most_descent_passes && share_spent(0) < 1; ++pass) {
     if (!trials.run({.perturbs = false}, random)) break;
   }
   const Dag descended = trials.dag();
 
   const double temperature = opening_temperature(problem, descended);
-  for (int pass = 0; pass < budget.hot_passes && may_go_on(pass); ++pass) {
+  for (int pass = 0; pass < budget.hot_passes && share_spent(pass) < 0.5; ++pass) {
     trials.run({.temperature = temperature * (budget.hot_passes - pass) / budget.hot_passes},
                random);
   }
   int idle = 0;
   for (int pass = 0; pass < budget.cold_passes && idle < budget.idle_passes; ++pass) {
     idle = trials.run({}, random) ? 0 : idle + 1;
-    if (!may_go_on(budget.hot_passes + pass)) break;
+    if (share_spent(budget.hot_passes + pass) >= 1) break;
   }
   const double gain = problem.scorer.score(trials.dag()) - problem.scorer.score(descended);
   return gain > problem.scorer.tolerance() ? trials.dag() : descended;
