@@ -161,7 +161,7 @@ BN_FUNCTION(discretize_into) {
         found == binned.end() ? sql_identifier(column.name) : binning_expression(found->variable);
   }
   // Under its name as written, a view of a temporary table becomes temporary itself.
-  execute(fmt::format("CREATE VIEW {} AS SELECT {} FROM {} AS source", view.written_name, columns,
+  execute(fmt::format("CREATE VIEW {} AS SELECT {} FROM {}", view.written_name, columns,
                       source.from_clause()));
   return call.result(require_relation(view.written_name));
 }
