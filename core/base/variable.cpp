@@ -70,7 +70,12 @@ void validate_bins(const Variable& variable) {
 }  // namespace
 
 State Variable::bin_of(double value) const {
-  return static_cast<State>(std::ranges::upper_bound(cuts, value) - cuts.begin());
+  // A binary search without branches, which the values of a column would mispredict.
+  std::size_t bin = 0;
+  for (std::size_t left = cuts.size(); left > 0; left /= 2) {
+    bin += static_cast<std::size_t>(cuts[bin + left / 2] <= value) * ((left + 1) / 2);
+  }
+  return static_cast<State>(bin);
 }
 
 void validate(const Variable& variable) {

@@ -34,17 +34,20 @@ class SummedTable {
   SummedTable(const Column& rows, const Column& columns, std::span<const double> weights,
               Context& context)
       : width_(columns.states() + 1), sums_((rows.states() + 1) * width_) {
-    for (std::size_t row = 0; row < rows.rows(); ++row) {
-      if (row % 65536 == 0) context.poll();
-      const State first = rows.at(row);
-      const State second = columns.at(row);
-      if (first == unobserved || second == unobserved) continue;
-      sums_[(first + 1) * width_ + second + 1] += weights.empty() ? 1 : weights[row];
-    }
+    const auto count = [&](auto row_codes, auto column_codes) {
+      for (std::size_t row = 0; row < row_codes.size(); ++row) {
+        if (row % 65536 == 0) context.poll();
+        if (row_codes[row] == rows.states() || column_codes[row] == columns.states()) continue;
+        sums_[(row_codes[row] + 1) * width_ + column_codes[row] + 1] +=
+            weights.empty() ? 1 : weights[row];
+      }
+    };
+    rows.visit([&](auto first) { columns.visit([&](auto second) { count(first, second); }); });
     for (auto line = sums_.begin(); line != sums_.end(); line += width_) {
       std::partial_sum(line, line + width_, line);
     }
-    for (std::size_t cell = width_; cell < sums_.size(); ++cell) sums_[cell] += sums_[cell - width_];
+    for (std::size_t cell = width_; cell < sums_.size(); ++cell)
+      sums_[cell] += sums_[cell - width_];
   }
 
   double weight(int top, int bottom, int left, int right) const {
@@ -142,7 +145,10 @@ void merge_bins(std::vector<MergingColumn>& columns, const RawTable& table, Cont
     if (!columns[index].unfinished()) return;
     context.progress("counting pairs", static_cast<double>(index) / std::ssize(columns));
     for (const MergingColumn& other : columns) {
-      tables[index].emplace_back(columns[index].fine, other.fine, table.weights, context);
+      tables[index].push_back(
+          &other == &columns[index]
+              ? SummedTable()
+              : SummedTable(columns[index].fine, other.fine, table.weights, context));
     }
   });
   std::vector<int> merges(columns.size());
@@ -163,8 +169,8 @@ void merge_bins(std::vector<MergingColumn>& columns, const RawTable& table, Cont
 std::vector<std::vector<double>> hartemink_cuts(const RawTable& table, std::span<const int> columns,
                                                 std::optional<int> bins, Context& context) {
   if (bins) require_range("bins", *bins, 1, hartemink_max_states);
-  const Reservation memory = context.reserve(
-      static_cast<double>(table.rows * table.columns.size()), "Hartemink's method");
+  const Reservation memory =
+      context.reserve(static_cast<double>(table.rows * table.columns.size()), "Hartemink's method");
   std::vector<MergingColumn> merging = merging_columns(table, columns, bins, context);
   merge_bins(merging, table, context);
 

@@ -25,8 +25,8 @@ double value_of(std::uint64_t key) {
   return std::bit_cast<double>((key & sign_bit) != 0 ? key ^ sign_bit : ~key);
 }
 
-__uint128_t rank_of(std::uint64_t key) {
-  return key;
+__uint128_t rank_of(double value) {
+  return key_of(value);
 }
 
 __uint128_t rank_of(hwy::uint128_t key) {
@@ -77,6 +77,11 @@ void sort_keys(std::span<Key> keys, Context& context) {
   }
 }
 
+double& weight_of_special(SortedValues& sorted, double value) {
+  if (std::isnan(value)) return sorted.null_weight;
+  return value < 0 ? sorted.negative_infinity_weight : sorted.positive_infinity_weight;
+}
+
 /// Builds the summary from values that arrive in order, and by class among equal values.
 class SummaryWriter {
  public:
@@ -92,14 +97,13 @@ class SummaryWriter {
 
   void add(double value, double weight, State state = unobserved) {
     if (!std::isfinite(value)) {
-      weight_of_special(value) += weight;
+      weight_of_special(sorted_, value) += weight;
       return;
     }
     if (sorted_.values.empty() || sorted_.values.back() != value) {
       sorted_.values.push_back(value);
       sorted_.cumulative.push_back(sorted_.cumulative.back());
       if (sorted_.classes > 0) sorted_.class_starts.push_back(sorted_.class_weights.size());
-      whole_ = whole_ && value == std::floor(value);
       last_state_ = unobserved;
     }
     sorted_.cumulative.back() += weight;
@@ -111,18 +115,11 @@ class SummaryWriter {
 
   void finish() {
     if (sorted_.classes > 0) sorted_.class_starts.push_back(sorted_.class_weights.size());
-    sorted_.grain = std::max(granularity(sorted_.type), whole_ ? 1.0 : 0.0);
   }
 
  private:
-  double& weight_of_special(double value) {
-    if (std::isnan(value)) return sorted_.null_weight;
-    return value < 0 ? sorted_.negative_infinity_weight : sorted_.positive_infinity_weight;
-  }
-
   SortedValues& sorted_;
   State last_state_ = unobserved;
-  bool whole_ = true;
 };
 
 /// A coded column's values are in order already.
@@ -143,21 +140,36 @@ void summarise_codes(const RawColumn& column, std::span<const double> weights, S
   writer.finish();
 }
 
+/// Without weights or a target, the values are sorted and merged in place.
 void summarise_plain(std::span<const double> numbers, SortedValues& sorted, Context& context) {
-  const Reservation memory = context.reserve(static_cast<double>(numbers.size_bytes()), "sorting");
-  std::vector<std::uint64_t> keys;
-  keys.reserve(numbers.size());
-  for (const double number : numbers) {
-    if (keys.size() % values_per_poll == 0) context.poll();
-    keys.push_back(key_of(number));
+  sorted.memory = context.reserve(2 * static_cast<double>(numbers.size_bytes()), "sorting");
+  std::vector<double>& values = sorted.values;
+  values.reserve(numbers.size());
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (row % values_per_poll == 0) context.poll();
+    if (std::isfinite(numbers[row])) {
+      values.push_back(numbers[row] + 0.0);
+    } else {
+      ++weight_of_special(sorted, numbers[row]);
+    }
   }
-  sort_keys(std::span(keys), context);
-  SummaryWriter writer(sorted, keys.size(), context);
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    if (index % values_per_poll == 0) context.poll();
-    writer.add(value_of(keys[index]), 1);
+  sort_keys(std::span(values), context);
+  sorted.cumulative.reserve(values.size() + 1);
+  std::size_t distinct = 0;
+  for (std::size_t first = 0; first < values.size(); first += values_per_poll) {
+    context.poll();
+    const std::size_t last = std::min(first + values_per_poll, values.size());
+    sorted.cumulative.resize(distinct + 1 + last - first);
+    for (std::size_t index = first; index < last; ++index) {
+      const double value = values[index];
+      const bool ends_run = index + 1 == values.size() || values[index + 1] != value;
+      values[distinct] = value;
+      sorted.cumulative[distinct + 1] = static_cast<double>(index + 1);
+      distinct += ends_run ? 1 : 0;
+    }
   }
-  writer.finish();
+  values.resize(distinct);
+  sorted.cumulative.resize(distinct + 1);
 }
 
 /// Sorts each value together with its row's class and number.
@@ -192,7 +204,8 @@ std::size_t SortedValues::boundary_of(double cut) const {
 
 SortedValues sort_values(const RawColumn& column, std::span<const double> weights,
                          const Column* target, Context& context) {
-  SortedValues sorted{.type = column.info.type, .classes = target != nullptr ? target->states() : 0};
+  SortedValues sorted{.type = column.info.type,
+                      .classes = target != nullptr ? target->states() : 0};
   if (target == nullptr && !column.dense) {
     summarise_codes(column, weights, sorted, context);
   } else if (target == nullptr && weights.empty()) {
@@ -200,6 +213,9 @@ SortedValues sort_values(const RawColumn& column, std::span<const double> weight
   } else {
     summarise_rows(column, weights, target, sorted, context);
   }
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  sorted.grain = granularity(sorted.type);
+  if (sorted.grain == 0 && std::ranges::all_of(sorted.values, is_whole)) sorted.grain = 1;
   return sorted;
 }
 
