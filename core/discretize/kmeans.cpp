@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <queue>
+#include <tuple>
 
 namespace bayes {
 namespace {
@@ -47,6 +48,7 @@ class UnitLine {
     if (weight <= 0) return at(first);
     return std::clamp((sums_[last] - sums_[first]) / weight, at(first), at(last - 1));
   }
+  double weight(std::size_t first, std::size_t last) const { return sorted_.weight(first, last); }
   double variance() const { return variance_; }
 
   /// The values nearest to each of the ascending centres, for those that have any.
@@ -71,48 +73,73 @@ class UnitLine {
   double variance_ = 0;
 };
 
-/// Makes up for empty clusters: the values farthest from their centres become clusters.
-void refill_clusters(const UnitLine& line, std::vector<Cluster>& clusters, std::size_t wanted) {
-  std::priority_queue<std::pair<double, std::size_t>> farthest;
+/// Makes up for empty clusters: the rows farthest from their centres become clusters. Equal rows
+/// give equal centres, all but one of which are empty again in the next iteration. `lean` is added
+/// to distances above a centre, and so settles ties.
+void refill_clusters(const UnitLine& line, std::vector<Cluster>& clusters, std::size_t wanted,
+                     double lean) {
+  std::priority_queue<std::tuple<double, std::size_t, bool>> farthest;
   const auto offer = [&](std::size_t index) {
-    const auto& [first, last, centre] = clusters[index];
-    if (last - first < 2) return;
-    farthest.emplace(std::max(centre - line.at(first), line.at(last - 1) - centre), index);
+    const double below = clusters[index].centre - line.at(clusters[index].first);
+    const double above = line.at(clusters[index].last - 1) - clusters[index].centre + lean;
+    farthest.emplace(std::max(below, above), index, below > above);
   };
-  if (clusters.size() == wanted) return;
   for (std::size_t index = 0; index < clusters.size(); ++index) offer(index);
   while (clusters.size() < wanted) {
-    const std::size_t index = farthest.top().second;
+    const auto [distance, index, at_front] = farthest.top();
     farthest.pop();
-    auto& [first, last, centre] = clusters[index];
-    const bool at_front = centre - line.at(first) > line.at(last - 1) - centre;
-    const std::size_t value = at_front ? first++ : --last;
-    clusters.push_back({value, value + 1, line.at(value)});
-    offer(index);
+    Cluster& cluster = clusters[index];
+    const std::size_t value = at_front ? cluster.first : cluster.last - 1;
+    if (cluster.last - cluster.first > 1) {
+      at_front ? ++cluster.first : --cluster.last;
+      offer(index);
+    }
+    const double rows =
+        std::clamp<double>(line.weight(value, value + 1), 1, wanted - clusters.size());
+    clusters.insert(clusters.end(), static_cast<std::size_t>(rows),
+                    {value, value + 1, line.at(value)});
   }
   std::ranges::sort(clusters, {}, &Cluster::first);
 }
 
-}  // namespace
-
-std::vector<double> kmeans_positions(const SortedValues& sorted, int bins, Context& context) {
-  const UnitLine line(sorted, context);
+std::vector<double> lloyd_centres(const UnitLine& line, int bins, double lean, Context& context) {
   std::vector<double> centres(bins);
   for (int bin = 0; bin < bins; ++bin) centres[bin] = (bin + 0.5) / bins;
-
   for (int iteration = 0; iteration < kmeans_iterations; ++iteration) {
     context.poll();
     std::vector<Cluster> clusters = line.assign(centres);
-    refill_clusters(line, clusters, centres.size());
+    const bool all_filled = clusters.size() == centres.size();
+    if (!all_filled) refill_clusters(line, clusters, centres.size(), lean);
     double shift = 0;
     for (int bin = 0; bin < bins; ++bin) {
       const double mean = line.mean(clusters[bin].first, clusters[bin].last);
       shift += std::pow(mean - centres[bin], 2);
       centres[bin] = mean;
     }
-    if (shift <= kmeans_tolerance * line.variance()) break;
+    if (all_filled && shift <= kmeans_tolerance * line.variance()) break;
   }
+  return centres;
+}
 
+/// The squared error is a constant minus this.
+double explained_squares(const UnitLine& line, const std::vector<double>& centres) {
+  double sum = 0;
+  for (const Cluster& cluster : line.assign(centres)) {
+    sum += line.weight(cluster.first, cluster.last) *
+           std::pow(line.mean(cluster.first, cluster.last), 2);
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::vector<double> kmeans_positions(const SortedValues& sorted, int bins, Context& context) {
+  const UnitLine line(sorted, context);
+  // At the start the lowest and the highest value are equally far from their centres.
+  constexpr double lean = 1e-12;
+  const std::vector<double> centres = std::ranges::max(
+      {lloyd_centres(line, bins, lean, context), lloyd_centres(line, bins, -lean, context)}, {},
+      [&](const std::vector<double>& found) { return explained_squares(line, found); });
   std::vector<double> positions;
   for (int bin = 1; bin < bins; ++bin) {
     positions.push_back(line.unscaled(std::midpoint(centres[bin - 1], centres[bin])));

@@ -35,8 +35,8 @@ def measure_speed(bench: Bench) -> None:
             percentiles = ", ".join(f"percentile_disc({deciles}) WITHIN GROUP (ORDER BY {name})"
                                     for name in names)
             theirs = session.seconds(f"SELECT {percentiles} FROM numbers")
-            ours = [session.seconds("SELECT * FROM bn.discretize('numbers', %s, %s, 10)", names, method)
-                    for method in METHODS]
+            query = "SELECT * FROM bn.discretize('numbers', %s, %s, 10)"
+            ours = [session.seconds(query, names, method) for method in METHODS]
             rows.append([", ".join(names), theirs, *ours])
     bench.table("Ten bins for a million rows, s", ["Columns", "percentile_disc", *METHODS], rows)
     for index, method in enumerate(METHODS):
@@ -71,7 +71,8 @@ def compare_cuts(bench: Bench, source: str, method: str) -> tuple:
             distances.append(max(moved - 1, 0) * BINS / len(values))
         else:
             distances.append(abs(cut - edge) / min(edge - before, after - edge))
-    return round(max(distances), 6), squared_error(values, cuts) / squared_error(values, edges[1:-1])
+    error = squared_error(values, cuts) / squared_error(values, edges[1:-1])
+    return round(max(distances), 6), error
 
 
 def measure_agreement(bench: Bench) -> None:
@@ -88,7 +89,7 @@ def measure_agreement(bench: Bench) -> None:
                 "SELECT 0 = ANY (counts) FROM bn.discretize(%s, NULL, 'width', %s)", source, BINS)
             distances += [width, quantile] + ([] if tied else [kmeans])
             errors_after_ties += [error] if tied else []
-            rows.append([f"{table}.{column}", width, quantile, kmeans, error, "yes" if tied else ""])
+            rows.append([f"{table}.{column}", width, quantile, kmeans, error, str(tied)])
     bench.table("Distance from scikit-learn's cuts, in bins",
                 ["Column", *STRATEGIES, "kmeans error ratio", "Tied start"], rows)
     for what, figures, bound in [("cuts' distance from scikit-learn's, in bins", distances, 0.01),
