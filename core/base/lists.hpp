@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 namespace bayes {
 
-/// A list of lists in one array, so that refilling it allocates nothing.
+/// A list of lists in one array, so that refilling it neither allocates nor initialises anything.
 template <class Item>
 class Lists {
  public:
@@ -15,29 +16,57 @@ class Lists {
     return {items_.data() + starts_[list], items_.data() + starts_[list + 1]};
   }
   /// The items of all lists.
-  std::span<const Item> items() const { return items_; }
+  std::span<const Item> items() const { return {items_.data(), used_}; }
+  std::span<Item> items() { return {items_.data(), used_}; }
   std::size_t bytes() const {
     return items_.capacity() * sizeof(Item) + starts_.capacity() * sizeof(std::size_t);
   }
 
-  /// Adds to the list that the next `close` ends.
-  void push(const Item& item) { items_.push_back(item); }
-  std::span<Item> open() { return std::span(items_).subspan(starts_.back()); }
-  void close() { starts_.push_back(items_.size()); }
+  /// These add to the open list, which the next `close` ends. The caller sets the new items.
+  std::span<Item> extend(std::size_t count) {
+    used_ += count;
+    if (used_ > items_.size()) [[unlikely]]
+      items_.resize(used_ + 16);
+    return {items_.data() + used_ - count, count};
+  }
+  void push(Item item) { extend(1)[0] = item; }
+  std::span<Item> open() { return {items_.data() + starts_.back(), items_.data() + used_}; }
+  void close() { starts_.push_back(used_); }
 
   /// `list` is not one of these lists.
   void add(std::span<const Item> list) {
-    for (const Item& item : list) push(item);
+    std::copy(list.begin(), list.end(), extend(list.size()).begin());
     close();
   }
   void clear() {
-    items_.clear();
+    used_ = 0;
     starts_.resize(1);
   }
+  /// Drops spare room, which a copy would copy.
+  void trim() { items_.resize(used_); }
 
  private:
   std::vector<Item> items_;
+  std::size_t used_ = 0;
   std::vector<std::size_t> starts_{0};
 };
+
+/// For each number below `count`, the lists that hold it, ascending.
+inline Lists<int> invert(const Lists<int>& lists, int count) {
+  std::vector<std::size_t> ends(count, 0);
+  for (const int item : lists.items()) ++ends[item];
+  Lists<int> holders;
+  for (std::size_t& end : ends) {
+    const std::size_t start = holders.items().size();
+    holders.extend(end);
+    holders.close();
+    end = start;
+  }
+  const std::span<int> items = holders.items();
+  for (int list = 0; list < lists.size(); ++list) {
+    for (const int item : lists[list]) items[ends[item]++] = list;
+  }
+  return holders;
+}
 
 }  // namespace bayes

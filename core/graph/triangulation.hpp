@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -30,7 +31,7 @@ struct Hypergraph {
 struct Elimination {
   /// Every variable once.
   std::vector<int> order;
-  /// The sum of the cliques' cells; infinite when a clique is far beyond any memory.
+  /// The sum of the cliques' cells; it may be infinite.
   double cells = 0;
 };
 
@@ -39,9 +40,17 @@ Hypergraph moralize(const Dag& dag, std::span<const int> states);
 
 Elimination eliminate_greedily(const Hypergraph& graph, Heuristic heuristic, Context& context);
 
-/// The best of up to `attempts` greedy eliminations under varied heuristics and seeded noise. It
-/// stops once further attempts would take longer than they could save in `uses` propagations.
-Elimination search_elimination(const Hypergraph& graph, int attempts, double uses,
+struct EliminationEffort {
+  int attempts = 1;
+  /// The search stops once it has taken about this many nanoseconds per cell of its best result.
+  double work_per_cell = 1;
+  /// The cells of an order that is already known.
+  double to_beat = std::numeric_limits<double>::infinity();
+};
+
+/// The best of several greedy eliminations under varied heuristics and seeded noise. Its order is
+/// empty when none has fewer cells than a finite `effort.to_beat`.
+Elimination search_elimination(const Hypergraph& graph, const EliminationEffort& effort,
                                Context& context);
 
 /// The cells of a junction tree for `dag`, from one greedy elimination: about a microsecond per

@@ -1,0 +1,251 @@
+#include "factor/executor.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+namespace bayes {
+namespace {
+
+/// Vector loads may pass the last table by this many cells.
+constexpr std::size_t arena_padding = 8;
+/// The arena is cleared in pieces of this many cells, between polls.
+constexpr std::size_t cells_per_poll = 1 << 17;
+
+constexpr auto as_result = &Offsets::output;
+constexpr auto as_first = &Offsets::first;
+constexpr auto as_second = &Offsets::second;
+/// The role of a table that holds all of a step's variables.
+constexpr decltype(as_result) as_clique = nullptr;
+
+template <class Ring>
+void collect_listed(std::span<const std::uint32_t> cells, std::span<double> result,
+                    const double* first, const double* second) {
+  // The eliminated variables vary slowest, so the first cells reach each result once.
+  std::size_t index = 0;
+  for (; index < result.size(); ++index) {
+    const auto cell = std::bit_cast<Plan::Cell>(cells[index]);
+    result[index] = Ring::times(first[cell.first], second[cell.second]);
+  }
+  for (; index < cells.size(); ++index) {
+    const auto cell = std::bit_cast<Plan::Cell>(cells[index]);
+    double& total = result[cell.result];
+    total = Ring::plus(total, Ring::times(first[cell.first], second[cell.second]));
+  }
+}
+
+}  // namespace
+
+double Executor::bytes_needed(const Plan& plan, ReturnPass pass) {
+  double cells = plan.cells * (pass == ReturnPass::none ? 1 : 2);
+  if (pass == ReturnPass::hugin) cells += plan.operations;
+  return (cells + arena_padding) * sizeof(double);
+}
+
+void Executor::release() {
+  arena_.reset();
+  memory_ = {};
+}
+
+void Executor::start(const Plan& plan, Scale scale, ReturnPass pass, Context& context) {
+  const double bytes = bytes_needed(plan, pass);
+  if (bytes > static_cast<double>(memory_.bytes())) {
+    release();
+    Reservation memory = context.reserve(bytes, "the tables of exact inference");
+    const std::size_t cells = memory.bytes() / sizeof(double);
+    arena_ = std::make_unique_for_overwrite<double[]>(cells);
+    // Lanes past the end of a run are computed and dropped; stray bits there could be slow.
+    for (std::size_t at = 0; at < cells; at += cells_per_poll) {
+      std::fill_n(&arena_[at], std::min(cells_per_poll, cells - at), 0.0);
+      context.poll();
+    }
+    memory_ = std::move(memory);
+  }
+  plan_ = &plan;
+  scale_ = scale;
+  pass_ = pass;
+  arena_[0] = scale == Scale::linear ? 1 : 0;
+  if (pass == ReturnPass::none) return;
+  returns_ = arena_.get() + static_cast<std::size_t>(plan.cells);
+  needs_.assign(plan.tables.size(), Need::none);
+  if (pass != ReturnPass::hugin) return;
+  cliques_.clear();
+  double* next = returns_ + static_cast<std::size_t>(plan.cells);
+  for (const Plan::Step& step : plan.steps) {
+    cliques_.push_back(next);
+    next += static_cast<std::size_t>(step.cells);
+  }
+}
+
+void Executor::contract(int step, Operand output, Operand first, Operand second, Context& context) {
+  const std::span<const Axis> axes = plan_->axes[step];
+  // Vectors run along the first input.
+  if (!axes.empty() && first.role != as_clique && axes.back().strides.*first.role == 0) {
+    std::swap(first, second);
+  }
+  axes_.resize(axes.size());
+  std::uint32_t cells = 1;
+  for (std::size_t index = axes.size(); index-- > 0;) {
+    const auto stride = [&](const Operand& operand) -> std::uint32_t {
+      if (operand.cells == arena_.get()) return 0;
+      return operand.role == as_clique ? cells : axes[index].strides.*operand.role;
+    };
+    axes_[index] = {axes[index].size, {stride(output), stride(first), stride(second)}};
+    cells *= axes[index].size;
+  }
+  contractor_.contract(axes_, scale_, plan_->steps[step].reduction, output.cells, first.cells,
+                       second.cells, context);
+}
+
+void Executor::collect_step(int index, Context& context) {
+  const Plan::Step& step = plan_->steps[index];
+  const Operand result = value(step.result, as_result);
+  const Operand first = value(step.first, as_first);
+  const Operand second = value(step.second, as_second);
+  const std::span<const std::uint32_t> cells = plan_->listed_cells[index];
+  if (pass_ == ReturnPass::hugin) {
+    const Operand clique{cliques_[index], as_clique};
+    contract(index, clique, first, second, context);
+    contract(index, result, clique, value(Plan::unit, as_second), context);
+  } else if (cells.empty()) {
+    contract(index, result, first, second, context);
+  } else {
+    with_semiring(scale_, step.reduction, [&]<class Ring>(Ring) {
+      collect_listed<Ring>(cells, values(step.result), first.cells, second.cells);
+    });
+  }
+}
+
+void Executor::collect(Context& context) {
+  for (int index = 0; index < std::ssize(plan_->steps); ++index) {
+    if (index % 256 == 255) context.poll();
+    collect_step(index, context);
+  }
+}
+
+double Executor::recollect(int leaf, Context& context) {
+  double operations = 0;
+  for (int index = plan_->tables[leaf].reader; index != Plan::none;) {
+    collect_step(index, context);
+    const Plan::Step& step = plan_->steps[index];
+    operations += step.cells + step_overhead;
+    index = plan_->tables[step.result].reader;
+    context.poll();
+  }
+  return operations;
+}
+
+double Executor::total() const {
+  const std::span<const double> root = values(plan_->root());
+  if (scale_ == Scale::linear) return std::accumulate(root.begin(), root.end(), 0.0);
+  return std::accumulate(root.begin(), root.end(), log_zero, log_add);
+}
+
+double Executor::log_total() const {
+  return scale_ == Scale::linear ? std::log(total()) : total();
+}
+
+void Executor::want(int table) {
+  const bool known = needs_[table] != Need::none;
+  needs_[table] = Need::wanted;
+  for (int step = plan_->tables[table].reader; !known && step != Plan::none;) {
+    const int result = plan_->steps[step].result;
+    if (needs_[result] != Need::none) break;
+    needs_[result] = Need::passing;
+    step = plan_->tables[result].reader;
+  }
+}
+
+void Executor::send_back(int index, Context& context) {
+  const Plan::Step& step = plan_->steps[index];
+  const bool to_first = needs_[step.first] != Need::none;
+  const bool to_second = needs_[step.second] != Need::none;
+  if (!to_first && !to_second) return;
+  const Operand above = returned(step.result, as_result);
+  const Operand first = value(step.first, as_first);
+  const Operand second = value(step.second, as_second);
+  const std::span<const std::uint32_t> cells = plan_->listed_cells[index];
+  if (cells.empty() || scale_ != Scale::linear) {
+    if (to_first) contract(index, returned(step.first, as_first), above, second, context);
+    if (to_second) contract(index, returned(step.second, as_second), above, first, context);
+    return;
+  }
+  const std::span<double> first_return = slice(returns_, step.first);
+  const std::span<double> second_return = slice(returns_, step.second);
+  std::fill(first_return.begin(), first_return.end(), 0.0);
+  std::fill(second_return.begin(), second_return.end(), 0.0);
+  for (const std::uint32_t bytes : cells) {
+    const auto cell = std::bit_cast<Plan::Cell>(bytes);
+    const double message = above.cells[cell.result];
+    first_return[cell.first] += message * second.cells[cell.second];
+    second_return[cell.second] += message * first.cells[cell.first];
+  }
+}
+
+void Executor::absorb(int index, Context& context) {
+  const Plan::Step& step = plan_->steps[index];
+  const std::span<double> separator = values(step.result);
+  const std::span<const double> updated = slice(returns_, step.result);
+  const bool linear = scale_ == Scale::linear;
+  // The old separator gives way to the quotient, in which 0 / 0 is 0.
+  for (std::size_t cell = 0; cell < separator.size(); ++cell) {
+    if (separator[cell] == (linear ? 0 : log_zero)) continue;
+    separator[cell] = linear ? updated[cell] / separator[cell] : updated[cell] - separator[cell];
+  }
+  const Operand clique{cliques_[index], as_clique};
+  const Operand unit = value(Plan::unit, as_second);
+  contract(index, clique, clique, value(step.result, as_result), context);
+  for (const auto& [input, role] : {std::pair(step.first, as_first), {step.second, as_second}}) {
+    if (needs_[input] != Need::none) contract(index, returned(input, role), clique, unit, context);
+  }
+}
+
+void Executor::to_beliefs(int table) {
+  const std::span<double> cells = slice(returns_, table);
+  const double* collected = values(table).data();
+  const bool multiply = pass_ == ReturnPass::shafer_shenoy;
+  if (scale_ == Scale::logarithmic) {
+    for (double& cell : cells) cell = std::exp(multiply ? cell + *collected++ : cell);
+  } else if (multiply) {
+    for (double& cell : cells) cell *= *collected++;
+  }
+}
+
+void Executor::distribute(Context& context) {
+  // Starting from the inverse of the total makes every belief a probability.
+  double& start = slice(returns_, plan_->root())[0];
+  if (pass_ == ReturnPass::hugin) {
+    start = arena_[0];
+  } else {
+    start = scale_ == Scale::linear ? 1 / total() : -total();
+  }
+  for (int table = plan_->root(); table > Plan::unit; --table) {
+    if (table % 256 == 0) context.poll();
+    if (needs_[table] == Need::none) continue;
+    if (const int step = table - plan_->leaves() - 1; step >= 0) {
+      pass_ == ReturnPass::hugin ? absorb(step, context) : send_back(step, context);
+    }
+    if (needs_[table] == Need::wanted) to_beliefs(table);
+  }
+}
+
+std::span<double> Executor::choices(const Plan::Step& step, std::span<int> states) {
+  const std::size_t size = plan_->sizes[step.variable];
+  if (choices_.size() < size) choices_.resize(size);
+  states[step.variable] = 0;
+  const std::span<const double> first = values(step.first);
+  const std::span<const double> second = values(step.second);
+  const double* from_first = &first[plan_->cell_of(step.first, states)];
+  const double* from_second = &second[plan_->cell_of(step.second, states)];
+  const std::size_t first_stride = first.size() / size;
+  const std::size_t second_stride = second.size() / size;
+  for (std::size_t state = 0; state < size; ++state) {
+    const double left = from_first[state * first_stride];
+    const double right = from_second[state * second_stride];
+    choices_[state] = scale_ == Scale::linear ? left * right : left + right;
+  }
+  return {choices_.data(), size};
+}
+
+}  // namespace bayes

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "factor/contraction.hpp"
+#include "factor/plan.hpp"
+
+namespace bayes {
+
+/// What follows the pass from the leaves to the root.
+enum class ReturnPass : std::uint8_t {
+  none,
+  /// Each message back is the product of the other two at its node. Stores no clique.
+  shafer_shenoy,
+  /// Each clique is stored, and updated by the quotient of its separator's new and old tables.
+  hugin,
+};
+
+/// Runs plans in one arena, which it keeps from one to the next.
+class Executor {
+ public:
+  static double bytes_needed(const Plan& plan, ReturnPass pass);
+  std::size_t bytes_held() const { return memory_.bytes(); }
+  void release();
+
+  /// The plan is laid out, and outlives its use here. The caller then fills the leaves.
+  void start(const Plan& plan, Scale scale, ReturnPass pass, Context& context);
+  Scale scale() const { return scale_; }
+  std::span<double> values(int table) const { return slice(arena_.get(), table); }
+
+  void collect(Context& context);
+  /// Repeats the steps between a changed leaf and the root, and returns their operations.
+  double recollect(int leaf, Context& context);
+  /// The sum of the root's cells, on the current scale.
+  double total() const;
+  double log_total() const;
+
+  /// Asks the next `distribute` for a table's beliefs.
+  void want(int table);
+  /// The pass back from the root, which has one cell and is not zero. All steps are sums.
+  void distribute(Context& context);
+  /// A wanted table's posterior, on the linear scale.
+  std::span<const double> beliefs(int table) const { return slice(returns_, table); }
+
+  /// For a step that eliminates one variable: the product of its inputs for each of that variable's
+  /// states, on the current scale. `states` holds all later variables.
+  std::span<double> choices(const Plan::Step& step, std::span<int> states);
+
+ private:
+  enum class Need : std::uint8_t { none, passing, wanted };
+  /// Picks a table's stride from a step's axis.
+  using Role = std::uint32_t Offsets::*;
+  struct Operand {
+    double* cells;
+    Role role;
+  };
+
+  std::span<double> slice(double* base, int table) const {
+    const Plan::Table& entry = plan_->tables[table];
+    return {base + entry.offset, static_cast<std::size_t>(entry.cells)};
+  }
+  Operand value(int table, Role role) const { return {values(table).data(), role}; }
+  Operand returned(int table, Role role) const { return {slice(returns_, table).data(), role}; }
+
+  void contract(int step, Operand output, Operand first, Operand second, Context& context);
+  void collect_step(int index, Context& context);
+  void send_back(int index, Context& context);
+  void absorb(int index, Context& context);
+  void to_beliefs(int table);
+
+  Reservation memory_;
+  std::unique_ptr<double[]> arena_;
+  const Plan* plan_ = nullptr;
+  Scale scale_ = Scale::linear;
+  ReturnPass pass_ = ReturnPass::none;
+  /// The part of the arena for the pass back, laid out like the values.
+  double* returns_ = nullptr;
+  /// Per step, in the Hugin form.
+  std::vector<double*> cliques_;
+  std::vector<Need> needs_;
+  std::vector<Axis> axes_;
+  std::vector<double> choices_;
+  Contractor contractor_;
+};
+
+}  // namespace bayes

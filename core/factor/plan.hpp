@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "base/lists.hpp"
+#include "factor/contraction.hpp"
+
+namespace bayes {
+
+/// A variable elimination as a binary tree of contractions, which is also a binary junction tree.
+///
+/// Variables are numbered by their position in the elimination order, and each table lists its
+/// variables in that order, the last varying fastest. Table 0 is the constant 1, the leaves follow,
+/// then one result per step. The last table is the root.
+struct Plan {
+  static constexpr int unit = 0;
+  static constexpr int none = -1;
+
+  struct Step {
+    int first = unit;
+    int second = unit;
+    int result = unit;
+    /// The first variable that the step eliminates, or `none`.
+    int variable = none;
+    Reduction reduction = Reduction::sum;
+    /// Of the two inputs' variables together.
+    double cells = 1;
+  };
+
+  struct Table {
+    double cells = 1;
+    /// The step that reads it.
+    int reader = none;
+    /// Its place in the executor's arena.
+    std::size_t offset = 0;
+  };
+
+  /// A cell of a small step, by its place in each table.
+  struct Cell {
+    std::uint8_t result;
+    std::uint8_t first;
+    std::uint8_t second;
+    std::uint8_t padding;
+  };
+
+  /// Per variable.
+  std::vector<int> sizes;
+  /// Per variable that is eliminated. The rest, which come last, are the root's.
+  std::vector<Reduction> reductions;
+  /// Per table.
+  Lists<int> scopes;
+  std::vector<Table> tables;
+  std::vector<Step> steps;
+
+  /// The work of one pass, in multiplications; infinite for a plan that was given up.
+  double operations = 0;
+  /// Of all tables.
+  double cells = 0;
+
+  /// Per step, from `lay_out`. Only small steps list their cells, as the bytes of a `Cell`.
+  Lists<Axis> axes;
+  Lists<std::uint32_t> listed_cells;
+
+  int leaves() const { return static_cast<int>(tables.size() - steps.size()) - 1; }
+  int root() const { return static_cast<int>(tables.size()) - 1; }
+  /// A table's cell for one state per variable.
+  std::size_t cell_of(int table, std::span<const int> states) const;
+  std::size_t bytes() const;
+};
+
+/// What a step costs besides its cells, in multiplications.
+inline constexpr double step_overhead = 40;
+/// No table of a plan that is run has more cells, so that 32 bits index them.
+inline constexpr double max_plan_table_cells = 1U << 31;
+
+/// Turns leaves into a plan. The object holds scratch space.
+class PlanBuilder {
+ public:
+  /// `plan` has its sizes and reductions, and the sorted scopes of the unit and the leaves. With
+  /// `merge`, which needs equal reductions, a step eliminates as many variables as it can; without,
+  /// one, so that an assignment can be traced back.
+  void build(Plan& plan, bool merge, Context& context);
+
+  /// Prepares the plan to be run.
+  void lay_out(Plan& plan);
+
+ private:
+  void file(const Plan& plan, int table);
+  void empty_bucket(Plan& plan, int variable, bool merge, Context& context);
+  int add_step(Plan& plan, int first, int second, int variable, bool merge);
+  void find_axes(const Plan& plan, const Plan::Step& step);
+
+  /// The tables that wait for each variable's elimination, as linked lists.
+  std::vector<int> heads_;
+  std::vector<int> next_;
+  /// Per variable, the tables that hold it and that no step has read yet.
+  std::vector<int> mentions_;
+  std::vector<int> bucket_;
+  /// Innermost first.
+  std::vector<Axis> axes_;
+};
+
+}  // namespace bayes
