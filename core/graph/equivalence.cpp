@@ -9,25 +9,6 @@
 namespace bayes {
 namespace {
 
-/// Chickering's labelling of the arcs into `child`, once those into its parents are in `result`.
-/// `latest` is its last parent in a topological order.
-void label_family(const Pdag& dag, VariableId child, VariableId latest, Pdag& result) {
-  const std::vector<VariableId>& inherited = result.parents(latest);
-  const auto outside_child = [&](VariableId node) { return !dag.has_arc(node, child); };
-  const auto collides = [&](VariableId node) {
-    return node != latest && !dag.has_arc(node, latest);
-  };
-  const bool all_compelled = std::ranges::any_of(inherited, outside_child) ||
-                             std::ranges::any_of(dag.parents(child), collides);
-  for (const VariableId parent : dag.parents(child)) {
-    if (all_compelled || std::ranges::binary_search(inherited, parent)) {
-      result.add_arc(parent, child);
-    } else {
-      result.add_edge(parent, child);
-    }
-  }
-}
-
 /// Whether one of Meek's rules turns the edge into `tail` -> `head`.
 bool meek_rule_applies(const Pdag& graph, VariableId tail, VariableId head, Context& context) {
   for (const VariableId parent : graph.parents(tail)) {
@@ -137,18 +118,33 @@ class SinkPeeler {
 
 }  // namespace
 
+std::vector<VariableId> compelled_parents(const Pdag& dag, VariableId child,
+                                          std::span<const std::vector<VariableId>> compelled) {
+  const std::vector<VariableId>& parents = dag.parents(child);
+  for (const VariableId latest : parents) {
+    const auto precedes = [&](VariableId id) { return id == latest || dag.has_arc(id, latest); };
+    // Only below a parent that all the others point to can an arc be reversible.
+    if (std::ranges::all_of(parents, precedes)) {
+      return std::ranges::includes(parents, compelled[latest]) ? compelled[latest] : parents;
+    }
+  }
+  return parents;
+}
+
 Pdag equivalence_class(const Dag& dag, Context& context, std::span<const Arc> fixed) {
   const Pdag sorted(dag);
   Pdag result(dag.size());
-  std::vector<int> rank(dag.size());
-  int next_rank = 0;
+  std::vector<std::vector<VariableId>> compelled(dag.size());
   for (const VariableId child : dag.topological_order()) {
     context.poll();
-    rank[child] = next_rank++;
-    if (dag.parents(child).empty()) continue;
-    const VariableId latest =
-        std::ranges::max(dag.parents(child), {}, [&](VariableId node) { return rank[node]; });
-    label_family(sorted, child, latest, result);
+    compelled[child] = compelled_parents(sorted, child, compelled);
+    for (const VariableId parent : sorted.parents(child)) {
+      if (std::ranges::binary_search(compelled[child], parent)) {
+        result.add_arc(parent, child);
+      } else {
+        result.add_edge(parent, child);
+      }
+    }
   }
   if (fixed.empty()) return result;
   for (const Arc& arc : fixed) {

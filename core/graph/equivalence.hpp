@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/context.hpp"
 #include "graph/dag.hpp"
@@ -12,6 +13,11 @@ namespace bayes {
 /// The graph whose arcs are those that every DAG equivalent to `dag` shares. With `fixed`, which
 /// are arcs of `dag`, only the equivalent DAGs that have those arcs count.
 Pdag equivalence_class(const Dag& dag, Context& context, std::span<const Arc> fixed = {});
+
+/// The parents of `child` in `dag` whose arcs every equivalent DAG shares, given the same for each
+/// of those parents in `compelled` (Chickering). All lists are ascending.
+std::vector<VariableId> compelled_parents(const Pdag& dag, VariableId child,
+                                          std::span<const std::vector<VariableId>> compelled);
 
 /// Orients every edge that Meek's four rules decide. The arcs must form no cycle, and never come
 /// to: where contradictory arcs make a rule ask for one, the edge takes the other direction.

@@ -15,6 +15,8 @@
 namespace bayes {
 namespace {
 
+constexpr double rows_per_parent = 10;
+
 TestResult fisher_z(double correlation, double degrees) {
   if (degrees <= 0) return {};
   constexpr double nearly_one = 1 - 1e-15;
@@ -137,8 +139,12 @@ class GaussianScorer final : public FamilyScorer {
   double compute(VariableId child, std::span<const VariableId> parents) override {
     const Regression regression(covariance_, parents, context());
     const double variance = regression.residual(child, regression.project(child));
+    const auto count = static_cast<double>(parents.size());
+    // Enough parents fit any few rows exactly. One too many costs more than any parent can gain.
+    const double surplus =
+        std::max(count - std::max(covariance_.weight / rows_per_parent, 2.0), 0.0);
     return -covariance_.weight / 2 * std::log(variance / covariance_.at(child, child)) -
-           penalty_ * static_cast<double>(parents.size());
+           penalty_ * count - 16 * covariance_.weight * std::ceil(surplus);
   }
 
   Covariance covariance_;

@@ -16,7 +16,8 @@ std::unique_ptr<IndependenceTester> make_gaussian_tester(const NumericTable& tab
                                                          Context& context);
 
 /// `loglik`, `aic` or `bic` of linear families with normal noise, up to a constant per variable.
-/// Throws `unsupported` for another score.
+/// More than two parents, and than one per ten rows, never pay. Throws `unsupported` for another
+/// score.
 std::unique_ptr<FamilyScorer> make_gaussian_scorer(Covariance covariance,
                                                    const ScoreOptions& options, Context& context);
 

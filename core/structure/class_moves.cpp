@@ -51,7 +51,9 @@ std::vector<std::vector<VariableId>> neighbor_cliques(const Pdag& graph, Variabl
     context.poll();
     const std::vector<VariableId> base = cliques[next];
     // Two neighbours of one node are never joined by an arc.
-    for (const VariableId added : graph.neighbors(base.empty() ? node : base.back())) {
+    const bool fewer =
+        !base.empty() && graph.neighbors(base.back()).size() < graph.neighbors(node).size();
+    for (const VariableId added : graph.neighbors(fewer ? base.back() : node)) {
       const auto joined = [&](VariableId member) { return graph.adjacent(member, added); };
       if (!base.empty() && added < base.back()) continue;
       if (!graph.has_edge(node, added) || !std::ranges::all_of(base, joined)) continue;
@@ -76,24 +78,6 @@ std::vector<VariableId> obstacles(const Pdag& graph, const ClassMove& move) {
     }
   }
   return returning_path(graph, move);
-}
-
-Pdag class_after(Pdag graph, const ClassMove& move, Context& context) {
-  graph.disconnect(move.tail, move.head);
-  if (move.kind == ClassMove::Kind::removal) {
-    for (const VariableId neighbor : std::vector(graph.neighbors(move.head))) {
-      if (!graph.adjacent(neighbor, move.tail)) continue;
-      if (std::ranges::binary_search(move.clique, neighbor)) continue;
-      graph.orient(move.head, neighbor);
-      if (graph.has_edge(move.tail, neighbor)) graph.orient(move.tail, neighbor);
-    }
-  } else {
-    graph.add_arc(move.tail, move.head);
-    for (const VariableId member : move.clique) {
-      if (!graph.adjacent(member, move.tail)) graph.orient(member, move.head);
-    }
-  }
-  return equivalence_class(extend_to_dag(graph, context), context);
 }
 
 std::optional<Dag> admissible_member(const Pdag& graph, const Constraints& constraints,

@@ -33,9 +33,6 @@ std::vector<std::vector<VariableId>> neighbor_cliques(const Pdag& graph, Variabl
 /// nodes of which one must change before it can.
 std::vector<VariableId> obstacles(const Pdag& graph, const ClassMove& move);
 
-/// The class after a move that has no obstacle.
-Pdag class_after(Pdag graph, const ClassMove& move, Context& context);
-
 /// A member of the class with no arc that the constraints rule out, if there is one.
 std::optional<Dag> admissible_member(const Pdag& graph, const Constraints& constraints,
                                      Context& context);

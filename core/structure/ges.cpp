@@ -10,10 +10,8 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/random.hpp"
-#include "graph/equivalence.hpp"
 #include "score/parent_set.hpp"
-#include "structure/class_moves.hpp"
+#include "structure/moving_class.hpp"
 
 namespace bayes {
 namespace {
@@ -26,16 +24,6 @@ std::vector<VariableId> joined(std::span<const VariableId> first,
   return all;
 }
 
-std::uint64_t fingerprint(const Pdag& graph) {
-  std::uint64_t hash = 0;
-  for (VariableId node = 0; node < graph.size(); ++node) {
-    for (const VariableId other : graph.parents(node)) hash = scramble(hash + 2 + 2ULL * other);
-    for (const VariableId other : graph.neighbors(node)) hash = scramble(hash + 3 + 2ULL * other);
-    hash = scramble(hash + 1);
-  }
-  return hash;
-}
-
 /// Keeps, for each node, the improving moves that have it as their head, and lists them anew only
 /// when its surroundings change. Whether a move is valid is asked only when it is the best.
 class EquivalenceSearch {
@@ -44,9 +32,10 @@ class EquivalenceSearch {
       : scorer_(problem.scorer),
         constraints_(problem.constraints),
         context_(context),
-        graph_(equivalence_class(problem.start, context)),
+        class_(problem.start, context),
+        graph_(class_.graph()),
         nodes_(graph_.size()),
-        visited_{fingerprint(graph_)} {}
+        visited_{class_.fingerprint()} {}
 
   Dag run() {
     for (double steps = 0; step() || retry(); ++steps) {
@@ -56,14 +45,18 @@ class EquivalenceSearch {
   }
 
  private:
-  /// The gain of each parent that improves a family, the best first.
-  using Additions = std::vector<std::pair<double, VariableId>>;
+  struct Additions {
+    /// Of each parent that improves a family, the best first.
+    std::vector<std::pair<double, VariableId>> gains;
+    /// These many at the front are adjacent to the head.
+    std::size_t taken = 0;
+  };
 
   /// The parents that a node has in some members of the class.
   struct Family {
     std::vector<VariableId> clique;
     std::vector<VariableId> parents;
-    const Additions* additions = nullptr;
+    Additions* additions = nullptr;
     /// Those before it were found invalid.
     std::size_t next = 0;
   };
@@ -191,18 +184,18 @@ class EquivalenceSearch {
     Additions additions;
     for (std::size_t index = 0; index < tails.size(); ++index) {
       const double gain = scores[index] - base;
-      if (gain > scorer_.tolerance()) additions.emplace_back(gain, tails[index]);
+      if (gain > scorer_.tolerance()) additions.gains.emplace_back(gain, tails[index]);
     }
-    std::ranges::sort(additions, std::greater());
+    std::ranges::sort(additions.gains, std::greater());
     return additions;
   }
 
   void score_new_families() {
     std::vector<std::tuple<VariableId, const Family*, Additions*>> tasks;
     for (VariableId head = 0; head < graph_.size(); ++head) {
-      context_.poll();
       for (Family& family : nodes_[head].families) {
         if (family.additions != nullptr) continue;
+        context_.poll();
         const auto [entry, is_new] = nodes_[head].known_additions.try_emplace(family.parents);
         family.additions = &entry->second;
         if (is_new) tasks.emplace_back(head, &family, &entry->second);
@@ -211,7 +204,7 @@ class EquivalenceSearch {
     context_.parallel_for(tasks.size(), [&](std::size_t index, int /*worker*/) {
       const auto& [head, family, additions] = tasks[index];
       *additions = score_additions(head, family->parents);
-      const double bytes = 256 + static_cast<double>(additions->capacity() * 16);
+      const double bytes = 256 + static_cast<double>(additions->gains.capacity() * 16);
       const std::scoped_lock lock(memory_mutex_);
       memory_.resize(static_cast<double>(memory_.bytes()) + bytes, "the gains of insertions");
     });
@@ -223,13 +216,16 @@ class EquivalenceSearch {
     std::priority_queue<Offer> offers;
     const auto offer_next = [&](VariableId head, std::size_t position) {
       Family& family = nodes_[head].families[position];
-      for (; family.next < family.additions->size(); ++family.next) {
-        const auto& [gain, tail] = (*family.additions)[family.next];
+      const auto& gains = family.additions->gains;
+      std::size_t& taken = family.additions->taken;
+      for (family.next = std::max(family.next, taken); family.next < gains.size(); ++family.next) {
+        const auto& [gain, tail] = gains[family.next];
         if (!graph_.adjacent(tail, head)) return offers.emplace(gain, head, position);
+        if (family.next == taken) ++taken;
       }
     };
     for (VariableId head = 0; head < graph_.size(); ++head) {
-      context_.poll();
+      if (head % 64 == 0) context_.poll();
       for (std::size_t position = 0; position < nodes_[head].families.size(); ++position) {
         offer_next(head, position);
       }
@@ -238,7 +234,7 @@ class EquivalenceSearch {
       const auto [gain, head, position] = offers.top();
       offers.pop();
       Family& family = nodes_[head].families[position];
-      const VariableId tail = (*family.additions)[family.next++].second;
+      const VariableId tail = family.additions->gains[family.next++].second;
       if (attempt({ClassMove::Kind::insertion, tail, head, family.clique, gain})) return true;
       offer_next(head, position);
     }
@@ -255,30 +251,33 @@ class EquivalenceSearch {
       }
       if (!blocking.empty()) return false;
     }
-    Pdag next = class_after(graph_, move, context_);
-    if (constraints_.restricts_arcs() && !admissible_member(next, constraints_, context_)) {
+    const std::vector<Arc> changed = class_.apply(move);
+    // Rounding in nearly singular scores could lead round in a circle.
+    if ((constraints_.restricts_arcs() && !admissible_member(graph_, constraints_, context_)) ||
+        !visited_.insert(class_.fingerprint()).second) {
+      class_.undo();
       return false;
     }
-    // Rounding in nearly singular scores could otherwise lead round in a circle.
-    if (!visited_.insert(fingerprint(next)).second) return false;
-    adopt(std::move(next));
+    for (const Arc& pair : changed) {
+      note_change(pair.parent, pair.child);
+      note_change(pair.child, pair.parent);
+    }
     return true;
   }
 
-  void adopt(Pdag next) {
-    for (VariableId node = 0; node < graph_.size(); ++node) {
-      if (next.parents(node) == graph_.parents(node) &&
-          next.neighbors(node) == graph_.neighbors(node) &&
-          next.children(node) == graph_.children(node)) {
-        continue;
+  /// Marks what depends on the link from `node` to `other`.
+  void note_change(VariableId node, VariableId other) {
+    context_.poll();
+    nodes_[node].stale = true;
+    for (const VariableId parent : graph_.parents(node)) nodes_[parent].stale = true;
+    for (const VariableId head : std::exchange(nodes_[node].waiting, {})) rewind(nodes_[head]);
+    if (graph_.neighbors(node).size() <= graph_.neighbors(other).size()) {
+      for (const VariableId neighbor : graph_.neighbors(node)) {
+        if (graph_.has_edge(neighbor, other)) nodes_[neighbor].stale = true;
       }
-      context_.poll();
-      nodes_[node].stale = true;
-      for (const VariableId other : next.neighbors(node)) nodes_[other].stale = true;
-      for (const VariableId other : next.parents(node)) nodes_[other].stale = true;
-      for (const VariableId head : std::exchange(nodes_[node].waiting, {})) rewind(nodes_[head]);
     }
-    graph_ = std::move(next);
+    if (graph_.adjacent(node, other)) return;
+    for (auto& [parents, additions] : nodes_[node].known_additions) additions.taken = 0;
   }
 
   FamilyScorer& scorer_;
@@ -286,7 +285,8 @@ class EquivalenceSearch {
   Context& context_;
   std::mutex memory_mutex_;
   Reservation memory_{context_.memory()};
-  Pdag graph_;
+  MovingClass class_;
+  const Pdag& graph_;
   std::vector<Surroundings> nodes_;
   std::unordered_set<std::uint64_t> visited_;
   bool retried_ = false;

@@ -100,7 +100,8 @@ LearnedStructure learn_structure(const Dataset& data, const StructureOptions& op
   if (options.algorithm != Algorithm::mmhc)
     return learn_structure(*scorer, options, context, start);
 
-  const auto tester = make_discrete_tester(counter, options.test.value_or(TestKind::g2), context);
+  const auto tester =
+      make_discrete_tester(counter, options.test.value_or(TestKind::g2_adjusted), context);
   const Dag first = starting_graph(data.size(), options.constraints, nullptr);
   const SearchProblem problem{*scorer, options.constraints, first, options.seed};
   return with_sorted_parents({max_min_hill_climb(problem, *tester, options, context)});

@@ -6,6 +6,7 @@
 #include "graph/equivalence.hpp"
 #include "score/gaussian.hpp"
 #include "structure/learn_structure.hpp"
+#include "structure/moving_class.hpp"
 #include "support/all_graphs.hpp"
 #include "support/linear_network.hpp"
 #include "support/random_network.hpp"
@@ -34,6 +35,37 @@ double best_neighboring_score(const Dag& dag, FamilyScorer& scorer, const Constr
     }
   });
   return best;
+}
+
+TEST(Ges, RandomMovesKeepTheClassCompleteAndCanBeUndone) {
+  TestContext context;
+  for (int seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    MovingClass moving(any_dag(9, 0.2, random), context);
+    for (int step = 0; step < 150; ++step) {
+      const Pdag before = moving.graph();
+      const std::uint64_t fingerprint = moving.fingerprint();
+      ClassMove move{ClassMove::Kind::insertion, random.below(9), random.below(9)};
+      const auto cliques = neighbor_cliques(before, move.head, 9, context);
+      move.clique = cliques[random.below(cliques.size())];
+      if (before.has_arc(move.head, move.tail)) move.kind = ClassMove::Kind::reversal;
+      if (std::erase(move.clique, move.tail) > 0 || before.has_arc(move.tail, move.head)) {
+        move.kind = ClassMove::Kind::removal;
+      } else if (move.tail == move.head || before.has_edge(move.tail, move.head) ||
+                 !obstacles(before, move).empty()) {
+        continue;
+      }
+      moving.apply(move);
+      const std::optional<Dag> member = consistent_extension(moving.graph(), context);
+      ASSERT_TRUE(member) << seed;
+      ASSERT_EQ(equivalence_class(*member, context), moving.graph()) << seed;
+      ASSERT_NE(moving.fingerprint(), fingerprint) << seed;
+      if (step % 3 != 0) continue;
+      moving.undo();
+      ASSERT_EQ(moving.graph(), before) << seed;
+      ASSERT_EQ(moving.fingerprint(), fingerprint) << seed;
+    }
+  }
 }
 
 TEST(Ges, FindsTheTrueClassInTheLimit) {

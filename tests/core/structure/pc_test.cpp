@@ -110,8 +110,8 @@ TEST(Mmhc, AnOracleConfinesTheClimbToTheTrueSkeleton) {
     Random random(seed);
     const Dag dag = any_dag(8, 0.3, random);
     // Every arc improves this score, so the climb takes all that it is offered.
-    const auto scorer = make_gaussian_scorer(LinearNetwork(dag, random).covariance(1, context),
-                                             {.arc_penalty = -1}, context);
+    const auto scorer = make_gaussian_scorer(LinearNetwork(dag, random).covariance(100, context),
+                                             {.arc_penalty = -10}, context);
     const Dag found =
         max_min_hill_climb({*scorer, Constraints(), Dag(8)}, separation_oracle(dag), {}, context);
     const GraphDifference difference = graph_difference(Pdag(found), Pdag(dag));
