@@ -19,6 +19,13 @@ Evidence read_evidence(const Call& call, std::string_view name, LoadedModel& mod
 struct EvidenceNotes {
   /// Each single value as it was matched, unseen ones included, and each unseen member of a list.
   std::vector<std::pair<VariableId, Match>> values;
+  /// Both ends are included; an open end is infinite.
+  struct Range {
+    VariableId variable;
+    double low;
+    double high;
+  };
+  std::vector<Range> ranges;
   /// The keys that name no variable.
   std::vector<std::string> unknown_keys;
 };

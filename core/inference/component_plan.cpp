@@ -1,0 +1,215 @@
+#include "inference/component_plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace bayes {
+namespace {
+
+/// One greedy elimination takes as long as this many multiplications per variable.
+constexpr double search_cost_per_variable = 2500;
+/// The nanoseconds of searching that each cell of a plan is worth.
+constexpr double search_work_per_cell = 0.25;
+constexpr int most_search_attempts = 300;
+
+}  // namespace
+
+std::size_t ComponentPlan::bytes() const {
+  return sizeof(*this) + plan.bytes() + states.bytes() + anchors.bytes() + offsets.bytes() +
+         leaves.capacity() * sizeof(Leaf) +
+         (variables.capacity() + fixed.capacity() + homes.capacity()) * sizeof(int);
+}
+
+Planner::Planner(FactorGraph& graph, const Domains& domains)
+    : graph_(&graph), domains_(&domains), positions_(graph.variables()) {}
+
+std::uint8_t Planner::stage(int variable) const {
+  if (request_.goal == Goal::likeliest) return request_.selected[variable];
+  return std::ranges::find(request_.kept, variable) == request_.kept.end() ? 0 : 1;
+}
+
+void Planner::sort_by(std::span<const int> ranks) {
+  std::vector<int>& variables = current_.variables;
+  keys_.clear();
+  for (const std::uint64_t variable : variables) {
+    const std::uint64_t late = stage(static_cast<int>(variable));
+    keys_.push_back(late << 63 | static_cast<std::uint64_t>(ranks[variable]) << 32 | variable);
+  }
+  std::sort(keys_.begin(), keys_.end());
+  std::ranges::transform(keys_, variables.begin(), [](auto key) { return static_cast<int>(key); });
+}
+
+void Planner::follow(std::span<const int> positions) {
+  const std::vector<int> previous = current_.variables;
+  std::ranges::transform(positions, current_.variables.begin(),
+                         [&](int at) { return previous[at]; });
+}
+
+void Planner::sketch(const Component& component, const PlanRequest& request, Context& context) {
+  component_ = &component;
+  request_ = request;
+  current_.variables = component.variables;
+  if (component.variables.size() > 2) {
+    sort_by(graph_->ranks(context));
+  } else {
+    sort_by(graph_->sweep_ranks());
+  }
+  revise(context);
+}
+
+void Planner::revise(Context& context) {
+  const auto is_fixed = [&](int variable) { return domains_->is_fixed(variable); };
+  current_.fixed.clear();
+  std::ranges::copy_if(component_->variables, std::back_inserter(current_.fixed), is_fixed);
+  if (!current_.fixed.empty()) std::erase_if(current_.variables, is_fixed);
+  build(context);
+}
+
+void Planner::order_by(Heuristic heuristic, Context& context) {
+  follow(eliminate_greedily(hypergraph(), heuristic, context).order);
+  build(context);
+}
+
+void Planner::improve(double uses, Context& context) {
+  const double search_cost =
+      search_cost_per_variable * static_cast<double>(current_.variables.size());
+  if (plan().operations * uses < search_cost) return;
+  std::vector<int> best = current_.variables;
+  double least = plan().operations;
+  const auto try_order = [&] {
+    build(context);
+    if (plan().operations >= least) return;
+    least = plan().operations;
+    best = current_.variables;
+  };
+  const EliminationEffort effort{most_search_attempts, search_work_per_cell * uses, least};
+  if (const Elimination found = search_elimination(hypergraph(), effort, context);
+      !found.order.empty()) {
+    follow(found.order);
+    try_order();
+  }
+  if (least * uses > 2 * search_cost) {
+    sort_by(graph_->sweep_ranks());
+    try_order();
+  }
+  if (current_.variables == best) return;
+  current_.variables = std::move(best);
+  build(context);
+}
+
+Hypergraph Planner::hypergraph() const {
+  Hypergraph graph{.sizes = plan().sizes};
+  for (int leaf = 1; leaf <= plan().leaves(); ++leaf) {
+    if (plan().scopes[leaf].size() > 1) graph.scopes.add(plan().scopes[leaf]);
+  }
+  for (const int variable : current_.variables) graph.stages.push_back(stage(variable));
+  return graph;
+}
+
+std::span<const FactorGraph::Member> Planner::members_of(const ComponentPlan::Leaf& leaf) {
+  if (leaf.source == ComponentPlan::Source::factor) return graph_->members(leaf.index);
+  single_ = {leaf.index, 1};
+  return {&single_, 1};
+}
+
+void Planner::add_leaf(ComponentPlan::Source source, int index) {
+  Lists<int>& scopes = current_.plan.scopes;
+  current_.leaves.push_back({source, index});
+  for (const auto& member : members_of(current_.leaves.back())) {
+    if (domains_->is_fixed(member.variable)) continue;
+    scopes.push(positions_[member.variable]);
+    const std::span<int> scope = scopes.open();
+    for (std::size_t at = scope.size() - 1; at > 0 && scope[at - 1] > scope[at]; --at) {
+      std::swap(scope[at - 1], scope[at]);
+    }
+  }
+  scopes.close();
+}
+
+void Planner::build(Context& context) {
+  Plan& plan = current_.plan;
+  std::vector<int>& variables = current_.variables;
+  std::ranges::copy(request_.kept, variables.end() - std::ssize(request_.kept));
+  const bool maximises = request_.goal == Goal::likeliest || request_.goal == Goal::bound;
+  plan.sizes.clear();
+  plan.reductions.clear();
+  current_.states.clear();
+  for (const int variable : variables) {
+    positions_[variable] = static_cast<int>(plan.sizes.size());
+    domains_->for_each_state(variable, [&](State state) { current_.states.push(state); });
+    plan.sizes.push_back(static_cast<int>(current_.states.open().size()));
+    current_.states.close();
+    plan.reductions.push_back(maximises && request_.selected[variable] != 0 ? Reduction::max
+                                                                            : Reduction::sum);
+  }
+  plan.reductions.resize(variables.size() - request_.kept.size());
+
+  plan.scopes.clear();
+  plan.scopes.close();
+  current_.leaves.clear();
+  if (request_.goal == Goal::bound) {
+    for (const int variable : variables) add_leaf(ComponentPlan::Source::toggle, variable);
+  }
+  for (const int factor : component_->factors) add_leaf(ComponentPlan::Source::factor, factor);
+  for (const int variable : component_->variables) {
+    if (!domains_->likelihood(variable).empty())
+      add_leaf(ComponentPlan::Source::likelihood, variable);
+  }
+  builder_.build(plan, request_.goal == Goal::sum || request_.goal == Goal::marginals, context);
+}
+
+void Planner::bind_leaf(int leaf) {
+  for (const auto& member : members_of(current_.leaves[leaf])) {
+    if (domains_->is_fixed(member.variable)) {
+      current_.anchors.push(member);
+    } else {
+      strides_[positions_[member.variable]] = member.stride;
+    }
+  }
+  current_.anchors.close();
+
+  const std::span<std::uint32_t> offsets =
+      current_.offsets.extend(static_cast<std::size_t>(plan().tables[leaf + 1].cells));
+  current_.offsets.close();
+  const std::span<const int> scope = plan().scopes[leaf + 1];
+  offsets[0] = 0;
+  std::size_t count = 1;
+  for (std::size_t index = scope.size(); index-- > 0;) {
+    const std::span<const State> states = current_.states[scope[index]];
+    // The first state comes last, because it overwrites the offsets that the others repeat.
+    for (std::size_t state = states.size(); state-- > 0;) {
+      const std::uint32_t shift = states[state] * strides_[scope[index]];
+      std::uint32_t* copy = &offsets[state * count];
+      for (std::size_t cell = 0; cell < count; ++cell) copy[cell] = offsets[cell] + shift;
+    }
+    count *= states.size();
+  }
+}
+
+void Planner::find_homes() {
+  const Plan& plan = current_.plan;
+  current_.homes.resize(plan.sizes.size());
+  home_costs_.assign(plan.sizes.size(), std::numeric_limits<double>::infinity());
+  for (int table = plan.root(); table > Plan::unit; --table) {
+    // Other tables get their messages anyway; a leaf's costs a pass over its step.
+    const Plan::Table& entry = plan.tables[table];
+    const bool extra = table <= plan.leaves() && entry.reader != Plan::none;
+    const double cost = entry.cells + (extra ? plan.steps[entry.reader].cells / 4 : 0);
+    for (const int position : plan.scopes[table]) {
+      if (cost >= home_costs_[position]) continue;
+      home_costs_[position] = cost;
+      current_.homes[position] = table;
+    }
+  }
+}
+
+void Planner::bind(bool lay_out) {
+  current_.anchors.clear();
+  current_.offsets.clear();
+  strides_.resize(current_.variables.size());
+  for (int leaf = 0; leaf < std::ssize(current_.leaves); ++leaf) bind_leaf(leaf);
+  if (request_.goal == Goal::marginals) find_homes();
+  if (lay_out) builder_.lay_out(current_.plan);
+}
+
+}  // namespace bayes

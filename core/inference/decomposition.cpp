@@ -1,0 +1,269 @@
+#include "inference/decomposition.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace bayes {
+namespace {
+
+/// A decision graph whose table is no larger is expanded.
+constexpr double always_expanded_cells = 1024;
+
+class Decomposer {
+ public:
+  Decomposer(const Network& network, VariableId node, int first_auxiliary, Context& context)
+      : network_(network),
+        node_(node),
+        parents_(network.parents(node)),
+        shape_(network.shape(node)),
+        first_auxiliary_(first_auxiliary),
+        context_(context) {
+    result_.memory = Reservation(context.memory());
+  }
+
+  Decomposition take() { return std::move(result_); }
+
+  void expand_outcomes(const Deterministic& deterministic) {
+    const std::span<double> values = add_factor(family(), shape_.cells());
+    for (std::size_t row = 0; row < deterministic.outcomes.size(); ++row) {
+      values[row * shape_.states + deterministic.outcomes[row]] = 1;
+    }
+  }
+
+  /// Each link holds the most dominant proposal so far.
+  void chain_causes(const Noisy& noisy, std::span<const int> depths) {
+    std::vector<int>& causes = result_.causes;
+    causes.resize(parents_.size());
+    std::iota(causes.begin(), causes.end(), 0);
+    std::ranges::sort(causes, {}, [&](int cause) { return depths[parents_[cause]]; });
+    const std::size_t states = shape_.states;
+    const auto link = [&](std::size_t next) {
+      return next == causes.size() ? node_ : add_auxiliary(states, parents_[causes[next]]);
+    };
+    int held = link(0);
+    std::ranges::copy(noisy.leak, add_factor({held}, shape_.states).begin());
+    for (std::size_t index = 0; index < causes.size(); ++index) {
+      const std::vector<double>& effects = noisy.effects[causes[index]];
+      const int next = link(index + 1);
+      const std::span<double> values =
+          add_factor({parents_[causes[index]], held, next}, 1.0 * effects.size() * states);
+      for (std::size_t row = 0; row < effects.size(); row += states) {
+        for (std::size_t rank = 0; rank < states; ++rank) {
+          double* outcomes = &values[(row + noisy.dominance[rank]) * states];
+          for (std::size_t proposed = 0; proposed < states; ++proposed) {
+            outcomes[noisy.dominance[std::max(rank, proposed)]] +=
+                effects[row + noisy.dominance[proposed]];
+          }
+        }
+        context_.poll();
+      }
+      held = next;
+    }
+  }
+
+  void split_graph(const DecisionGraph& graph) {
+    std::vector<double> paths(graph.splits.size(), 0);
+    std::vector<int> heights(graph.splits.size(), 0);
+    for (std::size_t split = graph.splits.size(); split-- > 0;) {
+      for (const int branch : distinct(graph.splits[split].branches)) {
+        paths[split] += branch < 0 ? 1 : paths[branch];
+        heights[split] = std::max(heights[split], branch < 0 ? 1 : heights[branch] + 1);
+      }
+    }
+    if (graph.splits.empty()) return add_leaves(graph, {}, {0});
+    const double per_path = std::accumulate(shape_.parent_states.begin(),
+                                            shape_.parent_states.end(), 1.0 * shape_.states);
+    if (shape_.cells() <= std::max(always_expanded_cells, paths[0] * per_path) &&
+        shape_.cells() <= 1e6) {
+      return expand_graph(graph);
+    }
+    // Shared splits can multiply the paths without limit.
+    const std::size_t tree_paths = graph.splits.size() + graph.leaves.size() / shape_.states;
+    paths[0] <= 2.0 * static_cast<double>(tree_paths) ? star_paths(graph, paths)
+                                                      : chain_levels(graph, heights);
+  }
+
+ private:
+  static std::vector<int> distinct(std::vector<int> values) {
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    return values;
+  }
+
+  std::vector<int> family() const {
+    std::vector<int> scope = parents_;
+    scope.push_back(node_);
+    return scope;
+  }
+
+  int add_auxiliary(std::size_t size, VariableId before) {
+    result_.auxiliaries.push_back({static_cast<int>(size), before});
+    return first_auxiliary_ + static_cast<int>(result_.auxiliaries.size()) - 1;
+  }
+
+  std::span<double> add_factor(std::vector<int> scope, double cells) {
+    context_.poll();
+    result_.memory.resize(
+        static_cast<double>(result_.memory.bytes()) + 128 + cells * sizeof(double),
+        "the factors of " + network_.variable(node_).name);
+    result_.factors.push_back(
+        {std::move(scope), std::vector<double>(static_cast<std::size_t>(cells))});
+    return result_.factors.back().values;
+  }
+
+  /// The last factor: the node given variables that select one of `leaves`.
+  void add_leaves(const DecisionGraph& graph, std::vector<int> scope, std::vector<int> leaves) {
+    scope.push_back(node_);
+    const std::size_t states = shape_.states;
+    auto row = add_factor(std::move(scope), 1.0 * leaves.size() * states).begin();
+    for (const int leaf : leaves) row = std::copy_n(&graph.leaves[leaf * states], states, row);
+    result_.leaves = std::move(leaves);
+  }
+
+  void expand_graph(const DecisionGraph& graph) {
+    std::vector<int> leaves;
+    std::vector<State> states(parents_.size(), 0);
+    do {
+      leaves.push_back(leaf_of(graph, states));
+      context_.poll();
+    } while (shape_.advance(states));
+    add_leaves(graph, parents_, std::move(leaves));
+  }
+
+  /// One auxiliary variable names the path taken, and each parent rules out those it contradicts.
+  void star_paths(const DecisionGraph& graph, std::span<const double> paths) {
+    const auto count = static_cast<std::size_t>(paths[0]);
+    const int path = add_auxiliary(count, node_);
+    std::map<int, std::span<double>> fits;
+    std::vector<int> leaves(count);
+    // The paths through one visit of a split are numbered consecutively.
+    std::vector<std::pair<int, std::size_t>> visits{{0, 0}};
+    while (!visits.empty()) {
+      const DecisionGraph::Split& split = graph.splits[visits.back().first];
+      std::size_t first = visits.back().second;
+      visits.pop_back();
+      std::span<double>& fit = fits[split.parent];
+      if (fit.empty()) {
+        fit = add_factor({parents_[split.parent], path}, 1.0 * split.branches.size() * count);
+        std::ranges::fill(fit, 1);
+      }
+      for (const int branch : distinct(split.branches)) {
+        const std::size_t below = branch < 0 ? 1 : static_cast<std::size_t>(paths[branch]);
+        for (std::size_t state = 0; state < split.branches.size(); ++state) {
+          if (split.branches[state] != branch) std::fill_n(&fit[state * count + first], below, 0);
+        }
+        if (branch < 0) leaves[first] = ~branch;
+        if (branch >= 0) visits.emplace_back(branch, first);
+        first += below;
+        context_.poll();
+      }
+    }
+    add_leaves(graph, {path}, std::move(leaves));
+  }
+
+  /// Each link holds the split or leaf reached so far, and moves on all that test one parent.
+  void chain_levels(const DecisionGraph& graph, std::span<const int> heights) {
+    std::vector<int> reached{0};
+    std::vector<int> held;
+    while (reached.back() >= 0) {
+      const int highest =
+          *std::ranges::max_element(reached, {}, [&](int at) { return at < 0 ? 0 : heights[at]; });
+      const int parent = graph.splits[highest].parent;
+      const Reservation memory = context_.reserve(
+          8.0 * reached.size() * shape_.parent_states[parent], "a decision diagram");
+      std::vector<int> moves;
+      for (State state = 0; state < shape_.parent_states[parent]; ++state) {
+        for (const int at : reached) {
+          const bool tests = at >= 0 && graph.splits[at].parent == parent;
+          moves.push_back(tests ? graph.splits[at].branches[state] : at);
+        }
+      }
+      if (!held.empty()) result_.auxiliaries.back().before = parents_[parent];
+      reached = distinct(moves);
+      const int next = add_auxiliary(reached.size(), node_);
+      held.insert(held.begin(), parents_[parent]);
+      held.push_back(next);
+      const std::span<double> values = add_factor(held, 1.0 * moves.size() * reached.size());
+      for (std::size_t row = 0; row < moves.size(); ++row) {
+        values[row * reached.size() +
+               (std::ranges::lower_bound(reached, moves[row]) - reached.begin())] = 1;
+      }
+      held = {next};
+    }
+    for (int& leaf : reached) leaf = ~leaf;
+    add_leaves(graph, held, std::move(reached));
+  }
+
+  const Network& network_;
+  VariableId node_;
+  const std::vector<VariableId>& parents_;
+  const FamilyShape& shape_;
+  int first_auxiliary_;
+  Context& context_;
+  Decomposition result_;
+};
+
+/// A link that keeps its state shares its posterior among the proposals that do not dominate it.
+std::vector<double> proposal_posteriors(const Noisy& noisy, std::span<const double> effects,
+                                        std::span<const double> link) {
+  const std::size_t states = noisy.dominance.size();
+  std::vector<double> proposals(effects.size(), 0);
+  for (std::size_t row = 0; row < effects.size(); row += states) {
+    double dominated = 0;
+    for (std::size_t rank = 0; rank < states; ++rank) {
+      const State held = noisy.dominance[rank];
+      const double* outcomes = &link[(row + held) * states];
+      dominated += effects[row + held];
+      for (std::size_t proposed = 0; proposed < states; ++proposed) {
+        const State state = noisy.dominance[proposed];
+        if (proposed > rank) {
+          proposals[row + state] += outcomes[state];
+        } else if (dominated > 0) {
+          proposals[row + state] += outcomes[held] * effects[row + state] / dominated;
+        }
+      }
+    }
+  }
+  return proposals;
+}
+
+}  // namespace
+
+Decomposition decompose(const Network& network, VariableId node, std::span<const int> depths,
+                        int first_auxiliary, Context& context) {
+  Decomposer decomposer(network, node, first_auxiliary, context);
+  const Distribution& distribution = network.node(node).distribution;
+  if (const auto* noisy = std::get_if<Noisy>(&distribution)) {
+    decomposer.chain_causes(*noisy, depths);
+  } else if (const auto* graph = std::get_if<DecisionGraph>(&distribution)) {
+    decomposer.split_graph(*graph);
+  } else {
+    decomposer.expand_outcomes(std::get<Deterministic>(distribution));
+  }
+  return decomposer.take();
+}
+
+std::vector<double> parameter_posteriors(const Node& node, const Decomposition& decomposition,
+                                         std::span<const std::vector<double>> factors) {
+  std::vector<double> posteriors;
+  if (const auto* noisy = std::get_if<Noisy>(&node.distribution)) {
+    std::vector<std::vector<double>> rows(noisy->effects.size());
+    for (std::size_t link = 0; link < rows.size(); ++link) {
+      const int cause = decomposition.causes[link];
+      rows[cause] = proposal_posteriors(*noisy, noisy->effects[cause], factors[link + 1]);
+    }
+    rows.push_back(factors.front());
+    for (const auto& row : rows) posteriors.insert(posteriors.end(), row.begin(), row.end());
+  } else if (const auto* graph = std::get_if<DecisionGraph>(&node.distribution)) {
+    const std::size_t states = node.variable.states.size();
+    posteriors.resize(graph->leaves.size());
+    for (std::size_t cell = 0; cell < factors.back().size(); ++cell) {
+      posteriors[decomposition.leaves[cell / states] * states + cell % states] +=
+          factors.back()[cell];
+    }
+  }
+  return posteriors;
+}
+
+}  // namespace bayes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "network/network.hpp"
+
+namespace bayes {
+
+/// A compact distribution as dense factors. Their product, summed over the auxiliary variables, is
+/// the distribution; maximising over those variables instead would be wrong.
+struct Decomposition {
+  struct Factor {
+    /// The last variable varies fastest.
+    std::vector<int> scope;
+    std::vector<double> values;
+  };
+  struct Auxiliary {
+    int size;
+    /// The variable just before which it is best eliminated when parents go in their order.
+    VariableId before;
+  };
+
+  std::vector<Auxiliary> auxiliaries;
+  std::vector<Factor> factors;
+  /// For a noisy node, the position of the parent in each factor after the leak's.
+  std::vector<int> causes;
+  /// For a decision graph, the leaf of each row of the last factor.
+  std::vector<int> leaves;
+  Reservation memory;
+};
+
+/// A noisy node becomes a chain that takes in one parent at a time, by ascending `depths`. A
+/// decision graph becomes a star around its paths, a chain over its levels or a table, whichever is
+/// smallest. Auxiliary variables are numbered from `first_auxiliary`.
+Decomposition decompose(const Network& network, VariableId node, std::span<const int> depths,
+                        int first_auxiliary, Context& context);
+
+/// Turns the posterior of each factor into that of each parameter, laid out like
+/// `Statistics::counts`.
+std::vector<double> parameter_posteriors(const Node& node, const Decomposition& decomposition,
+                                         std::span<const std::vector<double>> factors);
+
+}  // namespace bayes

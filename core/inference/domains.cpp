@@ -1,0 +1,119 @@
+#include "inference/domains.hpp"
+
+namespace bayes {
+namespace {
+
+std::uint64_t state_bit(std::size_t state) {
+  return std::uint64_t{1} << (state % 64);
+}
+
+std::uint64_t first_state_bits(int count) {
+  return count >= 64 ? ~std::uint64_t{0} : state_bit(count) - 1;
+}
+
+}  // namespace
+
+Domains::Domains(const FactorGraph& graph)
+    : graph_(&graph),
+      states_(graph.variables(), unobserved),
+      entries_(graph.variables()),
+      statuses_(graph.factors(), Status::excluded) {}
+
+void Domains::reset(int variable, State state) {
+  const int size = graph_->size(variable);
+  states_[variable] = size == 1 ? 0 : state;
+  entries_[variable] = {state == unobserved ? first_state_bits(size) : state_bit(state), size};
+}
+
+bool Domains::keep_first(int variable, int count) {
+  entries_[variable].limit = count;
+  return restrict_to(variable, first_state_bits(count));
+}
+
+bool Domains::weigh(int variable, std::span<const double> weights) {
+  entries_[variable].likelihood = weights;
+  std::uint64_t mask = 0;
+  for (std::size_t state = 0; state < weights.size(); ++state) {
+    if (weights[state] > 0) mask |= state_bit(state);
+  }
+  return restrict_to(variable, mask);
+}
+
+bool Domains::restrict_to(int variable, std::uint64_t mask) {
+  Entry& entry = entries_[variable];
+  entry.mask &= mask;
+  const State first = std::countr_zero(entry.mask);
+  if (std::has_single_bit(entry.mask) && first + 64 >= entry.limit) states_[variable] = first;
+  return entry.mask != 0;
+}
+
+bool Domains::narrow(std::span<const int> factors, Context& context) {
+  for (const int factor : included_) statuses_[factor] = Status::excluded;
+  included_.clear();
+  for (const int factor : factors) {
+    if (!graph_->factor(factor).has_zeros) continue;
+    statuses_[factor] = Status::queued;
+    included_.push_back(factor);
+  }
+  queue_ = included_;
+  for (std::size_t next = 0; next < queue_.size(); ++next) {  // NOLINT(*-loop-convert): it grows.
+    const int factor = queue_[next];
+    if (!revise(factor, context)) return false;
+    statuses_[factor] = Status::settled;
+    if (next % 16 == 15) context.poll();
+  }
+  return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a table has fewer than 32 variables of several states.
+std::uint64_t Domains::find_supports(std::size_t depth, const std::uint64_t* rows,
+                                     std::uint64_t allowed, Context& context) {
+  Loop& loop = loops_[depth];
+  std::uint64_t reached = 0;
+  std::uint64_t supported = 0;
+  const bool innermost = depth + 1 == loops_.size();
+  if (!innermost) context.poll();
+  for_each_state(loop.variable, [&](State state) {  // NOLINT(misc-no-recursion)
+    const std::uint64_t* row = rows + state * loop.row_stride;
+    const std::uint64_t found =
+        innermost ? *row & allowed : find_supports(depth + 1, row, allowed, context);
+    reached |= found;
+    supported |= found != 0 ? state_bit(state) : 0;
+  });
+  loop.supported |= supported;
+  return reached;
+}
+
+bool Domains::revise(int factor, Context& context) {
+  const std::span<const FactorGraph::Member> members = graph_->members(factor);
+  const int last = members.back().variable;
+  const std::uint32_t row_size = graph_->size(last);
+  const std::uint64_t* rows = graph_->supports(factor).data();
+  loops_.clear();
+  for (const auto& member : members.first(members.size() - 1)) {
+    const std::size_t row_stride = member.stride / row_size;
+    if (is_fixed(member.variable)) {
+      rows += states_[member.variable] * row_stride;
+    } else {
+      loops_.push_back({member.variable, row_stride, 0});
+    }
+  }
+  const std::uint64_t allowed = entries_[last].mask;
+  const std::uint64_t reached =
+      loops_.empty() ? *rows & allowed : find_supports(0, rows, allowed, context);
+  if (reached == 0) return false;
+
+  loops_.push_back({last, 0, reached});
+  for (const Loop& loop : loops_) {
+    if (loop.supported == entries_[loop.variable].mask) continue;
+    restrict_to(loop.variable, loop.supported);
+    for (const int other : graph_->factors_with(loop.variable)) {
+      if (statuses_[other] != Status::settled) continue;
+      statuses_[other] = Status::queued;
+      queue_.push_back(other);
+    }
+  }
+  return true;
+}
+
+}  // namespace bayes

@@ -1,0 +1,124 @@
+#include "inference/factor_graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/triangulation.hpp"
+
+namespace bayes {
+namespace {
+
+/// Per member of a scope, here and in the scratch space of the graph's users.
+constexpr double bytes_per_member = 160;
+
+std::vector<int> places_in(std::span<const int> order) {
+  std::vector<int> places(order.size());
+  for (int place = 0; place < std::ssize(order); ++place) places[order[place]] = place;
+  return places;
+}
+
+}  // namespace
+
+FactorGraph::FactorGraph(const Network& network, Context& context)
+    : network_(&network), memory_(context.memory()) {
+  build(context);
+}
+
+bool FactorGraph::refresh(Context& context) {
+  const std::vector<int> sizes = sizes_;
+  const Lists<int> scopes = scopes_;
+  build(context);
+  bool same = sizes == sizes_ && scopes.size() == scopes_.size();
+  for (int index = 0; same && index < scopes.size(); ++index) {
+    same = std::ranges::equal(scopes[index], scopes_[index]);
+  }
+  if (!same) ranks_.clear();
+  return same;
+}
+
+void FactorGraph::build(Context& context) {
+  const Network& network = *network_;
+  sizes_.clear();
+  factors_.clear();
+  scopes_.clear();
+  members_.clear();
+  supports_.clear();
+  with_zeros_.clear();
+  decompositions_.clear();
+  decompositions_.resize(network.size());
+  ranges_.resize(network.size());
+
+  const std::vector<int> depths = places_in(network.topological_order());
+  std::vector<int> sweep_keys;
+  for (VariableId node = 0; node < network.size(); ++node) {
+    sizes_.push_back(network.states(node));
+    sweep_keys.push_back(2 * depths[node] + 1);
+  }
+  std::vector<int> family;
+  for (const VariableId node : network.topological_order()) {
+    const int first = factors();
+    if (const auto* table = std::get_if<Table>(&network.node(node).distribution)) {
+      family = network.parents(node);
+      family.push_back(node);
+      add_factor(node, family, table->probabilities, context);
+    } else {
+      decompositions_[node] = decompose(network, node, depths, variables(), context);
+      for (const auto& auxiliary : decompositions_[node].auxiliaries) {
+        sizes_.push_back(auxiliary.size);
+        sweep_keys.push_back(2 * depths[auxiliary.before]);
+      }
+      for (const auto& part : decompositions_[node].factors) {
+        add_factor(node, part.scope, part.values, context);
+      }
+    }
+    ranges_[node] = {first, factors() - first};
+  }
+  holders_ = invert(scopes_, variables());
+
+  std::vector<int> sweep(variables());
+  std::iota(sweep.begin(), sweep.end(), 0);
+  std::ranges::stable_sort(sweep, {}, [&](int variable) { return sweep_keys[variable]; });
+  sweep_ranks_ = places_in(sweep);
+}
+
+void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
+                             std::span<const double> values, Context& context) {
+  context.poll();
+  const bool has_zeros = std::ranges::find(values, 0.0) != values.end();
+  const std::size_t states = sizes_[scope.back()];
+  const std::size_t rows = has_zeros ? values.size() / states : 0;
+  const double bytes =
+      bytes_per_member * static_cast<double>(scopes_.items().size() + scope.size()) +
+      16.0 * static_cast<double>(supports_.items().size() + rows);
+  if (bytes > static_cast<double>(memory_.bytes())) memory_.resize(1.1 * bytes, "exact inference");
+
+  if (has_zeros) with_zeros_.push_back(factors());
+  factors_.push_back({values, owner, has_zeros});
+  scopes_.add(scope);
+  auto stride = static_cast<std::uint32_t>(values.size());
+  for (const int variable : scope) {
+    stride /= sizes_[variable];
+    members_.push({variable, stride});
+  }
+  members_.close();
+
+  const double* value = values.data();
+  for (std::uint64_t& support : supports_.extend(rows)) {
+    support = 0;
+    for (std::size_t state = 0; state < states; ++state) {
+      support |= static_cast<std::uint64_t>(*value++ != 0) << (state % 64);
+    }
+    context.poll();
+  }
+  supports_.close();
+}
+
+std::span<const int> FactorGraph::ranks(Context& context) {
+  if (ranks_.empty()) {
+    const EliminationEffort effort{.attempts = 3, .work_per_cell = 10};
+    ranks_ = places_in(search_elimination({sizes_, scopes_}, effort, context).order);
+  }
+  return ranks_;
+}
+
+}  // namespace bayes

@@ -1,0 +1,165 @@
+#include "inference/plan_runner.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <numeric>
+
+namespace bayes {
+
+std::size_t PlanRunner::anchor_of(const ComponentPlan& plan, int leaf,
+                                  std::span<const State> states) const {
+  std::size_t cell = 0;
+  for (const auto& member : plan.anchors[leaf]) {
+    cell += static_cast<std::size_t>(states[member.variable]) * member.stride;
+  }
+  return cell;
+}
+
+std::span<const double> PlanRunner::source_of(const ComponentPlan& plan, int leaf,
+                                              std::span<const State> states) const {
+  const auto [source, index] = plan.leaves[leaf];
+  if (source == ComponentPlan::Source::toggle) return {};
+  const bool is_factor = source == ComponentPlan::Source::factor;
+  return (is_factor ? graph_->factor(index).values : domains_->likelihood(index))
+      .subspan(anchor_of(plan, leaf, states));
+}
+
+void PlanRunner::load(Scale scale) {
+  log_divisor_ = 0;
+  for (int leaf = 0; leaf < std::ssize(plan_->leaves); ++leaf) {
+    const std::span<double> cells = executor_.values(leaf + 1);
+    const std::span<const double> source = source_of(*plan_, leaf, states_);
+    const std::uint32_t* offset = plan_->offsets[leaf].data();
+    if (source.empty()) {
+      std::ranges::fill(cells, 1);
+    } else {
+      for (double& cell : cells) cell = source[*offset++];
+    }
+    if (scale == Scale::logarithmic) {
+      for (double& cell : cells) cell = std::log(cell);
+    }
+    if (plan_->leaves[leaf].source != ComponentPlan::Source::likelihood) continue;
+    const double largest = std::ranges::max(domains_->likelihood(plan_->leaves[leaf].index));
+    const double logarithm = std::log(largest);
+    for (double& cell : cells) cell = scale == Scale::linear ? cell / largest : cell - logarithm;
+    log_divisor_ += logarithm;
+  }
+}
+
+double PlanRunner::run(const ComponentPlan& plan, std::span<const State> states, ReturnPass pass,
+                       Context& context, Scale scale) {
+  plan_ = &plan;
+  states_ = states;
+  const auto collect = [&](Scale chosen) {
+    executor_.start(plan.plan, chosen, pass, context);
+    load(chosen);
+    executor_.collect(context);
+  };
+  collect(scale);
+  if (scale == Scale::linear) {
+    const double total = executor_.total();
+    if (total >= smallest_safe_total) return std::log(total) + log_divisor_;
+    if (total == 0 && std::fetestexcept(FE_UNDERFLOW) == 0) return log_zero;
+    collect(Scale::logarithmic);
+    std::feclearexcept(FE_UNDERFLOW);
+  }
+  return executor_.total() + log_divisor_;
+}
+
+void PlanRunner::add_marginals(std::span<double* const> outputs, double weight, Context& context) {
+  const Plan& plan = plan_->plan;
+  const int positions = static_cast<int>(plan.sizes.size());
+  for (int position = 0; position < positions; ++position) {
+    if (outputs[plan_->variables[position]] != nullptr) executor_.want(plan_->homes[position]);
+  }
+  executor_.distribute(context);
+
+  for (const int variable : plan_->fixed) {
+    if (outputs[variable] != nullptr) outputs[variable][states_[variable]] += weight;
+  }
+  for (int position = 0; position < positions; ++position) {
+    double* output = outputs[plan_->variables[position]];
+    if (output == nullptr) continue;
+    const std::span<const double> beliefs = executor_.beliefs(plan_->homes[position]);
+    std::size_t run = 1;
+    for (const int later : plan.scopes[plan_->homes[position]]) {
+      if (later > position) run *= plan.sizes[later];
+    }
+    const std::span<const State> states = plan_->states[position];
+    const std::size_t period = run * states.size();
+    for (std::size_t place = 0; place < states.size(); ++place) {
+      double total = 0;
+      for (std::size_t cell = place * run; cell < beliefs.size(); cell += period) {
+        total = std::accumulate(&beliefs[cell], &beliefs[cell] + run, total);
+      }
+      output[states[place]] += weight * total;
+    }
+    if (beliefs.size() > 256) context.poll();
+  }
+}
+
+void PlanRunner::add_factor_marginals(std::span<double* const> outputs, double weight,
+                                      Context& context) {
+  const auto output_of = [&](int leaf) {
+    const auto [source, index] = plan_->leaves[leaf];
+    return source == ComponentPlan::Source::factor ? outputs[index] : nullptr;
+  };
+  const int leaves = static_cast<int>(plan_->leaves.size());
+  for (int leaf = 0; leaf < leaves; ++leaf) {
+    if (output_of(leaf) != nullptr) executor_.want(leaf + 1);
+  }
+  executor_.distribute(context);
+  for (int leaf = 0; leaf < leaves; ++leaf) {
+    double* output = output_of(leaf);
+    if (output == nullptr) continue;
+    output += anchor_of(*plan_, leaf, states_);
+    const std::uint32_t* offset = plan_->offsets[leaf].data();
+    for (const double belief : executor_.beliefs(leaf + 1)) output[*offset++] += weight * belief;
+  }
+}
+
+void PlanRunner::add_root(std::span<const std::size_t> strides, double* output, double weight,
+                          Context& context) {
+  const Plan& plan = plan_->plan;
+  const std::span<const int> scope = plan.scopes[plan.root()];
+  const std::span<const double> root = executor_.values(plan.root());
+  const double total = executor_.total();
+  const bool linear = executor_.scale() == Scale::linear;
+  for (std::size_t cell = 0; cell < root.size(); ++cell) {
+    std::size_t rest = cell;
+    std::size_t place = 0;
+    for (std::size_t index = scope.size(); index-- > 0;) {
+      const std::span<const State> states = plan_->states[scope[index]];
+      place += states[rest % states.size()] * strides[index];
+      rest /= states.size();
+    }
+    output[place] += weight * (linear ? root[cell] / total : std::exp(root[cell] - total));
+    context.poll();
+  }
+}
+
+void PlanRunner::trace(std::span<State> states, Random* random) {
+  const Plan& plan = plan_->plan;
+  choices_.resize(plan.sizes.size());
+  for (std::size_t index = plan.steps.size(); index-- > 0;) {
+    const Plan::Step& step = plan.steps[index];
+    if (step.variable == Plan::none) continue;
+    if (random == nullptr && step.reduction == Reduction::sum) break;
+    const std::span<double> weights = executor_.choices(step, choices_);
+    int choice = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+    if (random != nullptr) {
+      if (const double largest = weights[choice]; executor_.scale() == Scale::logarithmic) {
+        for (double& weight : weights) weight = std::exp(weight - largest);
+      }
+      choice = random->choose(weights, std::accumulate(weights.begin(), weights.end(), 0.0));
+    }
+    choices_[step.variable] = choice;
+    const int variable = plan_->variables[step.variable];
+    if (variable < std::ssize(states)) states[variable] = plan_->states[step.variable][choice];
+  }
+  for (const int variable : plan_->fixed) {
+    if (variable < std::ssize(states)) states[variable] = states_[variable];
+  }
+}
+
+}  // namespace bayes

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "inference/component_solver.hpp"
+#include "inference/row_solver.hpp"
+
+namespace bayes {
+
+/// Plans for the pieces that recur, in a table of fixed size. A piece is stored the second time
+/// that it is met, so that those that never return cost no copy.
+class PlanCache {
+ public:
+  explicit PlanCache(Context& context) : memory_(context.memory()) {}
+
+  const ComponentPlan* find(std::span<const int> key);
+  /// For the key that was last not found.
+  void offer(std::span<const int> key, const ComponentPlan& plan, Context& context);
+
+ private:
+  struct Entry {
+    std::vector<int> key;
+    ComponentPlan plan;
+    std::size_t bytes;
+  };
+  struct Slot {
+    std::uint64_t last_missed = 0;
+    std::unique_ptr<Entry> entry;
+  };
+
+  Reservation memory_;
+  std::vector<Slot> slots_;
+  std::uint64_t hash_ = 0;
+};
+
+/// Solves one piece of a row at a time. Each solving call returns the log of the piece's weight.
+class PieceSolver {
+ public:
+  PieceSolver(FactorGraph& graph, Context& context);
+
+  /// Starts on a row. Only the factors of `relevant` nodes count; all do when it is empty.
+  void start(std::span<const State> row, std::span<const std::uint8_t> relevant = {});
+  const ComponentFinder& finder() const { return finder_; }
+  /// Moves to the piece of a missing variable that is in no earlier piece of this row.
+  const Component& select(int member);
+
+  double log_total(Context& context);
+  /// `outputs` are per variable, and `counts` per factor; null where nothing is wanted.
+  double add_marginals(std::span<double* const> outputs, Context& context);
+  double add_counts(std::span<double* const> counts, double weight, Context& context);
+  /// `selected` is per variable of the graph. `filled` may be the row itself. A draw fills every
+  /// variable of the piece, and restricts only the selected ones to the allowed states.
+  double fill_likeliest(std::span<State> filled, std::span<const std::uint8_t> selected,
+                        FillStates allowed, Context& context);
+  double fill_random(std::span<State> filled, std::span<const std::uint8_t> selected,
+                     FillStates allowed, Random& random, Context& context);
+
+  /// Whether the piece's marginals cost so much that it pays to split them by target.
+  bool is_costly(Context& context);
+
+  /// Writes the product of the relevant factors of `variable` for each of its states, normalised,
+  /// and multiplies `total` by their sum. False when one of
+  /// those factors has another missing variable.
+  bool weigh_alone(int variable, std::span<double> weights, LogProduct& total);
+
+ private:
+  struct Slice {
+    int factor;
+    std::uint32_t cell;
+    std::uint32_t stride;
+  };
+
+  int allowed_states(int variable, std::span<const std::uint8_t> selected,
+                     FillStates allowed) const;
+  /// For a piece of one variable.
+  double weigh_single(int states);
+  bool reset_domains(std::span<const std::uint8_t> selected, FillStates allowed);
+  /// A plan that serves every row with this piece, unless it would be a large one.
+  const ComponentPlan* shared_plan(const PlanRequest& request, FillStates allowed,
+                                   Context& context);
+  /// False when the piece is impossible.
+  bool narrow(std::span<const std::uint8_t> selected, FillStates allowed, Context& context);
+  /// It has no plan when the piece is impossible.
+  Task prepare(const PlanRequest& request, FillStates allowed, Context& context);
+
+  FactorGraph* graph_;
+  ComponentFinder finder_;
+  ComponentSolver solver_;
+  PlanCache cache_;
+  std::span<const State> row_;
+  std::span<const std::uint8_t> relevant_;
+  Component piece_;
+  std::vector<int> key_;
+  std::vector<Slice> slices_;
+  std::vector<double> weights_;
+};
+
+}  // namespace bayes
