@@ -39,7 +39,7 @@ void ByteDictionary::clear() {
 }
 
 bool ByteDictionary::place(const Entry& entry) {
-  const std::size_t home = slot_of({entry.first, entry.second, entry.length});
+  const std::size_t home = finder().slot_of({entry.first, entry.second, entry.length});
   std::size_t slot = home;
   while (entries_[slot].value != absent) slot = (slot + 1) & (entries_.size() - 1);
   entries_[slot] = entry;

@@ -24,32 +24,52 @@ struct ByteKey {
   static ByteKey of_padded(const char* bytes, std::uint32_t length) {
     static constexpr std::array<std::int8_t, 2 * inline_bytes> ones_then_zeros = {
         -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    std::uint64_t words[2];
-    std::uint64_t masks[2];
-    std::memcpy(words, bytes, inline_bytes);
-    std::memcpy(masks, &ones_then_zeros[inline_bytes - length], inline_bytes);
-    return {words[0] & masks[0], words[1] & masks[1], length};
+    const std::int8_t* mask = ones_then_zeros.data() + inline_bytes - length;
+    return {word_at(bytes) & word_at(mask), word_at(bytes + 8) & word_at(mask + 8), length};
+  }
+
+ private:
+  static std::uint64_t word_at(const void* bytes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
   }
 };
 
 /// Maps a column's raw values to small numbers, once per cell of a scan. Small dictionaries are
 /// kept free of collisions, so that a look-up has no branch to mispredict.
 class ByteDictionary {
+  struct Entry;
+
  public:
   static constexpr int absent = -1;
 
-  ByteDictionary() { clear(); }
+  /// What a look-up needs, for a loop to keep in registers. Valid until the dictionary changes.
+  struct Finder {
+    const Entry* entries;
+    std::uint64_t multiplier;
+    int shift;
 
-  int find(const ByteKey& key) const {
-    for (std::size_t slot = slot_of(key);; slot = (slot + 1) & (entries_.size() - 1)) {
-      const Entry& entry = entries_[slot];
-      const std::uint64_t differences =
-          (entry.first ^ key.first) | (entry.second ^ key.second) | (entry.length ^ key.length);
-      if (differences == 0 || entry.value == absent) [[likely]] {
-        return entry.value;
+    std::size_t slot_of(const ByteKey& key) const {
+      return ((key.first + key.second * 0x9e3779b97f4a7c15) * multiplier) >> shift;
+    }
+
+    int find(const ByteKey& key) const {
+      for (std::size_t slot = slot_of(key);; slot = (slot + 1) & (~std::uint64_t{0} >> shift)) {
+        const Entry& entry = entries[slot];
+        if (entry.first == key.first && entry.second == key.second && entry.length == key.length)
+            [[likely]] {
+          return entry.value;
+        }
+        if (entry.value == absent) return absent;
       }
     }
-  }
+  };
+
+  ByteDictionary() { clear(); }
+
+  Finder finder() const { return {entries_.data(), multiplier_, shift_}; }
+  int find(const ByteKey& key) const { return finder().find(key); }
 
   /// The key is new, and `value` is not negative.
   void insert(const ByteKey& key, int value);
@@ -66,9 +86,6 @@ class ByteDictionary {
     std::int32_t value = absent;
   };
 
-  std::size_t slot_of(const ByteKey& key) const {
-    return ((key.first + key.second * 0x9e3779b97f4a7c15) * multiplier_) >> shift_;
-  }
   /// False if it collided.
   bool place(const Entry& entry);
   bool rebuild(std::size_t slots);

@@ -185,6 +185,7 @@ void ColumnBuilder::finish() {
     } else {
       rank_labels();
     }
+    result_.codes = Column(final_codes_[null_code], 0);
   }
   texts_ = {};
 }
@@ -192,19 +193,6 @@ void ColumnBuilder::finish() {
 std::size_t ColumnBuilder::bytes_per_row() const {
   if (mode_ != Mode::codes) return mode_ == Mode::numbers ? sizeof(double) : 0;
   return Column::bytes_per_row(final_codes_[null_code]);
-}
-
-RawColumn ColumnBuilder::make_column(std::size_t rows, Context& context) const {
-  RawColumn column{
-      .info = result_.info,
-      .labels = result_.labels,
-      .numbers = result_.numbers,
-      .dense = result_.dense,
-      .unreadable = result_.unreadable,
-      .memory = context.reserve(static_cast<double>(rows * bytes_per_row()), "the source's rows")};
-  if (mode_ == Mode::numbers) column.numbers.resize(rows);
-  if (mode_ == Mode::codes) column.codes = Column(final_codes_[null_code], rows);
-  return column;
 }
 
 void ColumnBuilder::fill(RawColumn& column, std::size_t first_row, const ColumnBlock& block) const {

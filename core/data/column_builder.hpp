@@ -54,8 +54,8 @@ class ColumnBuilder {
   /// Call after the last batch, and before those below.
   void finish();
   std::size_t bytes_per_row() const;
-  /// A column of that many rows, to be filled with `fill`.
-  RawColumn make_column(std::size_t rows, Context& context) const;
+  /// The column without its rows.
+  const RawColumn& outline() const { return result_; }
   void fill(RawColumn& column, std::size_t first_row, const ColumnBlock& block) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "data/raw_table.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -49,6 +50,12 @@ std::optional<std::string> encode_into(Column& states, const RawColumn& column,
   for (const double number : column.numbers) recoded.push_back(state_of_number(number));
   recoded.push_back(variable.null_state);
   for (State& state : recoded) state = state == unobserved ? variable.size() : state;
+  State next = 0;
+  if (variable.size() == column.codes.states() &&
+      std::ranges::all_of(recoded, [&](State state) { return state == next++; })) {
+    states = column.codes;
+    return unseen;
+  }
   column.codes.visit([&](auto from) {
     states.edit([&](auto to) {
       for (std::size_t row = 0; row < to.size(); ++row) to[row] = recoded[from[row]];

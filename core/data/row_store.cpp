@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/row_selection.hpp"
 
 namespace bayes {
 namespace {
@@ -128,7 +129,7 @@ RawTable RowStore::make_table(std::size_t rows, Context& context) const {
   table.weights.resize(weighted_ ? rows : 0);
   for (const ColumnBuilder& column : columns_) {
     context.poll();
-    table.columns.push_back(column.make_column(rows, context));
+    table.columns.push_back(blank_like(column.outline(), rows, context));
   }
   return table;
 }

@@ -139,16 +139,6 @@ ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context&
   return role;
 }
 
-std::vector<double> code_weights(const Column& column, std::span<const double> weights) {
-  std::vector<double> totals(column.states() + 1);
-  column.visit([&](auto codes) {
-    for (std::size_t row = 0; row < codes.size(); ++row) {
-      totals[codes[row]] += weights.empty() ? 1 : weights[row];
-    }
-  });
-  return totals;
-}
-
 Variable category_variable(const RawColumn& column, const RawTable& table, Context& context) {
   Variable variable{.name = column.info.name, .type = column.info.type};
   if (!column.info.declared_labels.empty()) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "data/column_builder.hpp"
+#include "data/marginal_table.hpp"
 
 namespace bayes {
 
@@ -15,9 +16,6 @@ struct ColumnRole {
 };
 
 ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context);
-
-/// The weight of each code of a column, that of NULL last.
-std::vector<double> code_weights(const Column& column, std::span<const double> weights);
 
 /// A category with the column's values as states, the rare ones pooled if there are very many.
 Variable category_variable(const RawColumn& column, const RawTable& table, Context& context);

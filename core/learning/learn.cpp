@@ -1,29 +1,61 @@
 #include "learning/learn.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "graph/triangulation.hpp"
+#include "learning/joint_prior.hpp"
 #include "learning/structural_em.hpp"
+#include "learning/tuning.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes {
 namespace {
 
-void warn_if_too_dense(const Dag& dag, const CellBudget& budget, Context& context) {
-  const double cells = budget.cells_of(dag);
-  if (cells <= budget.max_cells) return;
-  context.warning(
-      fmt::format("exact inference on this graph needs {:.3g} cells, more than max_cells ({:.3g})",
-                  cells, budget.max_cells),
-      "Queries with little evidence may be slow or refused. Set max_parents, or use the "
-      "algorithm \"auto\".");
+/// Tuning scores families as the `auto` prior estimates their tables, so it serves only callers who
+/// leave all of that to us.
+bool is_ours_to_tune(const Prepared& prepared, const StructureOptions& structure,
+                     const LearnOptions& options) {
+  const ParameterOptions& parameters = options.parameters;
+  const auto is_hidden = [](const Variable& variable) {
+    return variable.kind == VariableKind::hidden;
+  };
+  const bool infers_nulls =
+      parameters.missing != Missing::drop_rows && parameters.missing != Missing::mode;
+  return structure.algorithm == Algorithm::automatic && !options.score_is_named &&
+         parameters.prior == Prior::back_off && !parameters.prior_strength &&
+         !parameters.distribution && std::ranges::none_of(prepared.variables, is_hidden) &&
+         (infers_nulls || !prepared.data.has_nulls());
 }
 
-Settings describe_search(const StructureOptions& structure) {
+Dag search_as_named(const Prepared& prepared, StructureOptions structure,
+                    const LearnOptions& options, Context& context) {
+  const std::vector<int> states = prepared.data.state_counts();
+  structure.budget.cells_of = [&](const Dag& dag) {
+    return junction_tree_cells(dag, states, context);
+  };
+  structure.score.prior = joint_prior(options.prior_model, prepared.variables, context);
+  Dag dag = learn_structure_with_nulls(prepared.variables, prepared.data, structure,
+                                       options.parameters, context)
+                .dag;
+  const double cells = options.announce ? structure.budget.cells_of(dag) : 0;
+  if (cells > structure.budget.max_cells) {
+    context.warning(
+        fmt::format(
+            "exact inference on this graph needs {:.3g} cells, more than max_cells ({:.3g})", cells,
+            structure.budget.max_cells),
+        "Queries with little evidence may be slow or refused. Set max_parents, or use the "
+        "algorithm \"auto\".");
+  }
+  return dag;
+}
+
+Settings describe_search(const StructureOptions& structure, bool tuned) {
   Settings settings{{"algorithm", std::string(name_of(structure.algorithm, algorithms))},
                     {"seed", static_cast<double>(static_cast<std::int64_t>(structure.seed))}};
   if (uses_score(structure.algorithm)) {
-    settings["score"] = std::string(name_of(structure.score.kind, scores));
+    settings["score"] = std::string(tuned ? "held_out" : name_of(structure.score.kind, scores));
   }
   return settings;
 }
@@ -31,26 +63,30 @@ Settings describe_search(const StructureOptions& structure) {
 }  // namespace
 
 Model learn(const RawTable& table, const LearnOptions& options, Context& context) {
-  const Prepared prepared = prepare(table, options.columns, context);
+  Prepared prepared = prepare(table, options.columns, context);
   if (options.announce) announce(prepared, context);
-  StructureOptions structure = options.structure(prepared.variables, prepared.names);
+  StructureOptions structure = options.structure(prepared.names);
   structure.target = prepared.target;
-  structure.budget.cells_of = [&context, states = prepared.data.state_counts()](const Dag& dag) {
-    return junction_tree_cells(dag, states, context);
-  };
-  const Dag dag = learn_structure_with_nulls(prepared.variables, prepared.data, structure,
-                                             options.parameters, context)
-                      .dag;
-  if (options.announce) warn_if_too_dense(dag, structure.budget, context);
+
+  const bool tuned = is_ours_to_tune(prepared, structure, options);
+  Dag dag;
+  if (tuned) {
+    dag = tune(table, prepared, options.columns, structure, options.parameters, context);
+  } else {
+    if (prepared.target && !options.prior_model)
+      supervise_bins(table, prepared, options.columns, context);
+    dag = search_as_named(prepared, structure, options, context);
+  }
   FittedNetwork fitted =
       fit_parameters(prepared.variables, dag, prepared.data, options.parameters, context);
 
-  const bool is_classifier =
-      structure.algorithm == Algorithm::naive_bayes || structure.algorithm == Algorithm::tan;
-  Provenance provenance{.training_rows = prepared.data.total_weight(),
-                        .origin = is_classifier ? GraphOrigin::predictive : GraphOrigin::learned,
+  const bool predictive = (tuned && prepared.target) ||
+                          structure.algorithm == Algorithm::naive_bayes ||
+                          structure.algorithm == Algorithm::tan;
+  Provenance provenance{.training_rows = fitted.rows,
+                        .origin = predictive ? GraphOrigin::predictive : GraphOrigin::learned,
                         .fixed_arcs = structure.constraints.fixed_arcs(dag),
-                        .settings = describe_search(structure)};
+                        .settings = describe_search(structure, tuned)};
   provenance.settings.merge(fitted.report);
   return in_column_order({std::move(fitted.network), std::move(provenance)}, prepared);
 }

@@ -10,11 +10,13 @@ namespace bayes {
 struct LearnOptions {
   PrepareOptions columns{};
   /// Gives the search's options once the variables are known, since constraints name them.
-  std::function<StructureOptions(const std::vector<Variable>&, const NameIndex&)> structure{};
+  std::function<StructureOptions(const NameIndex&)> structure{};
+  /// The prior of the `bde` score.
+  std::shared_ptr<const Network> prior_model{};
   ParameterOptions parameters{};
-  /// Whether bins and arcs are ours to choose by cross-validation: no algorithm or score is named.
-  bool tune = false;
-  /// Whether to send notices and warnings; folds do not.
+  /// Whether the user named a score, and so wants the graph that is best by it.
+  bool score_is_named = false;
+  /// Whether to send notices and warnings.
   bool announce = true;
 };
 

@@ -22,6 +22,10 @@ struct TrainingInput {
 
   /// Runs the source. Pass the result, with `options`, to `prepare`.
   RawTable read(Context& context) const { return source.read(columns, weight, context); }
+  /// `read`, but with the rows past `resident_bytes` left in a temporary file.
+  RowStore collect(std::size_t resident_bytes, Context& context) const {
+    return source.collect(columns, weight, resident_bytes, context);
+  }
   /// `read`, `prepare` and `announce`.
   Prepared read_prepared(Context& context) const;
 

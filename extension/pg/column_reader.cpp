@@ -29,14 +29,16 @@ void ColumnReader::set(std::size_t row, Datum value) {
   }
 }
 
-int ColumnReader::learn_code(const ByteKey& key, Datum value) {
-  // Endless spellings of NULL would otherwise fill the dictionary without adding a value.
-  const SqlValue read = type_.read(value);
-  const int code = builder_->add_value(read.number, read.text);
-  if (code != ColumnBuilder::null_code || dictionary_.size() < max_states) {
-    dictionary_.insert(key, code);
+void ColumnReader::set_code(std::size_t row, const ByteKey& key, Datum value) {
+  int code = dictionary_.find(key);
+  if (code == ByteDictionary::absent) {
+    const SqlValue read = type_.read(value);
+    code = builder_->add_value(read.number, read.text);
+    // Endless spellings of NULL would otherwise fill the dictionary without adding a value.
+    if (code != ColumnBuilder::null_code || dictionary_.size() < max_states)
+      dictionary_.insert(key, code);
   }
-  return code;
+  codes_[row] = static_cast<std::uint16_t>(code);
 }
 
 double ColumnReader::number_of(Datum value) {

@@ -18,19 +18,16 @@ class ColumnReader {
 
   void set_null(std::size_t row);
   void set(std::size_t row, Datum value);
-  /// `set` for a caller that has made the key already; only while `takes_codes()`.
-  void set_code(std::size_t row, const ByteKey& key, Datum value) {
-    int code = dictionary_.find(key);
-    if (code == ByteDictionary::absent) [[unlikely]] {
-      code = learn_code(key, value);
-    }
-    codes_[row] = static_cast<std::uint16_t>(code);
-  }
+
+  /// While `takes_codes()`, a caller may look known values up itself and write their codes here.
+  /// `set` makes the finder stale.
+  ByteDictionary::Finder finder() const { return dictionary_.finder(); }
+  std::uint16_t* codes() { return codes_.data(); }
 
   void end_batch(std::size_t rows);
 
  private:
-  int learn_code(const ByteKey& key, Datum value);
+  void set_code(std::size_t row, const ByteKey& key, Datum value);
   double number_of(Datum value);
 
   SqlType type_;

@@ -11,15 +11,36 @@ constexpr std::size_t batch_words = (256 << 10) / sizeof(std::uint64_t);
 /// `ByteKey::of_padded` reads past the last value.
 constexpr std::size_t padding_words = 4;
 
-const char* align_to(const char* position, char alignment) {
-  const auto address = reinterpret_cast<std::uintptr_t>(position);
-  return position + (att_align_nominal(address, alignment) - address);
+std::uintptr_t mask_of(const FormData_pg_attribute& column) {
+  return att_align_nominal(1, column.attalign) - 1;
 }
 
-/// The start of a variable-length value: one with a short header is not aligned.
-const char* varlena_start(const char* position, char alignment) {
-  return VARATT_NOT_PAD_BYTE(position) ? position : align_to(position, alignment);
+const char* align_to(const char* position, std::uintptr_t mask) {
+  return position + (-reinterpret_cast<std::uintptr_t>(position) & mask);
 }
+
+// These make the key of the value at `position` and return the position after it, or else null.
+
+template <class Word>
+struct PeekWord {
+  std::uintptr_t alignment_mask;
+
+  const char* operator()(const char* position, ByteKey& key) const {
+    position = align_to(position, alignment_mask);
+    key = ByteKey::of_word(static_cast<Datum>(*reinterpret_cast<const Word*>(position)));
+    return position + sizeof(Word);
+  }
+};
+
+struct PeekVarlena {
+  const char* operator()(const char* position, ByteKey& key) const {
+    // A TOAST pointer's length reads as -1 here, which is large.
+    const std::uint32_t length = VARSIZE_1B(position) - 1U;
+    if (!VARATT_IS_1B(position) || length > ByteKey::inline_bytes) return nullptr;
+    key = ByteKey::of_padded(position + 1, length);
+    return position + 1 + length;
+  }
+};
 
 }  // namespace
 
@@ -43,58 +64,50 @@ bool TupleBatch::add(const HeapTupleData& tuple) {
   return true;
 }
 
-/// `step(row, position)` takes one value, and returns the position after it.
-template <class Step>
-void TupleBatch::for_each_value(int attribute, ColumnReader* reader, Step step) {
-  const std::size_t rows = size_;
-  if (!has_nulls_) {
-    for (std::size_t row = 0; row < rows; ++row) cursors_[row] = step(row, cursors_[row]);
+/// Codes values from `row` on for as long as the reader knows them, and returns where it stopped.
+/// It makes no calls, so everything stays in registers.
+template <bool HasNulls, class Peek>
+std::size_t TupleBatch::code_known(int attribute, std::size_t row, ColumnReader& reader,
+                                   Peek peek) {
+  const ByteDictionary::Finder finder = reader.finder();
+  std::uint16_t* codes = reader.codes();
+  for (const std::size_t rows = size_; row < rows; ++row) {
+    if (HasNulls && att_isnull(attribute, bitmaps_[row])) {
+      codes[row] = ColumnBuilder::null_code;
+      continue;
+    }
+    ByteKey key;
+    const char* next = peek(cursors_[row], key);
+    if (next == nullptr) break;
+    const int code = finder.find(key);
+    if (code == ByteDictionary::absent) break;
+    codes[row] = static_cast<std::uint16_t>(code);
+    cursors_[row] = next;
+  }
+  return row;
+}
+
+template <class Peek>
+void TupleBatch::code_column(int attribute, ColumnReader& reader, Peek peek) {
+  for (std::size_t row = 0; row < size_; ++row) {
+    row = has_nulls_ ? code_known<true>(attribute, row, reader, peek)
+                     : code_known<false>(attribute, row, reader, peek);
+    if (row < size_) read_value(attribute, row, &reader);
+  }
+}
+
+void TupleBatch::read_value(int attribute, std::size_t row, ColumnReader* reader) {
+  if (att_isnull(attribute, bitmaps_[row])) {
+    if (reader != nullptr) reader->set_null(row);
     return;
   }
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (!att_isnull(attribute, bitmaps_[row])) {
-      cursors_[row] = step(row, cursors_[row]);
-    } else if (reader != nullptr) {
-      reader->set_null(row);
-    }
-  }
-}
-
-template <class Word>
-void TupleBatch::read_words(int attribute, ColumnReader& reader) {
-  const char alignment = TupleDescAttr(columns_, attribute)->attalign;
-  const std::uintptr_t mask = att_align_nominal(1, alignment) - 1;
-  for_each_value(attribute, &reader, [&](std::size_t row, const char* position) {
-    position += -reinterpret_cast<std::uintptr_t>(position) & mask;
-    const auto value = static_cast<Datum>(*reinterpret_cast<const Word*>(position));
-    reader.set_code(row, ByteKey::of_word(value), value);
-    return position + sizeof(Word);
-  });
-}
-
-void TupleBatch::read_varlenas(int attribute, ColumnReader& reader) {
-  const char alignment = TupleDescAttr(columns_, attribute)->attalign;
-  for_each_value(attribute, &reader, [&](std::size_t row, const char* position) {
-    // A TOAST pointer's length reads as -1 here, which is large.
-    const std::uint32_t length = VARSIZE_1B(position) - 1U;
-    if (VARATT_IS_1B(position) && length <= ByteKey::inline_bytes) [[likely]] {
-      reader.set_code(row, ByteKey::of_padded(position + 1, length), PointerGetDatum(position));
-      return position + 1 + length;
-    }
-    position = varlena_start(position, alignment);
-    reader.set(row, PointerGetDatum(position));
-    return position + VARSIZE_ANY(position);
-  });
-}
-
-void TupleBatch::read_any(int attribute, ColumnReader* reader) {
   const FormData_pg_attribute& column = *TupleDescAttr(columns_, attribute);
-  for_each_value(attribute, reader, [&](std::size_t row, const char* position) {
-    position = column.attlen == -1 ? varlena_start(position, column.attalign)
-                                   : align_to(position, column.attalign);
-    if (reader != nullptr) reader->set(row, fetch_att(position, column.attbyval, column.attlen));
-    return att_addlength_pointer(position, column.attlen, position);
-  });
+  const char* position = cursors_[row];
+  // A variable-length value with a short header is not aligned.
+  if (column.attlen != -1 || !VARATT_NOT_PAD_BYTE(position))
+    position = align_to(position, mask_of(column));
+  if (reader != nullptr) reader->set(row, fetch_att(position, column.attbyval, column.attlen));
+  cursors_[row] = att_addlength_pointer(position, column.attlen, position);
 }
 
 void TupleBatch::deliver(std::span<ColumnReader* const> readers) {
@@ -104,22 +117,22 @@ void TupleBatch::deliver(std::span<ColumnReader* const> readers) {
     const bool coded = reader != nullptr && reader->takes_codes();
     switch (coded && (column.attbyval || column.attlen == -1) ? column.attlen : 0) {
       case -1:
-        read_varlenas(attribute, *reader);
+        code_column(attribute, *reader, PeekVarlena{});
         break;
       case 1:
-        read_words<char>(attribute, *reader);
+        code_column(attribute, *reader, PeekWord<char>{mask_of(column)});
         break;
       case 2:
-        read_words<int16>(attribute, *reader);
+        code_column(attribute, *reader, PeekWord<int16>{mask_of(column)});
         break;
       case 4:
-        read_words<int32>(attribute, *reader);
+        code_column(attribute, *reader, PeekWord<int32>{mask_of(column)});
         break;
       case 8:
-        read_words<int64>(attribute, *reader);
+        code_column(attribute, *reader, PeekWord<int64>{mask_of(column)});
         break;
       default:
-        read_any(attribute, reader);
+        for (std::size_t row = 0; row < size_; ++row) read_value(attribute, row, reader);
     }
   }
   used_words_ = size_ = 0;

@@ -27,12 +27,11 @@ class TupleBatch {
   void deliver(std::span<ColumnReader* const> readers);
 
  private:
-  template <class Step>
-  void for_each_value(int attribute, ColumnReader* reader, Step step);
-  template <class Word>
-  void read_words(int attribute, ColumnReader& reader);
-  void read_varlenas(int attribute, ColumnReader& reader);
-  void read_any(int attribute, ColumnReader* reader);
+  template <bool HasNulls, class Peek>
+  std::size_t code_known(int attribute, std::size_t row, ColumnReader& reader, Peek peek);
+  template <class Peek>
+  void code_column(int attribute, ColumnReader& reader, Peek peek);
+  void read_value(int attribute, std::size_t row, ColumnReader* reader);
 
   TupleDescData* columns_;
   /// Words, for their alignment.

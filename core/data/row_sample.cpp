@@ -1,0 +1,173 @@
+#include "data/row_sample.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include "data/row_selection.hpp"
+
+namespace bayes {
+namespace {
+
+/// A row is taken when its lot is small enough, and the lot depends on how many equal rows came
+/// before. Counting those needs the hashes sorted, so they are split over files that each fit.
+class HashPartitions {
+ public:
+  static constexpr std::size_t most_sorted = 1 << 21;
+  static constexpr std::size_t buffered = 512;
+
+  HashPartitions(const RowStore& store, Context& context)
+      : chunk_(std::min(most_sorted, context.memory().limit() / 16 / sizeof(std::uint64_t))),
+        parts_(2 * store.rows() / chunk_ + 1),
+        memory_(context.reserve(static_cast<double>(parts_.size() * (8192 + 8 * buffered) +
+                                                    chunk_ * sizeof(std::uint64_t)),
+                                "drawing a sample")) {
+    for (Part& part : parts_) part.file = store.spill_factory()();
+  }
+
+  void add(std::uint64_t hash) {
+    Part& part = parts_[(static_cast<__uint128_t>(hash) * parts_.size()) >> 64];
+    part.buffer.push_back(hash);
+    if (part.buffer.size() == buffered) part.flush();
+  }
+
+  /// Calls `visit(hash, copies)` once for each distinct hash, in ascending order.
+  template <class Visit>
+  void for_each_distinct(Context& context, Visit visit) {
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      context.progress("drawing a sample",
+                       static_cast<double>(index) / static_cast<double>(parts_.size()));
+      const std::vector<Run> runs = count_copies(parts_[index], context);
+      for (const Run& run : runs) visit(run.first, run.second);
+      parts_[index].file.reset();
+    }
+  }
+
+ private:
+  using Run = std::pair<std::uint64_t, std::uint64_t>;
+
+  struct Part {
+    std::unique_ptr<SpillFile> file;
+    std::vector<std::uint64_t> buffer;
+    std::size_t written = 0;
+
+    void flush() {
+      file->write(std::as_bytes(std::span(buffer)));
+      written += buffer.size();
+      buffer.clear();
+    }
+  };
+
+  /// In chunks, since one common row can put most of a table into one file.
+  std::vector<Run> count_copies(Part& part, Context& context) const {
+    part.flush();
+    part.file->rewind();
+    std::vector<Run> runs;
+    std::vector<std::uint64_t> hashes;
+    for (std::size_t left = part.written; left > 0; left -= hashes.size()) {
+      context.poll();
+      hashes.resize(std::min(left, chunk_));
+      part.file->read(std::as_writable_bytes(std::span(hashes)));
+      hwy::Sorter()(hashes.data(), hashes.size(), hwy::SortAscending());
+      const auto earlier = std::ssize(runs);
+      for (const std::uint64_t hash : hashes) {
+        if (std::ssize(runs) == earlier || runs.back().first != hash) runs.emplace_back(hash, 0);
+        ++runs.back().second;
+      }
+      std::inplace_merge(runs.begin(), runs.begin() + earlier, runs.end());
+      std::size_t kept = 0;
+      for (const Run& run : runs) {
+        if (kept > 0 && runs[kept - 1].first == run.first) {
+          runs[kept - 1].second += run.second;
+        } else {
+          runs[kept++] = run;
+        }
+      }
+      runs.resize(kept);
+    }
+    return runs;
+  }
+
+  std::size_t chunk_;
+  std::vector<Part> parts_;
+  Reservation memory_;
+};
+
+/// How many rows to take of each content, by hash. Hashes are uniform, so a guess finds them.
+class Quotas {
+ public:
+  /// In ascending order of hash.
+  void add(std::uint64_t hash, std::uint32_t copies) {
+    hashes_.push_back(hash);
+    copies_.push_back(copies);
+  }
+
+  void index() {
+    starts_.resize(hashes_.size() + 2);
+    for (const std::uint64_t hash : hashes_) ++starts_[bucket_of(hash) + 1];
+    for (std::size_t bucket = 1; bucket < starts_.size(); ++bucket)
+      starts_[bucket] += starts_[bucket - 1];
+  }
+
+  bool take(std::uint64_t hash) {
+    const std::size_t bucket = bucket_of(hash);
+    for (std::size_t entry = starts_[bucket]; entry < starts_[bucket + 1]; ++entry) {
+      if (hashes_[entry] != hash || copies_[entry] == 0) continue;
+      --copies_[entry];
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  std::size_t bucket_of(std::uint64_t hash) const {
+    return (static_cast<__uint128_t>(hash) * hashes_.size()) >> 64;
+  }
+
+  std::vector<std::uint64_t> hashes_;
+  std::vector<std::uint32_t> copies_;
+  std::vector<std::uint32_t> starts_;
+};
+
+}  // namespace
+
+RawTable sample_rows(RowStore& store, std::size_t rows, std::uint64_t seed, Context& context) {
+  const double share = static_cast<double>(rows) / static_cast<double>(store.rows());
+  const auto winning_lots = static_cast<std::uint64_t>(std::min(share, 1 - 0x1p-53) * 0x1p64);
+  const Reservation memory = context.reserve(28.0 * static_cast<double>(rows), "drawing a sample");
+  Quotas quotas;
+  std::size_t taken = 0;
+  {
+    HashPartitions partitions(store, context);
+    store.for_each_block("hashing rows", context, [&](const RawTable& block) {
+      for (const std::uint64_t hash : hash_contents(block, seed, context)) partitions.add(hash);
+    });
+    partitions.for_each_distinct(context, [&](std::uint64_t hash, std::uint64_t copies) {
+      std::uint32_t winners = 0;
+      for (std::uint64_t copy = 0; copy < copies; ++copy) {
+        if (copy % 65536 == 65535) context.poll();
+        winners += lot_of(hash, copy) < winning_lots ? 1 : 0;
+      }
+      if (winners > 0) quotas.add(hash, winners);
+      taken += winners;
+    });
+  }
+  quotas.index();
+
+  RawTable sample = store.make_table(taken, context);
+  std::size_t filled = 0;
+  std::vector<std::uint32_t> chosen;
+  store.for_each_block("drawing a sample", context, [&](const RawTable& block) {
+    const std::vector<std::uint64_t> hashes = hash_contents(block, seed, context);
+    chosen.clear();
+    for (std::uint32_t row = 0; row < hashes.size(); ++row) {
+      if (quotas.take(hashes[row])) chosen.push_back(row);
+    }
+    copy_rows(block, chosen, sample, filled, context);
+    filled += chosen.size();
+  });
+  return sample;
+}
+
+}  // namespace bayes

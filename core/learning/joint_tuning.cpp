@@ -1,0 +1,223 @@
+#include "learning/joint_tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "graph/triangulation.hpp"
+#include "learning/structural_em.hpp"
+#include "parameters/fit.hpp"
+#include "parameters/inferred_completion.hpp"
+#include "score/parent_set.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double hopeless = -std::numeric_limits<double>::infinity();
+
+/// The held-out log-likelihood of complete rows, less a price for each arc: among many candidates,
+/// some gain a little by chance.
+class HeldOutScorer : public FamilyScorer {
+ public:
+  HeldOutScorer(const std::vector<Variable>& variables, const Dataset& rows, const Dag& start,
+                double arc_price, Context& context)
+      : FamilyScorer(rows.size(), 1e-6, context),
+        weights_(rows.weights),
+        start_(start),
+        arc_price_(arc_price),
+        most_cells_(most_family_cells(rows.total_weight())),
+        memory_(context.reserve(static_cast<double>(rows.memory.bytes()), "trying out arcs")) {
+    for (VariableId id = 0; id < rows.size(); ++id)
+      coded_.emplace_back(variables[id], rows.columns[id]);
+  }
+
+  bool is_score_equivalent() const override { return false; }
+
+ private:
+  double compute(VariableId child, std::span<const VariableId> parents) override {
+    Family family;
+    for (const VariableId parent : parents) family.push_back(&coded_[parent]);
+    family.push_back(&coded_[child]);
+    const auto was_parent = [&](VariableId parent) { return start_.has_arc(parent, child); };
+    if (family_cells(family) > most_cells_ && !std::ranges::all_of(parents, was_parent))
+      return hopeless;
+    return hold_out(family, weights_, context()).log_likelihood() -
+           arc_price_ * static_cast<double>(parents.size());
+  }
+
+  std::vector<CodedVariable> coded_;
+  std::span<const double> weights_;
+  const Dag& start_;
+  double arc_price_;
+  double most_cells_;
+  Reservation memory_;
+};
+
+/// Each variable's neighbours, and the few others that a cheap score finds most promising.
+std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, const Dag& dag,
+                                                       const Constraints& constraints,
+                                                       Context& context) {
+  const auto wanted =
+      static_cast<std::size_t>(std::clamp(tknob("CANDS", 400) / dag.size(), 3.0, 20.0));
+  const Counter counter(rows, context);
+  const auto scorer = make_discrete_scorer(counter, {.kind = Score::qnml}, context);
+  std::vector<std::vector<VariableId>> candidates(dag.size());
+  context.parallel_for(candidates.size(), [&](std::size_t index, int) {
+    const auto child = static_cast<VariableId>(index);
+    std::vector<bool> below(dag.size());
+    for (std::vector<VariableId> pending{child}; !pending.empty();) {
+      const VariableId node = pending.back();
+      pending.pop_back();
+      if (!below[node])
+        pending.insert(pending.end(), dag.children(node).begin(), dag.children(node).end());
+      below[node] = true;
+    }
+    std::vector<VariableId> others;
+    for (VariableId other = 0; other < dag.size(); ++other) {
+      if (dag.adjacent(other, child)) {
+        candidates[child].push_back(other);
+      } else if (!below[other] && constraints.allows(other, child)) {
+        others.push_back(other);
+      }
+    }
+    std::vector<double> scores(others.size());
+    if (others.size() > wanted)
+      scorer->score_additions(child, sorted_parents(dag, child), others, scores);
+    std::vector<std::pair<double, VariableId>> ranked;
+    for (std::size_t rank = 0; rank < others.size(); ++rank)
+      ranked.emplace_back(-scores[rank], others[rank]);
+    std::ranges::sort(ranked);
+    ranked.resize(std::min(ranked.size(), wanted));
+    for (const auto& entry : ranked) candidates[child].push_back(entry.second);
+    std::ranges::sort(candidates[child]);
+  });
+  return candidates;
+}
+
+struct JointTuner {
+  Workbench& bench;
+  const StructureOptions& structure;
+  const std::vector<bool>& settled;
+  const ParameterOptions& parameters;
+  Context& context;
+  Dag dag{};
+
+  bool affordable(const Dag& graph, const std::vector<int>& states) const {
+    return junction_tree_cells(graph, states, context) <= structure.budget.max_cells;
+  }
+
+  /// One draw for each NULL, so that no arc gains by standing in for a parent that is missing.
+  Dataset completed_rows(const std::vector<Variable>& variables) const {
+    Dataset rows = bench.dataset();
+    if (!rows.has_nulls()) return rows;
+    rows = merge_equal_rows(rows, context);
+    const ParameterOptions brief{.seed = parameters.seed,
+                                 .max_iterations = static_cast<int>(tknob("EMITS", 3)),
+                                 .intervals = false};
+    const FittedNetwork fitted = fit_parameters(variables, dag, rows, brief, context);
+    return fill_with_draws(fitted.network, rows, 1, parameters.seed, context);
+  }
+
+  void refine_arcs() {
+    const std::vector<Variable> variables = bench.variables();
+    const Dataset rows = completed_rows(variables);
+    const auto candidates = promising_parents(rows, dag, structure.constraints, context);
+    double arc_price = tknob("ARC0", 0) + tknob("ARC1", 1) * std::log(dag.size());
+    for (int attempt = 0; attempt < 4; ++attempt, arc_price *= 4) {
+      HeldOutScorer scorer(variables, rows, dag, arc_price, context);
+      Dag refined = hill_climb({scorer, structure.constraints, dag, structure.seed, &candidates},
+                               {}, context);
+      if (!affordable(refined, bench.state_counts())) continue;
+      dag = std::move(refined);
+      return;
+    }
+  }
+
+  /// What a binning of one variable and its neighbours tell about each other. Finer bins lower the
+  /// likelihood of a variable's own states, so its likelihood alone is taken off, which makes this
+  /// a comparison of densities.
+  double binning_score(VariableId id, const CodedVariable& coded) const {
+    double score = -hold_out({&coded}, bench.weights(), context).log_likelihood();
+    std::vector<VariableId> children = dag.children(id);
+    children.push_back(id);
+    for (const VariableId child : children) {
+      Family family = bench.family(child, sorted_parents(dag, child));
+      const double before = family_cells(family);
+      std::ranges::replace(family, &bench[id], &coded);
+      if (family_cells(family) > std::max(before, most_family_cells(bench.total_weight())))
+        return hopeless;
+      score += hold_out(family, bench.weights(), context).log_likelihood();
+    }
+    return score;
+  }
+
+  /// The neighbour that is best placed to show where a variable's cuts belong.
+  const Column* guide_for(VariableId id) const {
+    std::vector<VariableId> neighbours = dag.parents(id);
+    neighbours.insert(neighbours.end(), dag.children(id).begin(), dag.children(id).end());
+    std::ranges::sort(neighbours);
+    const Column* guide = nullptr;
+    double best = hopeless;
+    for (const VariableId other : neighbours) {
+      const Family pair{&bench[other], &bench[id]};
+      if (family_cells(pair) > most_family_cells(bench.total_weight())) continue;
+      const double score = hold_out(pair, bench.weights(), context).log_likelihood();
+      if (score > best) guide = &bench[other].codes;
+      best = std::max(best, score);
+    }
+    return guide;
+  }
+
+  bool refine_bins_of(VariableId id) {
+    if (settled[id] || bench[id].variable.kind != VariableKind::binned) return false;
+    const Column* guide = guide_for(id);
+    if (guide == nullptr) return false;
+    auto binnings = bench.other_binnings(id, guide);
+    std::vector<double> scores(binnings.size() + 1);
+    context.parallel_for(scores.size(), [&](std::size_t index, int) {
+      scores[index] =
+          index == 0 ? binning_score(id, bench[id]) + tknob("BINPRICE", 2)
+                     : binning_score(id, *binnings[index - 1]) -
+                           (binnings[index - 1]->variable.size() < tknob("MINBINS", 4) ? 1e9 : 0);
+    });
+    const auto best = std::ranges::max_element(scores) - scores.begin();
+    if (best == 0) return false;
+    std::vector<int> states = bench.state_counts();
+    states[id] = binnings[best - 1]->variable.size();
+    if (states[id] > bench[id].variable.size() && !affordable(dag, states)) return false;
+    bench.replace(id, std::move(binnings[best - 1]));
+    return true;
+  }
+
+  bool refine_bins() {
+    bool changed = false;
+    for (VariableId id = 0; id < bench.size(); ++id) {
+      context.progress("refining bins", static_cast<double>(id) / bench.size());
+      changed |= refine_bins_of(id);
+    }
+    return changed;
+  }
+};
+
+}  // namespace
+
+Dag tune_joint(Workbench& bench, const StructureOptions& structure,
+               const std::vector<bool>& settled, const ParameterOptions& parameters,
+               Context& context) {
+  JointTuner tuner{bench, structure, settled, parameters, context};
+  StructureOptions first = structure;
+  first.budget.cells_of = [&context, states = bench.state_counts()](const Dag& dag) {
+    return junction_tree_cells(dag, states, context);
+  };
+  tuner.dag =
+      learn_structure_with_nulls(bench.variables(), bench.dataset(), first, parameters, context)
+          .dag;
+  if (tknob("BINSFIRST", 1) > 0) tuner.refine_bins();
+  for (int round = 0; round < tknob("JROUNDS", 2); ++round) {
+    tuner.refine_arcs();
+    if (!tuner.refine_bins()) break;
+  }
+  return std::move(tuner.dag);
+}
+
+}  // namespace bayes

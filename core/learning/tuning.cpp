@@ -1,0 +1,115 @@
+#include "learning/tuning.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "data/row_selection.hpp"
+#include "discretize/binned_variable.hpp"
+#include "learning/column_roles.hpp"
+#include "learning/joint_tuning.hpp"
+#include "learning/target_tuning.hpp"
+
+namespace bayes {
+namespace {
+
+/// More rows than these change the choices little, and each candidate reads them all.
+constexpr std::size_t most_tuning_rows = 200'000;
+/// Rows times the target's states.
+constexpr std::size_t most_beliefs = 4'000'000;
+
+/// The rows to tune on, unless those are all of them: at most `most`, with a value in `needed`.
+std::optional<RawTable> tuning_rows(const RawTable& table, const Column* needed, std::size_t most,
+                                    std::uint64_t seed, Context& context) {
+  if (table.rows <= most && (needed == nullptr || !needed->has_nulls())) return std::nullopt;
+  std::vector<std::uint32_t> rows = shuffled_rows(table, seed, context);
+  if (needed != nullptr) {
+    std::erase_if(rows, [&](std::uint32_t row) { return needed->at(row) == unobserved; });
+  }
+  rows.resize(std::min(rows.size(), most));
+  std::ranges::sort(rows);
+  return select_rows(table, rows, context);
+}
+
+/// Gives `prepared` the workbench's cuts and NULL states, summarised and coded over all rows.
+void adopt_choices(const Workbench& bench, const RawTable& table, Prepared& prepared,
+                   Context& context) {
+  const Reservation wider =
+      context.reserve(2.0 * static_cast<double>(table.rows) * context.threads(), "the coded rows");
+  context.parallel_for(prepared.variables.size(), [&](std::size_t index, int) {
+    Variable& variable = prepared.variables[index];
+    const Variable& chosen = bench[static_cast<VariableId>(index)].variable;
+    if (chosen.cuts == variable.cuts && chosen.size() == variable.size()) return;
+    const RawColumn& column = table.columns[prepared.columns[index]];
+    if (chosen.cuts != variable.cuts) {
+      variable = binned_variable(chosen.name, sort_values(column, table.weights, nullptr, context),
+                                 chosen.cuts);
+    }
+    if (chosen.null_state != unobserved && variable.null_state == unobserved)
+      add_null_state(variable);
+    prepared.data.columns[index] = encode(column, variable, table.rows);
+  });
+}
+
+/// Constraints under which a search may complete the graph, but not change what it says of the
+/// target given all the other variables.
+Constraints around_target(const Dag& blanket, VariableId target, const Constraints& given,
+                          const NameIndex& names) {
+  ConstraintList list = given.list();
+  list.required = blanket.arcs();
+  for (VariableId child = 0; child < blanket.size(); ++child) {
+    if (child != target && !blanket.has_arc(target, child)) {
+      list.forbidden.push_back({target, child});
+      continue;
+    }
+    for (VariableId parent = 0; parent < blanket.size(); ++parent) {
+      if (parent != child && !blanket.has_arc(parent, child))
+        list.forbidden.push_back({parent, child});
+    }
+  }
+  return {std::move(list), names};
+}
+
+}  // namespace
+
+Dag tune(const RawTable& table, Prepared& prepared, const PrepareOptions& columns,
+         const StructureOptions& structure, const ParameterOptions& parameters, Context& context) {
+  StructureOptions joint = structure;
+  std::vector<bool> settled(prepared.variables.size());
+  if (prepared.target) {
+    const VariableId target = *prepared.target;
+    const Column& labels = prepared.data.columns[target];
+    const auto some =
+        tuning_rows(table, &labels, std::min(most_tuning_rows, most_beliefs / labels.states()),
+                    structure.seed, context);
+    Workbench bench(some ? *some : table, prepared, columns, context);
+    bench.adopt_informative_nulls(target);
+    const Dag blanket = tune_for_target(bench, target, structure, context);
+    adopt_choices(bench, table, prepared, context);
+    joint.constraints = around_target(blanket, target, structure.constraints, prepared.names);
+    joint.order.effort *= tknob("TEFFORT", 0.1);
+    for (const Arc& arc : blanket.arcs()) settled[arc.parent] = settled[arc.child] = true;
+  }
+  const auto some = tuning_rows(table, nullptr, most_tuning_rows, structure.seed, context);
+  Workbench bench(some ? *some : table, prepared, columns, context);
+  if (!prepared.target) bench.adopt_informative_nulls(std::nullopt);
+  Dag dag = tune_joint(bench, joint, settled, parameters, context);
+  adopt_choices(bench, table, prepared, context);
+  return dag;
+}
+
+void supervise_bins(const RawTable& table, Prepared& prepared, const PrepareOptions& columns,
+                    Context& context) {
+  const auto is_binned = [](const Variable& variable) {
+    return variable.kind == VariableKind::binned;
+  };
+  if (!prepared.target || std::ranges::none_of(prepared.variables, is_binned)) return;
+  Workbench bench(table, prepared, columns, context);
+  const Column& labels = prepared.data.columns[*prepared.target];
+  context.parallel_for(prepared.variables.size(), [&](std::size_t index, int) {
+    const auto id = static_cast<VariableId>(index);
+    if (auto binned = bench.supervised_binning(id, labels)) bench.replace(id, std::move(binned));
+  });
+  adopt_choices(bench, table, prepared, context);
+}
+
+}  // namespace bayes

@@ -1,0 +1,166 @@
+#include "learning/workbench.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "discretize/binned_variable.hpp"
+#include "discretize/cuts.hpp"
+#include "learning/column_roles.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr int bin_ladder[] = {2, 3, 5, 8, 12, 18, 27, 40};
+constexpr double fewest_rows_per_bin = 8;
+
+/// Whether each row's value is NULL, as a variable.
+CodedVariable null_indicator(const CodedVariable& coded) {
+  Column flags(2, coded.codes.rows());
+  for (std::size_t row = 0; row < flags.rows(); ++row) {
+    flags.set(row, coded.codes.at(row) == unobserved ? 1 : 0);
+  }
+  return {Variable{.name = coded.variable.name, .states = {"known", "null"}}, std::move(flags)};
+}
+
+std::vector<double> joined_cuts(std::vector<double> cuts, const std::vector<double>& more) {
+  cuts.insert(cuts.end(), more.begin(), more.end());
+  std::ranges::sort(cuts);
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  return cuts;
+}
+
+}  // namespace
+
+Workbench::Workbench(const RawTable& table, const Prepared& prepared, const PrepareOptions& options,
+                     Context& context)
+    : table_(table),
+      columns_(prepared.columns),
+      current_(prepared.variables.size()),
+      total_weight_(table.weights.empty()
+                        ? static_cast<double>(table.rows)
+                        : std::accumulate(table.weights.begin(), table.weights.end(), 0.0)),
+      context_(context),
+      memory_(context.reserve(
+          static_cast<double>(table.rows * (2 * current_.size() + 64 * context.threads())),
+          "trying out bins and arcs")) {
+  for (VariableId id = 0; id < size(); ++id) {
+    const Variable& variable = prepared.variables[id];
+    const ColumnRule* rule = options.rule_for(variable.name);
+    const bool is_target = id == prepared.target;
+    // A prior names states, which other bins would not have.
+    bins_are_free_.push_back(
+        variable.kind == VariableKind::binned && !is_target &&
+        (rule == nullptr || (!rule->fixes_bins() && rule->parameters.prior.empty())));
+    null_is_free_.push_back(!is_target && (rule == nullptr || (!rule->null_is_state &&
+                                                               rule->parameters.prior.empty())));
+  }
+  context.parallel_for(current_.size(), [&](std::size_t index, int) {
+    const Variable& variable = prepared.variables[index];
+    current_[index] = std::make_unique<CodedVariable>(
+        variable, encode(raw(static_cast<VariableId>(index)), variable, table.rows));
+  });
+}
+
+Family Workbench::family(VariableId child, std::span<const VariableId> parents) const {
+  Family members;
+  for (const VariableId parent : parents) members.push_back(current_[parent].get());
+  members.push_back(current_[child].get());
+  return members;
+}
+
+std::vector<Variable> Workbench::variables() const {
+  std::vector<Variable> variables;
+  for (const auto& coded : current_) variables.push_back(coded->variable);
+  return variables;
+}
+
+std::vector<int> Workbench::state_counts() const {
+  std::vector<int> counts;
+  for (const auto& coded : current_) counts.push_back(coded->variable.size());
+  return counts;
+}
+
+Dataset Workbench::dataset() const {
+  Dataset data = make_dataset(state_counts(), rows(), !weights().empty(), context_);
+  for (VariableId id = 0; id < size(); ++id) data.columns[id] = current_[id]->codes;
+  data.weights = table_.weights;
+  return data;
+}
+
+std::unique_ptr<CodedVariable> Workbench::binned(VariableId id, const SortedValues& sorted,
+                                                 std::vector<double> cuts) const {
+  const Variable& before = current_[id]->variable;
+  Variable variable = binned_variable(before.name, sorted, std::move(cuts));
+  if (before.null_state != unobserved) add_null_state(variable);
+  Column codes = encode(raw(id), variable, rows());
+  return std::make_unique<CodedVariable>(std::move(variable), std::move(codes));
+}
+
+std::vector<std::unique_ptr<CodedVariable>> Workbench::other_binnings(VariableId id,
+                                                                      const Column* guide) const {
+  if (!bins_are_free_[id]) return {};
+  const SortedValues sorted = sort_values(raw(id), weights(), guide, context_);
+  std::vector<std::vector<double>> ladder;
+  for (const int bins : bin_ladder) {
+    if (bins > 2 && bins * fewest_rows_per_bin > sorted.total()) break;
+    ladder.push_back(choose_cuts(sorted, {.bins = bins}, context_));
+    if (tknob("KMEANS", 0) > 0 && bins > 2)
+      ladder.push_back(choose_cuts(sorted, {.method = CutMethod::kmeans, .bins = bins}, context_));
+  }
+  if (guide != nullptr) {
+    const std::vector<double> cuts =
+        choose_cuts(sorted, {.method = CutMethod::mdl, .bins = 40}, context_);
+    ladder.push_back(cuts);
+    ladder.push_back(joined_cuts(cuts, choose_cuts(sorted, {.bins = 5}, context_)));
+  }
+  std::vector<std::unique_ptr<CodedVariable>> binnings;
+  for (auto cuts = ladder.begin(); cuts != ladder.end(); ++cuts) {
+    const bool is_new =
+        *cuts != current_[id]->variable.cuts && std::find(ladder.begin(), cuts, *cuts) == cuts;
+    if (is_new && !cuts->empty()) binnings.push_back(binned(id, sorted, *cuts));
+  }
+  return binnings;
+}
+
+std::unique_ptr<CodedVariable> Workbench::supervised_binning(VariableId id,
+                                                             const Column& guide) const {
+  if (!bins_are_free_[id]) return nullptr;
+  const SortedValues sorted = sort_values(raw(id), weights(), &guide, context_);
+  std::vector<double> cuts = choose_cuts(sorted, {.method = CutMethod::mdl, .bins = 40}, context_);
+  return cuts.empty() ? nullptr : binned(id, sorted, std::move(cuts));
+}
+
+void Workbench::adopt_informative_nulls(std::optional<VariableId> target) {
+  // In nats. Chance alone passes this about once in a few hundred columns.
+  constexpr double clear_gain = 4;
+  constexpr double mostly = 0.5;
+  constexpr int most_compared = 64;
+  const auto held_out = [&](const Family& family) {
+    return hold_out(family, weights(), context_).log_likelihood();
+  };
+  std::vector<char> informative(size());
+  context_.parallel_for(informative.size(), [&](std::size_t id, int) {
+    if (!null_is_free_[id] || !current_[id]->with_null) return;
+    const CodedVariable is_null = null_indicator(*current_[id]);
+    if (target) {
+      const CodedVariable* label = current_[*target].get();
+      informative[id] = held_out({&is_null, label}) - held_out({label}) > clear_gain ? 1 : 0;
+      return;
+    }
+    const double alone = held_out({&is_null});
+    for (VariableId other = 0; other < std::min(size(), most_compared) && informative[id] == 0;
+         ++other) {
+      if (other == static_cast<VariableId>(id)) continue;
+      const double gain = held_out({current_[other].get(), &is_null}) - alone;
+      informative[id] = gain > std::max(2 * clear_gain, -tknob("MOSTLY", mostly) * alone) ? 1 : 0;
+    }
+  });
+  for (VariableId id = 0; id < size(); ++id) {
+    if (informative[id] == 0) continue;
+    const Variable variable = current_[id]->as_parent();
+    current_[id] = std::make_unique<CodedVariable>(variable, encode(raw(id), variable, rows()));
+  }
+}
+
+}  // namespace bayes

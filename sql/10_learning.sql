@@ -1,0 +1,10 @@
+CREATE FUNCTION bn.learn(
+    model text, source text, target text DEFAULT NULL, columns text[] DEFAULT NULL,
+    exclude text[] DEFAULT NULL, variables jsonb DEFAULT NULL, algorithm text DEFAULT NULL,
+    score text DEFAULT NULL, max_parents integer DEFAULT NULL, required text DEFAULT NULL,
+    forbidden text DEFAULT NULL, tiers jsonb DEFAULT NULL, prior text DEFAULT NULL,
+    prior_strength float8 DEFAULT NULL, missing text DEFAULT NULL, weight text DEFAULT NULL,
+    seed bigint DEFAULT 0, replace boolean DEFAULT false, options jsonb DEFAULT NULL)
+  RETURNS regclass
+  AS 'MODULE_PATHNAME', 'bn_learn' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bn.learn IS 'Learns a model''s variables, arcs and probabilities from a source';

@@ -1,0 +1,94 @@
+BEGIN;
+SELECT no_plan();
+SET client_min_messages = warning;
+
+CREATE TYPE size AS ENUM ('small', 'medium', 'large');
+CREATE DOMAIN percent AS smallint CHECK (VALUE BETWEEN 0 AND 100);
+CREATE TABLE raw AS
+SELECT n AS key, 0 AS dropped, n * 3 + 1000000 AS order_id, n + 7 AS line, n % 2 = 0 AS flag,
+       (enum_range(NULL::size))[1 + n % 3] AS size, (n % 101)::percent AS share,
+       (n % 4 * 0.1)::real AS tenths, (n % 5 * 10 ^ (n % 2 * 12) / -8)::numeric(20, 3) AS eighths,
+       9007199254740992 + n % 2 AS long_code, (n % 30)::text || ' ' AS count_text,
+       lpad((n % 15)::text, 3, '0') AS zip, n % 20 AS store_id,
+       date '2020-01-01' + n * 7 % 400 AS day, timestamptz '2020-01-01 UTC' + n % 90 * interval '7 h' AS moment,
+       n % 50 * interval '90 min' AS wait, time '08:00' + n % 3 * interval '1 h' AS shift,
+       CASE n % 4 WHEN 0 THEN ' ' WHEN 1 THEN ' Aa' WHEN 2 THEN 'AA' ELSE 'Aa ' END::char(5) AS cased,
+       CASE WHEN n % 3 = 0 THEN 'NaN' ELSE n % 2 END::float8 AS with_nan,
+       CASE WHEN n % 10 = 0 THEN n ELSE 0 END AS payments,
+       CASE WHEN n <= 120 THEN 'rare' || n ELSE 'common' || n % 4 END AS town,
+       repeat(CASE WHEN n % 2 = 0 THEN 'long label ' ELSE 'lengthy tag ' END, 3) AS long_label,
+       md5(n::text) AS token, repeat(md5(n::text), 200) AS essay, 'same' AS constant,
+       NULL::int AS nothing, jsonb_build_array(n % 2) AS document
+FROM generate_series(1, 1000) n;
+ALTER TABLE raw ADD PRIMARY KEY (key);
+
+SELECT bn.learn('whole', 'raw', algorithm => 'chow_liu', exclude => '{dropped}');
+CREATE VIEW seen AS SELECT * FROM bn.variables('whole');
+
+SELECT results_eq($$ SELECT variable, note FROM seen WHERE kind = 'ignored' ORDER BY variable COLLATE "C" $$, $$
+  VALUES ('constant', 'constant'), ('document', 'unsupported type jsonb'), ('essay', 'free text'),
+         ('key', 'primary key'), ('line', 'row number'), ('nothing', 'all NULL'),
+         ('order_id', 'identifier'), ('token', 'identifier') $$,
+  'keys, identifiers, free text, constants and unsupported types are left out');
+SELECT set_eq($$ SELECT variable FROM seen WHERE kind = 'binned' $$,
+  '{share, count_text, day, moment, wait, payments}'::text[], 'numbers and times with many values are binned');
+
+SELECT is((SELECT states FROM seen WHERE variable = name), expected::text[], name || ' has its values as states')
+FROM (VALUES ('flag', '{false,true}'), ('size', '{small,medium,large}'), ('tenths', '{0,0.1,0.2,0.3}'),
+             ('long_code', '{9007199254740992,9007199254740993}'), ('shift', '{08:00,09:00,10:00}'),
+             ('cased', '{AA,Aa}'), ('with_nan', '{0,1}'),
+             ('town', '{common0,common1,common2,common3,(other)}')) cases(name, expected);
+SELECT is((SELECT states::numeric[] FROM seen WHERE variable = 'eighths'),
+  (SELECT array_agg(DISTINCT eighths) FROM raw), 'numerics are read exactly');
+SELECT is((SELECT cardinality(states) FROM seen WHERE variable = 'zip'), 15, 'leading zeros mean codes');
+SELECT is((SELECT cardinality(states) FROM seen WHERE variable = 'store_id'), 20, 'so does a name like a key');
+SELECT is((SELECT null_fraction FROM seen WHERE variable = 'cased'), 0.25::float8, 'blank text is NULL');
+SELECT is((SELECT null_fraction FROM seen WHERE variable = 'with_nan'), 0.333::float8, 'NaN is NULL');
+SELECT ok((SELECT cuts[1] > 0 AND cuts[1] <= 10 FROM seen WHERE variable = 'payments'), 'a dominant value has its own bin');
+SELECT is((SELECT training_rows FROM bn.models WHERE name = 'whole'::regclass), 1000::float8, 'no row is dropped');
+
+-- Every way of reading the same rows gives the same model.
+CREATE FUNCTION same_as_whole(source text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM bn.learn('again', source, algorithm => 'chow_liu', replace => true);
+  RETURN bn.export('again', 'bif') = bn.export('whole', 'bif');
+END $$;
+ALTER TABLE raw DROP COLUMN dropped;
+SELECT ok(same_as_whole('raw'), 'with a dropped column');
+SELECT ok(same_as_whole('SELECT * FROM raw ORDER BY token; -- sorted'), 'from a sort, in another order');
+SET DateStyle = 'German';
+SET TimeZone = 'Asia/Tokyo';
+SET IntervalStyle = 'iso_8601';
+SELECT ok(same_as_whole('TABLE raw'), 'under other date styles');
+
+CREATE TABLE grown AS SELECT n % 2 AS old FROM generate_series(1, 300) n;
+ALTER TABLE grown ADD COLUMN added text DEFAULT 'before';
+INSERT INTO grown SELECT n % 2, 'after' FROM generate_series(1, 100) n;
+UPDATE grown SET old = 2 WHERE old = 1 AND added = 'after';
+SELECT test.near((SELECT probability FROM bn.posterior(bn.learn('grown_model', 'grown', prior => 'none'), 'added')
+                  WHERE state = 'before'), 0.75, 'rows older than a column have its default');
+
+SELECT bn.learn('ruled', 'raw', columns => '{constant, document, line, nothing}', algorithm => 'chow_liu', variables => '{
+  "COUNT_TEXT": {"kind": "category"}, "share": {"cuts": [18, 65], "states": ["low", "mid", "high"]},
+  "day": {"cuts": ["2020-06-01"]}, "payments": {"method": "width", "bins": 4},
+  "cased": {"null": "state"}, "size": {"states": ["large", "medium", "small", "huge"]}}');
+SELECT results_eq($$ SELECT variable, kind, cardinality(states) FROM bn.variables('ruled') WHERE variable <> 'line' $$, $$
+  VALUES ('size', 'category', 4), ('share', 'binned', 3), ('count_text', 'category', 30), ('day', 'binned', 2),
+         ('cased', 'category', 3), ('payments', 'binned', 4), ('constant', 'category', 1),
+         ('document', 'category', 2), ('nothing', 'ignored', NULL) $$, 'rules and listed columns override the defaults');
+
+SELECT matches(test.error_of(format($$ SELECT bn.learn('bad', 'raw', variables => %L) $$, rules)), expected, rules)
+FROM (VALUES ('[]', '^22023: .*must be a JSON object'),
+             ('{"sise": {}}', '^42704: unknown column "sise".*"size"'),
+             ('{"size": {"knid": "category"}}', 'unknown key "knid"'),
+             ('{"size": {"states": ["small"]}}', 'column "size" holds "large"'),
+             ('{"size": {"bins": 3}}', 'column "size" cannot be binned'),
+             ('{"share": {"cuts": [5, 5]}}', 'ascending'),
+             ('{"share": {"cuts": [5], "bins": 2}}', 'either cuts'),
+             ('{"share": {"bins": 0}}', 'between 1 and'),
+             ('{"day": {"cuts": ["01/02/2020"]}}', 'cut "01/02/2020" .* not a value of type date'),
+             ('{"essay": {"kind": "category"}}', 'column "essay" cannot be used: free text'),
+             ('{"flag": {"hidden": 2}}', 'has the name of a column')) cases(rules, expected);
+
+SELECT * FROM finish();
+ROLLBACK;
