@@ -15,6 +15,15 @@ namespace bayes::pg {
 /// The jsonb argument `name` as evidence; NULL is none. An unknown variable or state is an error.
 Evidence read_evidence(const Call& call, std::string_view name, LoadedModel& model);
 
+struct Event {
+  Evidence asked;
+  Evidence given;
+};
+
+/// The arguments `event` and `evidence`. A range in the event counts only among the values that the
+/// evidence leaves to its variable.
+Event read_event(const Call& call, LoadedModel& model);
+
 /// What lenient reading met besides the evidence itself.
 struct EvidenceNotes {
   /// Each single value as it was matched, unseen ones included, and each unseen member of a list.

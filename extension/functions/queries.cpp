@@ -1,0 +1,213 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "analysis/intervention.hpp"
+#include "base/error.hpp"
+#include "graph/junction_tree.hpp"
+#include "inference/engine.hpp"
+#include "inference/event.hpp"
+#include "inference/method.hpp"
+#include "pg/call.hpp"
+#include "pg/evidence_reader.hpp"
+#include "pg/model_cache.hpp"
+#include "pg/posterior_rows.hpp"
+
+namespace bayes::pg {
+namespace {
+
+constexpr double most_joint_rows = 1e7;
+constexpr double most_explanations = 1e5;
+
+/// The network that a query is about: the model's own, or the one that `intervention` makes of it.
+class QueriedNetwork {
+ public:
+  QueriedNetwork(Call& call, LoadedModel& model, std::span<const VariableId> targets,
+                 const Evidence& evidence)
+      : model_(model), context_(call.context()) {
+    if (!call.has("intervention")) return;
+    const Evidence intervention = read_evidence(call, "intervention", model);
+    if (variables_in(intervention).empty()) return;
+    intervened_.emplace(intervene(model.model(), intervention, targets, evidence, context_));
+  }
+
+  /// Calls `ask` with an engine of the given type.
+  template <class Part, class Ask>
+  auto with(Ask ask) {
+    if (!intervened_) return ask(model_.part<Part>(context_));
+    Part part(intervened_->network, context_);
+    return ask(part);
+  }
+
+ private:
+  LoadedModel& model_;
+  Context& context_;
+  std::optional<IntervenedNetwork> intervened_;
+};
+
+Estimate estimate_posterior(QueriedNetwork& network, const InferenceMethod& method,
+                            const Evidence& evidence, std::span<const VariableId> targets,
+                            Context& context) {
+  if (const auto* exact = std::get_if<ExactOptions>(&method)) {
+    return {network.with<Engine>(
+        [&](Engine& engine) { return engine.posterior(evidence, targets, context, *exact); })};
+  }
+  return network.with<ApproximateEngine>([&](ApproximateEngine& engine) {
+    const auto* approximate = std::get_if<ApproximateOptions>(&method);
+    return approximate == nullptr ? engine.propagate(evidence, targets, context)
+                                  : engine.posterior(evidence, targets, *approximate, context);
+  });
+}
+
+InferenceMethod read_query_method(const Call& call) {
+  Options options = call.options();
+  InferenceMethod method = read_inference_method(call.optional_text("method"), options);
+  options.reject_unknown();
+  return method;
+}
+
+ExactOptions read_exact_method(const Call& call) {
+  const InferenceMethod method = read_query_method(call);
+  if (const auto* exact = std::get_if<ExactOptions>(&method)) return *exact;
+  throw Error(ErrorKind::unsupported,
+              fmt::format("method {} gives only single posteriors", quote(call.text("method"))),
+              "Use auto, junction_tree, variable_elimination or conditioning, or count the rows of "
+              "bn.sample.");
+}
+
+std::vector<VariableId> read_variable_list(const Call& call, const LoadedModel& model) {
+  std::vector<VariableId> variables;
+  std::vector<bool> listed(model.network().size(), false);
+  for (const std::string& name : call.texts("variables")) {
+    const VariableId id = variables.emplace_back(model.require_variable(name));
+    if (listed[id])
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("variable {} is listed twice", quote(name)));
+    listed[id] = true;
+  }
+  return variables;
+}
+
+Settings name_states(const Network& network, std::span<const VariableId> variables,
+                     std::span<const State> states) {
+  Settings named;
+  for (std::size_t index = 0; index < variables.size(); ++index) {
+    const Variable& variable = network.variable(variables[index]);
+    named.emplace(variable.name, variable.states[states[index]]);
+  }
+  return named;
+}
+
+std::vector<std::string> name_variables(const Network& network,
+                                        std::span<const VariableId> variables) {
+  std::vector<std::string> names;
+  for (const VariableId id : variables) names.push_back(network.variable(id).name);
+  return names;
+}
+
+}  // namespace
+
+BN_FUNCTION(posterior) {
+  LoadedModel& model = *call.model();
+  Context& context = call.context();
+  std::vector<VariableId> targets;
+  if (const auto name = call.optional_text("variable")) {
+    targets.push_back(model.require_variable(*name));
+  } else {
+    targets.resize(model.network().size());
+    std::iota(targets.begin(), targets.end(), 0);
+  }
+  const Evidence evidence = read_evidence(call, "evidence", model);
+  const InferenceMethod method = read_query_method(call);
+  QueriedNetwork network(call, model, targets, evidence);
+  const Estimate estimate = estimate_posterior(network, method, evidence, targets, context);
+  if (!estimate.caveat.message.empty())
+    context.warning(estimate.caveat.message, estimate.caveat.hint);
+
+  if (estimate.std_errors.empty()) {
+    model.part<PosteriorRows>(context).add(call, targets, estimate.probabilities);
+    return call.finish_rows();
+  }
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    const Variable& variable = model.network().variable(targets[index]);
+    for (State state = 0; state < variable.size(); ++state) {
+      call.add_row({variable.name, variable.states[state], estimate.probabilities[index][state],
+                    state + 1, estimate.std_errors[index][state]});
+    }
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(joint) {
+  LoadedModel& model = *call.model();
+  const std::vector<VariableId> variables = read_variable_list(call, model);
+  FamilyShape shape;
+  for (const VariableId id : variables) shape.parent_states.push_back(model.network().states(id));
+  if (shape.configurations() > most_joint_rows) {
+    throw Error(ErrorKind::limit_exceeded,
+                fmt::format("the joint table would have {:.3g} rows, and the limit is 10 million",
+                            shape.configurations()),
+                "List fewer variables, or ask bn.most_probable for the likeliest combinations.");
+  }
+  const std::vector<double> table = model.part<Engine>(call.context())
+                                        .joint(read_evidence(call, "evidence", model), variables,
+                                               call.context(), read_exact_method(call));
+  std::vector<State> states(variables.size(), 0);
+  for (const double probability : table) {
+    call.add_row({name_states(model.network(), variables, states), probability});
+    shape.advance(states);
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(probability) {
+  LoadedModel& model = *call.model();
+  const Event event = read_event(call, model);
+  const ExactOptions options = read_exact_method(call);
+  QueriedNetwork network(call, model, variables_in(event.asked), event.given);
+  return call.result(network.with<Engine>([&](Engine& engine) {
+    return event_probability(engine, event.asked, event.given, call.context(), options);
+  }));
+}
+
+BN_FUNCTION(most_probable) {
+  LoadedModel& model = *call.model();
+  const Evidence evidence = read_evidence(call, "evidence", model);
+  std::vector<VariableId> variables;
+  if (call.has("variables")) {
+    variables = read_variable_list(call, model);
+  } else {
+    for (VariableId id = 0; id < model.network().size(); ++id) {
+      if (evidence.states[id] == unobserved) variables.push_back(id);
+    }
+  }
+  const double count = require_range(
+      "k", static_cast<double>(call.optional_integer("k").value_or(1)), 1, most_explanations);
+  const std::vector<Explanation> explanations =
+      model.part<Engine>(call.context())
+          .most_probable(evidence, variables, static_cast<std::size_t>(count), call.context(),
+                         read_exact_method(call));
+  int rank = 0;
+  for (const Explanation& explanation : explanations) {
+    call.add_row({++rank, name_states(model.network(), variables, explanation.states),
+                  std::exp(explanation.log_probability), explanation.log_probability});
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(junction_tree) {
+  const Network& network = call.model()->network();
+  std::vector<int> states(network.size());
+  for (VariableId id = 0; id < network.size(); ++id) states[id] = network.states(id);
+  int number = 0;
+  for (const Clique& clique : junction_tree(network.dag(), states, call.context())) {
+    const auto parent = clique.parent < 0 ? std::nullopt : std::optional(clique.parent + 1);
+    call.add_row({++number, parent, name_variables(network, clique.variables),
+                  name_variables(network, clique.separator), clique.cells});
+  }
+  return call.finish_rows();
+}
+
+}  // namespace bayes::pg
