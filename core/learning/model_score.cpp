@@ -19,12 +19,6 @@ bool is_likelihood_score(Score score) {
   return score == Score::loglik || score == Score::aic || score == Score::bic;
 }
 
-bool has_only_tables(const Network& network) {
-  return std::ranges::all_of(network.nodes(), [](const Node& node) {
-    return std::holds_alternative<Table>(node.distribution);
-  });
-}
-
 /// The network's graph fitted to the rows, hidden variables starting from the network's values.
 class Refit {
  public:

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/random.hpp"
 #include "parameters/fit.hpp"
 #include "parameters/inferred_completion.hpp"
 #include "parameters/simple_completion.hpp"
+#include "score/parent_set.hpp"
 
 namespace bayes {
 static double knob(const char* n, double f) {
@@ -19,12 +21,6 @@ namespace {
 /// A small table is completed several times over, up to about this many rows.
 constexpr double rows_worth_drawing = 10'000;
 constexpr double most_completions = 8;
-
-bool works_on_observed_rows(Algorithm algorithm) {
-  return algorithm == Algorithm::pc || algorithm == Algorithm::chow_liu ||
-         algorithm == Algorithm::polytree || algorithm == Algorithm::naive_bayes ||
-         algorithm == Algorithm::tan;
-}
 
 /// A tree over the observed pairs. A hidden variable, of which those say nothing, is a parent of
 /// all that the constraints allow, unless they give it children already.
@@ -45,6 +41,39 @@ Dag first_graph(std::span<const Variable> variables, const Dataset& data,
     dag = learn_structure(data, {.algorithm = Algorithm::chow_liu}, context).dag;
   }
   return structure.constraints.conform(dag);
+}
+
+/// Rows completed under an arc echo it, so that it seems to gain from them as from observed ones.
+/// This removes the arcs of `before` that do not pay for themselves once their gain in likelihood
+/// is cut to the share of the rows that hold both ends.
+void drop_echoes(LearnedStructure& learned, const Dag& before, const Dataset& rows,
+                 const Dataset& completed, std::span<const Variable> variables,
+                 const StructureOptions& structure, Context& context) {
+  const Counter counter(completed, context);
+  const auto scorer = make_discrete_scorer(counter, structure.score, context);
+  const auto likelihood = make_discrete_scorer(counter, {.kind = Score::loglik}, context);
+  for (const Arc& arc : learned.dag.arcs()) {
+    const VariableId ends[] = {arc.parent, arc.child};
+    const auto is_hidden = [&](VariableId id) {
+      return variables[id].kind == VariableKind::hidden;
+    };
+    if (!before.adjacent(arc.parent, arc.child) || std::ranges::any_of(ends, is_hidden) ||
+        structure.constraints.is_required(arc.parent, arc.child)) {
+      continue;
+    }
+    const std::vector<double> pairs = count_table(rows, ends, context);
+    const double unseen =
+        1 - std::accumulate(pairs.begin(), pairs.end(), 0.0) / counter.total_weight();
+    const auto parents = sorted_parents(learned.dag, arc.child);
+    const auto gain = [&](FamilyScorer& by) {
+      return by.score(arc.child, parents) -
+             by.score(arc.child, without_parent(parents, arc.parent));
+    };
+    if (unseen > 1e-9 && gain(*scorer) < unseen * gain(*likelihood)) {
+      learned.dag.remove_arc(arc.parent, arc.child);
+      learned.pattern.reset();
+    }
+  }
 }
 
 /// Each round recovers the observed share of what is still unknown, so more NULLs need more rounds.
@@ -69,7 +98,7 @@ LearnedStructure learn_structure_with_nulls(std::span<const Variable> variables,
   if (missing == Missing::mode) {
     return learn_structure(fill_with_modes(data, variables, context), structure, context);
   }
-  if (works_on_observed_rows(structure.algorithm)) return learn_structure(data, structure, context);
+  if (!uses_score(structure.algorithm)) return learn_structure(data, structure, context);
 
   const Dataset rows = merge_equal_rows(data, context);
   const bool is_hard = missing == Missing::hard_em;
@@ -96,6 +125,8 @@ LearnedStructure learn_structure_with_nulls(std::span<const Variable> variables,
                                                         scramble(parameters.seed) + round, context);
     const Dag start = std::move(learned.dag);
     learned = learn_structure(completed, round < rounds ? brief : structure, context, &start);
+    if (knob("ECHO", 1))
+      drop_echoes(learned, start, rows, completed, variables, structure, context);
     if (round == rounds) return learned;
     fitted = fit_parameters(variables, learned.dag, completed, fitting, context);
   }

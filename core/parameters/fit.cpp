@@ -14,14 +14,11 @@ namespace bayes {
 namespace {
 
 /// How many coupled parameters justify a pass each. The coupling matters most around hidden
-/// variables and in noisy nodes.
+/// variables.
 std::size_t affordable_parameters(const TrainingRows& rows, const FitSolution& solution) {
   if (solution.method == Missing::gradient) return max_coupled_parameters;
   for (VariableId node = 0; node < solution.estimate.size(); ++node) {
-    if (rows.is_hidden(node) ||
-        std::holds_alternative<Noisy>(solution.estimate.family(node).distribution)) {
-      return 256;
-    }
+    if (rows.is_hidden(node)) return 256;
   }
   return 64;
 }
@@ -148,6 +145,12 @@ std::vector<Variable> variables_of(const Network& network) {
   variables.reserve(network.size());
   for (const Node& node : network.nodes()) variables.push_back(node.variable);
   return variables;
+}
+
+bool has_only_tables(const Network& network) {
+  return std::ranges::all_of(network.nodes(), [](const Node& node) {
+    return std::holds_alternative<Table>(node.distribution);
+  });
 }
 
 FittedNetwork fit_plan(const FitPlan& plan, const Dataset& data, Context& context) {

@@ -22,6 +22,7 @@ struct FittedNetwork {
 };
 
 std::vector<Variable> variables_of(const Network& network);
+bool has_only_tables(const Network& network);
 
 /// Estimates a distribution for each variable given its parents in `dag`, in that order. Column i
 /// of `data` holds variable i; a column that is all NULL is a hidden variable.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -81,7 +82,7 @@ IncompleteRows::IncompleteRows(const FitPlan& plan, const Dataset& data, Context
     : plan_(plan),
       context_(context),
       network_(outline_of(plan, context)),
-      pieces_(network_, data, context),
+      pieces_(plan.dag, data, context),
       touched_(data.size()),
       workers_(context.threads()),
       counts_(data.size()) {
@@ -118,8 +119,6 @@ void IncompleteRows::load(const NetworkEstimate& estimate) {
                                         : distribution);
   }
   for (std::unique_ptr<Worker>& worker : workers_) {
-    // A compact distribution's plans depend on its form, which may have changed.
-    if (has_sparse_families_) worker.reset();
     if (worker) worker->solver.refresh(context_);
   }
 }
@@ -168,6 +167,19 @@ IncompleteRows::Tally IncompleteRows::tally_pieces(const PieceTask& task) {
   return std::move(sum);
 }
 
+/// The solver may see several pieces in one, where a decision graph ignores some of its parents.
+template <class Fill>
+bool IncompleteRows::fill_piece(std::size_t piece, Worker& worker, Tally& tally, Fill fill) const {
+  for (const VariableId id : pieces_.missing(piece)) worker.row[id] = unobserved;
+  for (const VariableId id : pieces_.missing(piece)) {
+    if (worker.row[id] == unobserved && std::isinf(fill(id))) {
+      tally.log_likelihood = -std::numeric_limits<double>::infinity();
+      return false;
+    }
+  }
+  return true;
+}
+
 void IncompleteRows::tally_completion(std::size_t piece, double weight, const Worker& worker,
                                       Tally& tally) const {
   for (const VariableId node : pieces_.families(piece)) {
@@ -187,24 +199,20 @@ void IncompleteRows::tally_completion(std::size_t piece, double weight, const Wo
 
 void IncompleteRows::tally_draws(std::size_t piece, std::uint64_t seed, Worker& worker,
                                  Tally& tally) const {
-  const VariableId member = pieces_.missing(piece).front();
   const double weight = pieces_.weight(piece);
   const double draws =
       std::min(std::ceil(weight), has_sparse_families_ ? most_sparse_draws : most_draws);
   double drawn_weight = weight;
   if (!has_sparse_families_ && weight > draws) {
     drawn_weight = std::sqrt(weight * draws);
-    worker.solver.add_piece_counts(worker.row, member, weight - drawn_weight, tally.tables,
-                                   context_);
+    worker.solver.add_piece_counts(worker.row, pieces_.missing(piece).front(),
+                                   weight - drawn_weight, tally.tables, context_);
   }
   Random random(seed, pieces_.digest(piece));
-  for (int draw = 0; draw < draws; ++draw) {
-    for (const VariableId id : pieces_.missing(piece)) worker.row[id] = unobserved;
-    const double log_sum = worker.solver.fill_piece_random(worker.row, member, random, context_);
-    if (std::isinf(log_sum)) {
-      tally.log_likelihood = log_sum;
-      return;
-    }
+  const auto draw_from = [&](VariableId member) {
+    return worker.solver.fill_piece_random(worker.row, member, random, context_);
+  };
+  for (int draw = 0; draw < draws && fill_piece(piece, worker, tally, draw_from); ++draw) {
     tally_completion(piece, drawn_weight / draws, worker, tally);
   }
 }
@@ -220,10 +228,9 @@ double IncompleteRows::complete(const NetworkEstimate& estimate, Completion comp
                                                                       tally.tables, context_);
     } else if (completion == Completion::drawn) {
       tally_draws(piece, seed, worker, tally);
-    } else if (const double best = worker.solver.fill_piece_likeliest(worker.row, member, context_);
-               std::isinf(best)) {
-      tally.log_likelihood = best;
-    } else {
+    } else if (fill_piece(piece, worker, tally, [&](VariableId id) {
+                 return worker.solver.fill_piece_likeliest(worker.row, id, context_);
+               })) {
       tally_completion(piece, weight, worker, tally);
     }
   });

@@ -48,6 +48,8 @@ class IncompleteRows {
   Tally make_tally() const;
   /// Runs `task` on every piece, and returns the sum of the tallies.
   Tally tally_pieces(const PieceTask& task);
+  template <class Fill>
+  bool fill_piece(std::size_t piece, Worker& worker, Tally& tally, Fill fill) const;
   void tally_completion(std::size_t piece, double weight, const Worker& worker, Tally& tally) const;
   void tally_draws(std::size_t piece, std::uint64_t seed, Worker& worker, Tally& tally) const;
   void tally_variances(VariableId node, double weight, Worker& worker, Tally& tally) const;

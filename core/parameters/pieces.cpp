@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "base/byte_dictionary.hpp"
 #include "base/random.hpp"
-#include "inference/row_solver.hpp"
 
 namespace bayes {
 namespace {
@@ -15,12 +15,61 @@ std::string_view bytes_of(std::span<const Item> items) {
   return {static_cast<const char*>(static_cast<const void*>(items.data())), items.size_bytes()};
 }
 
+/// Splits by the graph alone. The row solver's own pieces follow the distributions, which change
+/// during estimation, and leave out the parents that a decision graph ignores.
+class PieceFinder {
+ public:
+  explicit PieceFinder(const Dag& dag) : variable_rows_(dag.size()), family_rows_(dag.size()) {
+    for (VariableId node = 0; node < dag.size(); ++node) {
+      members_.push(node);
+      members_.add(dag.parents(node));
+      memberships_.push(node);
+      memberships_.add(dag.children(node));
+    }
+  }
+
+  /// Calls `visit(missing variables, families)`. Equal pieces list both in the same order.
+  template <class Visit>
+  void for_each_piece(std::span<const State> row, Visit visit) {
+    ++row_number_;
+    for (VariableId seed = 0; seed < members_.size(); ++seed) {
+      if (row[seed] != unobserved || !claim(variable_rows_[seed])) continue;
+      missing_.assign(1, seed);
+      families_.clear();
+      for (std::size_t next = 0; next < missing_.size(); ++next) spread(missing_[next], row);
+      visit(std::span<const VariableId>(missing_), std::span<const VariableId>(families_));
+    }
+  }
+
+ private:
+  bool claim(std::size_t& mark) const { return std::exchange(mark, row_number_) != row_number_; }
+
+  void spread(VariableId variable, std::span<const State> row) {
+    for (const VariableId family : memberships_[variable]) {
+      if (!claim(family_rows_[family])) continue;
+      families_.push_back(family);
+      for (const VariableId member : members_[family]) {
+        if (row[member] == unobserved && claim(variable_rows_[member])) missing_.push_back(member);
+      }
+    }
+  }
+
+  Lists<VariableId> members_;
+  Lists<VariableId> memberships_;
+  /// The last row in which each was reached.
+  std::vector<std::size_t> variable_rows_;
+  std::vector<std::size_t> family_rows_;
+  std::size_t row_number_ = 0;
+  std::vector<VariableId> missing_;
+  std::vector<VariableId> families_;
+};
+
 }  // namespace
 
 class DistinctPieces::Collector {
  public:
-  Collector(DistinctPieces& pieces, const Network& network, Context& context)
-      : out_(pieces), network_(network), context_(context), memory_(context.memory()) {}
+  Collector(DistinctPieces& pieces, const Dag& dag, Context& context)
+      : out_(pieces), dag_(dag), context_(context), memory_(context.memory()) {}
 
   void add(std::span<const VariableId> missing, std::span<const VariableId> families,
            std::span<const State> row, double weight) {
@@ -62,7 +111,7 @@ class DistinctPieces::Collector {
     std::vector<VariableId> border;
     for (const VariableId node : families) {
       border.push_back(node);
-      border.insert(border.end(), network_.parents(node).begin(), network_.parents(node).end());
+      border.insert(border.end(), dag_.parents(node).begin(), dag_.parents(node).end());
     }
     std::erase_if(border, [&](VariableId id) { return row[id] == unobserved; });
     std::ranges::sort(border);
@@ -87,7 +136,7 @@ class DistinctPieces::Collector {
   }
 
   DistinctPieces& out_;
-  const Network& network_;
+  const Dag& dag_;
   Context& context_;
   Reservation memory_;
   ByteDictionary known_patterns_;
@@ -97,22 +146,18 @@ class DistinctPieces::Collector {
   std::vector<std::uint16_t> key_;
 };
 
-DistinctPieces::DistinctPieces(const Network& network, const Dataset& data, Context& context)
+DistinctPieces::DistinctPieces(const Dag& dag, const Dataset& data, Context& context)
     : memory_(context.memory()) {
-  RowSolver solver(network, context);
-  Collector collector(*this, network, context);
+  PieceFinder finder(dag);
+  Collector collector(*this, dag, context);
   std::vector<State> states(data.size());
-  double weight = 1;
-  const RowSolver::PieceVisitor collect = [&](std::span<const VariableId> missing,
-                                              std::span<const VariableId> families) {
-    collector.add(missing, families, states, weight);
-  };
   for (std::size_t row = 0; row < data.rows; ++row) {
     context.progress("grouping incomplete rows",
                      static_cast<double>(row) / static_cast<double>(data.rows));
     data.read_row(row, states);
-    weight = data.weight(row);
-    solver.for_each_piece(states, collect);
+    finder.for_each_piece(states, [&](auto missing, auto families) {
+      collector.add(missing, families, states, data.weight(row));
+    });
   }
   collector.sort();
 }

@@ -8,7 +8,7 @@
 #include "base/context.hpp"
 #include "base/lists.hpp"
 #include "data/dataset.hpp"
-#include "network/network.hpp"
+#include "graph/dag.hpp"
 
 namespace bayes {
 
@@ -17,8 +17,7 @@ namespace bayes {
 /// and is kept here once, in an order that does not depend on the order of the rows.
 class DistinctPieces {
  public:
-  /// Reads only the graph of `network`.
-  DistinctPieces(const Network& network, const Dataset& data, Context& context);
+  DistinctPieces(const Dag& dag, const Dataset& data, Context& context);
 
   std::size_t size() const { return pieces_.size(); }
   double weight(std::size_t piece) const { return pieces_[piece].weight; }

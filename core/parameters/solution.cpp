@@ -98,10 +98,10 @@ bool has_hidden_member(const TrainingRows& rows, VariableId node) {
                              [&](VariableId member) { return rows.is_hidden(member); });
 }
 
-/// The estimate's values, or the plan's where no row shows a family, moved slightly toward uniform
-/// so that every row is possible.
+/// The estimate's values, or the plan's where no row shows a family, with zeros raised so
+/// that every row is possible.
 std::vector<double> first_parameters(const TrainingRows& rows, const NetworkEstimate& estimate) {
-  constexpr double uniform_share = 1e-3;
+  constexpr double least_share = 1e-3;
   std::vector<double> parameters = estimate.parameters();
   for (VariableId node = 0; node < estimate.size(); ++node) {
     rows.context().poll();
@@ -116,9 +116,9 @@ std::vector<double> first_parameters(const TrainingRows& rows, const NetworkEsti
     for (std::size_t row = 0; row < cells.size(); row += states) {
       const bool is_effect = noisy && row + states < cells.size();
       if (is_effect && cells[row + noisy->dominance[0]] == 1) continue;
-      for (double& cell : cells.subspan(row, states)) {
-        cell += uniform_share * (1 / static_cast<double>(states) - cell);
-      }
+      for (double& cell : cells.subspan(row, states))
+        cell = std::max(cell, least_share / static_cast<double>(states));
+      normalize_row(cells.subspan(row, states));
     }
   }
   return parameters;

@@ -119,7 +119,8 @@ class TreeGrower {
   void prune() {
     for (auto vertex = vertices_.rbegin(); vertex != vertices_.rend(); ++vertex) {
       if (vertex->parent < 0) continue;
-      double score = 0;
+      // Naming the parent has a cost too, or the best of many idle parents would often pass.
+      double score = -std::log(static_cast<double>(shape_.parent_states.size()));
       for (const Vertex& child : children_of(*vertex)) score += child.score;
       if (score > vertex->score + least_gain) {
         vertex->score = score;

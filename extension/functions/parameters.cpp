@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "functions/prior_model.hpp"
+#include "learning/joint_prior.hpp"
+#include "learning/model_score.hpp"
+#include "parameters/fit.hpp"
+#include "parameters/intervals.hpp"
+#include "pg/call.hpp"
+#include "pg/model_cache.hpp"
+#include "pg/source.hpp"
+
+namespace bayes::pg {
+namespace {
+
+void require_listable(const Network& network, VariableId id) {
+  const double cells = network.shape(id).cells();
+  if (cells <= max_table_cells) return;
+  throw Error(ErrorKind::limit_exceeded,
+              fmt::format("the full table of {} has {:.3g} cells, and at most {:.0f} are listed",
+                          quote(network.variable(id).name), cells, max_table_cells),
+              "bn.export(model, 'json') shows its compact form.");
+}
+
+void list_probabilities(Call& call, const Network& network, VariableId id) {
+  const Variable& variable = network.variable(id);
+  const RowReporter reporter(network, id);
+  std::vector<State> parents(network.parents(id).size());
+  Settings given;
+  const Cell null = std::nullopt;
+  do {
+    for (std::size_t position = 0; position < parents.size(); ++position) {
+      const Variable& parent = network.variable(network.parents(id)[position]);
+      given[parent.name] = parent.states[parents[position]];
+    }
+    int ordinal = 0;
+    for (const CellReport& cell : reporter.report(parents, call.context())) {
+      const std::string& state = variable.states[ordinal++];
+      call.add_row({variable.name, state, given, cell.probability, cell.count,
+                    cell.interval ? cell.interval->lower : null,
+                    cell.interval ? cell.interval->upper : null, ordinal});
+    }
+  } while (network.shape(id).advance(parents));
+}
+
+/// Nothing stands for `gaussian_approximation`, which no search can use.
+std::optional<Score> read_score_kind(const Call& call) {
+  std::vector<std::string_view> names;
+  for (const auto& score : scores) names.push_back(score.name);
+  names.emplace_back("gaussian_approximation");
+  const std::size_t chosen =
+      choose_name("score", call.optional_text("score").value_or("bic"), names);
+  return chosen < std::size(scores) ? std::optional(scores[chosen].value) : std::nullopt;
+}
+
+double read_sample_size(const Call& call, std::optional<Score> kind) {
+  if (!call.has("prior_strength")) return 1;
+  if (kind && kind != Score::bdeu && kind != Score::bds && kind != Score::bde) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("score \"{}\" takes no prior_strength", name_of(*kind, scores)),
+                "It belongs to bdeu, bds, bde and gaussian_approximation.");
+  }
+  return require_range("prior_strength", call.number("prior_strength"), 1e-9, 1e15);
+}
+
+}  // namespace
+
+BN_FUNCTION(probabilities) {
+  const LoadedModel& model = *call.model();
+  VariableId first = 0;
+  VariableId end = model.network().size();
+  if (call.has("variable")) {
+    first = model.require_variable(call.text("variable"));
+    end = first + 1;
+  }
+  for (VariableId id = first; id < end; ++id) require_listable(model.network(), id);
+  for (VariableId id = first; id < end; ++id) list_probabilities(call, model.network(), id);
+  return call.finish_rows();
+}
+
+BN_FUNCTION(score) {
+  const std::shared_ptr<LoadedModel> model = call.model();
+  const std::shared_ptr<const Network> network(model, &model->network());
+  const std::optional<Score> kind = read_score_kind(call);
+  ScoreOptions scoring{kind.value_or(Score::bdeu), read_sample_size(call, kind)};
+  Options options = call.options();
+  const auto prior_model = read_prior_model(options, scoring.kind, call.context());
+  options.reject_unknown();
+  const std::vector<Variable> variables = variables_of(*network);
+  scoring.prior = joint_prior(prior_model, variables, call.context());
+
+  const Dataset data =
+      Source(call.text("source")).read_as(variables, call.optional_text("weight"), call.context());
+  return call.result(
+      kind ? score_network(network, data, scoring, call.context())
+           : gaussian_approximation(network, data, scoring.sample_size, call.context()));
+}
+
+}  // namespace bayes::pg
