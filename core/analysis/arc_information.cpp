@@ -13,7 +13,8 @@
 namespace bayes {
 namespace {
 
-constexpr double max_operations_per_family = 5e8;
+constexpr double cells_for_exact_families = 1e8;
+constexpr double max_operations_per_draw = 1e5;
 constexpr int batches_for_dense_networks = 400;
 /// A large family is sampled until its parents have had about this many queries.
 constexpr std::size_t queries_per_large_family = 100'000;
@@ -121,8 +122,8 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
   for (std::size_t position = 0; position < states.size(); ++position) {
     const VariableId parent = node.parents[position];
     const State drawn = std::exchange(evidence.states[parent], unobserved);
-    const Distributions posterior = engine.posterior(
-        evidence, {&parent, 1}, context, {.max_operations = max_operations_per_family / 1000});
+    const Distributions posterior = engine.posterior(evidence, {&parent, 1}, context,
+                                                     {.max_operations = max_operations_per_draw});
     for (states[position] = 0; states[position] < network.states(parent); ++states[position]) {
       context.poll();
       conditional_row(node.distribution, network.shape(id), states, row);
@@ -164,7 +165,7 @@ std::vector<double> information_in_large_family(const ForwardSampler& sampler, V
 
 ArcInformation arc_information(const Network& network, Engine& engine, Context& context) {
   ArcInformation result{.bits = std::vector<std::vector<double>>(network.size())};
-  PriorJoints exact(network, engine, max_operations_per_family, context);
+  PriorJoints exact(network, engine, cells_for_exact_families, context);
   std::vector<VariableId> dense;
   std::vector<VariableId> large;
   std::vector<bool> is_dense(network.size());

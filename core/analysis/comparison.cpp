@@ -133,7 +133,7 @@ std::optional<double> divergence_between(Correspondence match, Correspondence ow
   for (VariableId id = 0; id < size && std::isfinite(divergence); ++id) {
     context.progress("comparing distributions", 1.0 * id / size);
     if (same_node(match, own, id)) continue;
-    if (!joints) joints.emplace(own.network, engine, default_max_operations, context);
+    if (!joints) joints.emplace(own.network, engine, std::nullopt, context);
     const std::optional<double> cross = cross_entropy(match, id, *joints, context);
     const std::optional<double> entropy = cross_entropy(own, match.ids[id], *joints, context);
     if (!cross || !entropy) return give_up(id, "has a family too costly for exact inference");

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "graph/d_separation.hpp"
 #include "graph/triangulation.hpp"
 
 namespace bayes {
@@ -12,6 +13,8 @@ namespace {
 constexpr double max_expanded_family_cells = 1 << 20;
 /// Past this, queries that each prune the network are faster than one propagation.
 constexpr double max_shared_propagation_cells = 3e7;
+/// Planning a query takes about as long, per variable, as this many cells.
+constexpr double planning_cells = 1000;
 
 }  // namespace
 
@@ -26,11 +29,11 @@ bool has_small_family(const Network& network, VariableId id) {
          network.shape(id).cells() <= max_expanded_family_cells;
 }
 
-PriorJoints::PriorJoints(const Network& network, Engine& engine, double max_operations,
+PriorJoints::PriorJoints(const Network& network, Engine& engine, std::optional<double> cell_budget,
                          Context& context)
     : network_(network),
       engine_(engine),
-      max_operations_(max_operations),
+      cell_budget_(cell_budget),
       context_(context),
       families_(network.size()) {
   std::vector<int> states;
@@ -44,6 +47,7 @@ PriorJoints::PriorJoints(const Network& network, Engine& engine, double max_oper
   const double cells = junction_tree_cells(network.dag(), states, context);
   if (cells > max_shared_propagation_cells) return;
   if (64 * cells > static_cast<double>(context.memory().available(64 * cells))) return;
+  cell_budget_.reset();
   memory_ = context.reserve(static_cast<double>(network.bytes()), "the marginals of families");
   families_ = engine.family_marginals(vacuous, context);
   for (VariableId id = 0; id < network.size(); ++id) {
@@ -60,15 +64,35 @@ std::optional<PriorJoint> PriorJoints::of(std::span<const VariableId> variables)
       return sum_family(id, variables);
     }
   }
+  if (!afford(variables)) return std::nullopt;
   try {
-    PriorJoint joint{.probabilities = engine_.joint(Evidence(network_.size()), variables, context_,
-                                                    {.max_operations = max_operations_})};
+    PriorJoint joint{.probabilities =
+                         engine_.joint(Evidence(network_.size()), variables, context_)};
     joint.memory = context_.reserve(8.0 * joint.probabilities.size(), "a joint distribution");
     return joint;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::limit_exceeded) throw;
     return std::nullopt;
   }
+}
+
+bool PriorJoints::afford(std::span<const VariableId> variables) {
+  if (!cell_budget_) return true;
+  const std::vector<bool> relevant = ancestors(network_.dag(), variables);
+  std::vector<VariableId> ids(network_.size());
+  std::vector<int> states;
+  Dag dag(static_cast<int>(std::ranges::count(relevant, true)));
+  for (const VariableId id : network_.topological_order()) {
+    if (!relevant[id]) continue;
+    ids[id] = static_cast<VariableId>(states.size());
+    states.push_back(network_.states(id));
+    for (const VariableId parent : network_.parents(id)) dag.add_arc(ids[parent], ids[id]);
+  }
+  const double cost = junction_tree_cells(dag, states, context_) + planning_cells * dag.size();
+  // One costly query must leave room for the many cheap ones.
+  if (cost > *cell_budget_ / 4) return false;
+  *cell_budget_ -= cost;
+  return true;
 }
 
 PriorJoint PriorJoints::sum_family(VariableId id, std::span<const VariableId> variables) const {

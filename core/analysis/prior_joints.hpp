@@ -24,18 +24,22 @@ bool has_small_family(const Network& network, VariableId id);
 /// propagation.
 class PriorJoints {
  public:
-  /// Each of the other sets may take `max_operations`. The arguments must outlive it.
-  PriorJoints(const Network& network, Engine& engine, double max_operations, Context& context);
+  /// Where the network is too dense for that, the sets' own junction trees may have `cell_budget`
+  /// cells together. The arguments must outlive it.
+  PriorJoints(const Network& network, Engine& engine, std::optional<double> cell_budget,
+              Context& context);
 
   /// None when exact inference would exceed its limits.
   std::optional<PriorJoint> of(std::span<const VariableId> variables);
 
  private:
+  /// Charges the budget for a query, if it can bear it.
+  bool afford(std::span<const VariableId> variables);
   PriorJoint sum_family(VariableId id, std::span<const VariableId> variables) const;
 
   const Network& network_;
   Engine& engine_;
-  double max_operations_;
+  std::optional<double> cell_budget_;
   Context& context_;
   Reservation memory_;
   /// Empty for a node that is not a table, and for all when the network is too dense.

@@ -1,0 +1,51 @@
+#include "analysis/comparison.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "analysis/arc_information.hpp"
+#include "pg/call.hpp"
+#include "pg/model_cache.hpp"
+
+namespace bayes::pg {
+
+BN_FUNCTION(arcs) {
+  Context& context = call.context();
+  const std::shared_ptr<LoadedModel> model = call.model();
+  const Network& network = model->network();
+  const Pdag compelled = equivalence_class(network.dag(), context);
+  const ArcInformation information =
+      arc_information(network, model->part<Engine>(context), context);
+  for (VariableId child = 0; child < network.size(); ++child) {
+    for (std::size_t position = 0; position < network.parents(child).size(); ++position) {
+      const VariableId parent = network.parents(child)[position];
+      const double bits = information.bits[child][position];
+      call.add_row({network.variable(parent).name, network.variable(child).name,
+                    compelled.has_arc(parent, child),
+                    std::isnan(bits) ? std::nullopt : std::optional(bits)});
+    }
+  }
+  std::vector<std::string> estimated;
+  for (const VariableId id : information.estimated) estimated.push_back(network.variable(id).name);
+  if (!estimated.empty()) {
+    context.notice(
+        fmt::format("exact strengths would cost too much, so samples stand in for the "
+                    "arcs into {}",
+                    list_names(estimated)));
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(compare) {
+  const std::shared_ptr<LoadedModel> model = call.model();
+  const std::shared_ptr<LoadedModel> reference = call.model("reference");
+  const auto [difference, divergence] =
+      compare_networks(model->network(), reference->network(),
+                       reference->part<Engine>(call.context()), call.context());
+  call.add_row({difference.distance(), difference.missing, difference.extra, difference.misdirected,
+                divergence});
+  return call.finish_rows();
+}
+
+}  // namespace bayes::pg
