@@ -1,0 +1,117 @@
+#include "analysis/row_scores.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "network/state_values.hpp"
+
+namespace bayes {
+namespace {
+
+std::vector<VariableId> variables_in(const Evidence& row) {
+  std::vector<VariableId> variables;
+  for (VariableId id = 0; id < std::ssize(row.states); ++id) {
+    if (row.states[id] != unobserved) variables.push_back(id);
+  }
+  for (const Likelihood& soft : row.likelihoods) variables.push_back(soft.variable);
+  return variables;
+}
+
+/// Sums the other states, since one minus a probability near 1 has no digits left.
+double log_odds_of(std::span<const double> probabilities, State state) {
+  const auto chosen = probabilities.begin() + state;
+  const double others = std::accumulate(probabilities.begin(), chosen,
+                                        std::accumulate(chosen + 1, probabilities.end(), 0.0));
+  return std::log(*chosen) - std::log(others);
+}
+
+double probability_of_value(const Variable& variable, VariableId id, const ObservedRow& row,
+                            std::span<const double> probabilities, double training_rows) {
+  if (const State state = row.evidence.states[id]; state != unobserved) {
+    return probabilities[state] * std::exp(log_rarity_in_state(variable, state, row.numbers[id]));
+  }
+  const auto soft = std::ranges::find(row.evidence.likelihoods, id, &Likelihood::variable);
+  if (soft == row.evidence.likelihoods.end()) {
+    return std::exp(log_unseen_probability(variable, probabilities, training_rows));
+  }
+  return std::inner_product(probabilities.begin(), probabilities.end(), soft->weights.begin(), 0.0);
+}
+
+}  // namespace
+
+double log_likelihood(RowInference& inference, const ObservedRow& row, double training_rows,
+                      Context& context) {
+  const Network& network = inference.network();
+  double sum = inference.log_probability(row.evidence, context);
+  if (std::isinf(sum)) return sum;
+  for (VariableId id = 0; id < network.size(); ++id) {
+    const State state = row.evidence.states[id];
+    if (state != unobserved)
+      sum += log_share_of_state(network.variable(id), state, row.numbers[id]);
+  }
+  if (row.unseen.empty() ||
+      !inference.solve_marginals(row.evidence, row.unseen, ExactOptions{}, context)) {
+    return sum;
+  }
+  for (std::size_t index = 0; index < row.unseen.size(); ++index) {
+    sum += log_unseen_probability(network.variable(row.unseen[index]), inference.marginal(index),
+                                  training_rows);
+  }
+  return sum;
+}
+
+std::vector<Effect> explain(RowInference& inference, const Evidence& row, VariableId target,
+                            State state, Context& context) {
+  const Network& network = inference.network();
+  std::vector<double> probabilities(network.states(target));
+  const auto log_odds_given = [&](const Evidence& evidence) -> std::optional<double> {
+    context.poll();
+    if (!inference.posterior(evidence, target, probabilities, ExactOptions{}, context)) return {};
+    return log_odds_of(probabilities, state);
+  };
+  const std::optional<double> with_all = log_odds_given(row);
+  std::vector<Effect> effects;
+  for (const VariableId id : variables_in(row)) {
+    if (id == target) continue;
+    Effect effect{id, std::nullopt};
+    if (const auto lacking = with_all ? log_odds_given(without(row, id)) : std::nullopt) {
+      // Certainty both with and without the value is no effect, and neither is rounding error.
+      const double difference = *with_all - *lacking;
+      effect.log_odds = std::abs(difference) > 1e-13 ? difference : 0;
+    }
+    effects.push_back(effect);
+  }
+  std::ranges::sort(effects, {}, [&](const Effect& effect) {
+    return std::pair<double, const std::string&>(-std::abs(effect.log_odds.value_or(0)),
+                                                 network.variable(effect.variable).name);
+  });
+  return effects;
+}
+
+std::vector<Surprise> surprises(RowInference& inference, const ObservedRow& row,
+                                double training_rows, Context& context) {
+  const Network& network = inference.network();
+  std::vector<VariableId> variables = variables_in(row.evidence);
+  variables.insert(variables.end(), row.unseen.begin(), row.unseen.end());
+  std::vector<Surprise> ranked;
+  std::vector<double> probabilities;
+  for (const VariableId id : variables) {
+    context.poll();
+    const Variable& variable = network.variable(id);
+    probabilities.resize(variable.size());
+    Surprise surprise{id, std::nullopt};
+    if (inference.posterior(row.evidence, id, probabilities, ExactOptions{}, context)) {
+      surprise.probability = probability_of_value(variable, id, row, probabilities, training_rows);
+      surprise.expected = likeliest_ordinary_state(variable, probabilities);
+    }
+    ranked.push_back(surprise);
+  }
+  std::ranges::sort(ranked, {}, [&](const Surprise& surprise) {
+    return std::pair<double, const std::string&>(surprise.probability.value_or(HUGE_VAL),
+                                                 network.variable(surprise.variable).name);
+  });
+  return ranked;
+}
+
+}  // namespace bayes

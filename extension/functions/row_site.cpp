@@ -1,0 +1,54 @@
+#include "functions/row_site.hpp"
+
+#include "pg/row_warning.hpp"
+
+namespace bayes::pg {
+
+RowSite& RowSite::of(Call& call, RowInput::Accepts accepts) {
+  call.context().use_one_thread();
+  const std::shared_ptr<LoadedModel>& model = call.model();
+  std::unique_ptr<RowSite>& site = call.kept<RowSite>();
+  if (!site || site->model != model) site = std::make_unique<RowSite>(call, model, accepts);
+  site->watched_.on_change(call, [&] { site->read_arguments(call); });
+  return *site;
+}
+
+RowSite::RowSite(Call& call, std::shared_ptr<LoadedModel> loaded, RowInput::Accepts accepts)
+    : model(std::move(loaded)),
+      inference(model->part<RowInference>(call.context())),
+      input(call, *model, accepts),
+      imputer(inference),
+      watched_(call, {"variable", "state", "fill", "method", "options"}) {}
+
+void RowSite::read_arguments(const Call& call) {
+  constexpr std::int64_t samples_per_row = 1000;
+  Options options = call.options();
+  method = read_inference_method(call.optional_text("method"), options, samples_per_row);
+  options.reject_unknown();
+  fill = choose("fill", call.optional_text("fill").value_or("joint"), fill_rules);
+  if (call.position("variable") < 0) return;
+  target = model->require_variable(call.text("variable"));
+  needed = inference.needed_for(target, method);
+  probabilities.resize(target_variable().size());
+  if (call.position("state") >= 0) state = model->matcher(target).require(call.text("state"));
+}
+
+bool RowSite::report(bool possible, Context& context) {
+  if (possible && !input.has_unknowns() && !inference.has_caveat()) return false;
+  const Caveat caveat = inference.take_caveat();
+  if (!claim_statement_warning()) return true;
+  if (!possible && std::holds_alternative<ApproximateOptions>(method)) {
+    send_row_warning(context, "a row is impossible under the model, or no sample fits it",
+                     "Use an exact method, or raise the option \"samples\".");
+  } else if (!possible) {
+    send_row_warning(context, "a row is impossible under the model",
+                     "Its values have probability zero together. bn.surprises shows which.");
+  } else if (input.has_unknowns()) {
+    input.warn_of_unknowns(context);
+  } else {
+    send_row_warning(context, caveat.message, caveat.hint);
+  }
+  return true;
+}
+
+}  // namespace bayes::pg

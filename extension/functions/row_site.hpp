@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/imputation.hpp"
+#include "pg/call.hpp"
+#include "pg/row_input.hpp"
+
+namespace bayes::pg {
+
+/// What a row function keeps from one row to the next at its place in a query.
+class RowSite {
+ public:
+  /// With the model and the other arguments of this call.
+  static RowSite& of(Call& call, RowInput::Accepts accepts);
+  RowSite(Call& call, std::shared_ptr<LoadedModel> loaded, RowInput::Accepts accepts);
+
+  const Variable& target_variable() const { return model->network().variable(target); }
+  /// The arguments that choose how rows are imputed, as one string to compare.
+  const std::string& settings() const { return watched_.joined(); }
+
+  /// Warns about the row just solved if it is odd and the statement has not warned yet, and
+  /// returns whether it is odd.
+  bool report(bool possible, Context& context);
+
+  const std::shared_ptr<LoadedModel> model;
+  RowInference& inference;
+  RowInput input;
+  Imputer imputer;
+
+  InferenceMethod method;
+  FillRule fill = FillRule::joint;
+  VariableId target = unobserved;
+  State state = unobserved;
+  /// What `RowInference::needed_for` gives for the target.
+  std::vector<VariableId> needed;
+  /// Room for the target's posterior.
+  std::vector<double> probabilities;
+  /// Room for a row with its NULLs filled.
+  RowValues filled{0};
+  /// Counts the rows drawn for, so that each has its own random numbers under one seed.
+  std::uint64_t rows_drawn = 0;
+
+ private:
+  void read_arguments(const Call& call);
+
+  WatchedArguments watched_;
+};
+
+}  // namespace bayes::pg

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "inference/forward_sampler.hpp"
+#include "network/state_values.hpp"
+#include "pg/evidence_reader.hpp"
+#include "pg/relation.hpp"
+#include "pg/row_writer.hpp"
+#include "pg/spi.hpp"
+#include "pg/text.hpp"
+
+namespace bayes::pg {
+namespace {
+
+std::int64_t sample_size(const Call& call) {
+  constexpr double most = 1e12;
+  return static_cast<std::int64_t>(
+      require_range("n", static_cast<double>(call.integer("n")), 0, most));
+}
+
+/// Per variable, the numbers that the evidence allows: a bin holds more than those.
+std::vector<NumberRange> allowed_numbers(const Call& call, LoadedModel& model) {
+  std::vector<NumberRange> allowed(model.network().size());
+  if (!call.has("evidence")) return allowed;
+  Evidence evidence(model.network().size());
+  EvidenceNotes notes;
+  read_evidence_leniently(call.datum("evidence"), model, evidence, notes);
+  for (const auto& [id, match] : notes.values) {
+    if (!std::isnan(match.number)) allowed[id] = {match.number, match.number};
+  }
+  for (const auto& range : notes.ranges) allowed[range.variable] = {range.low, range.high};
+  return allowed;
+}
+
+/// Turns drawn states into rows of the function's result.
+class SampleOutput {
+ public:
+  SampleOutput(Call& call, LoadedModel& model, std::uint64_t seed)
+      : call_(call),
+        network_(model.network()),
+        layout_(result_layout(call, "rowtype", model)),
+        writer_(*layout_, model),
+        row_(layout_->columns()),
+        allowed_(allowed_numbers(call, model)),
+        row_type_(call.argument_type("rowtype")),
+        random_(seed, hash_text("values")) {
+    std::fill_n(row_.nulls.get(), layout_->columns(), true);
+    for (const VariableId id : layout_->variables()) {
+      row_.nulls[layout_->column_of(id)] = network_.variable(id).null_state != unobserved;
+    }
+    for (int column = 0; column < layout_->columns(); ++column) {
+      if (row_.nulls[column]) writer_.require_nullable(column);
+    }
+  }
+
+  template <class StateOf>
+  void add(const StateOf& state_of) {
+    const MemoryScope scope(writer_.scratch());
+    for (const VariableId id : layout_->variables()) {
+      if (write(id, state_of(id))) continue;
+      const Variable& variable = network_.variable(id);
+      throw Error(ErrorKind::wrong_object,
+                  fmt::format("column {} cannot hold {}", quote(variable.name),
+                              quote(variable.states[state_of(id)])),
+                  "Its type, length or domain refuses the value.");
+    }
+    writer_.check_domain(row_, row_type_);
+    call_.add_row(row_.values.data(), row_.nulls.get());
+  }
+
+ private:
+  bool write(VariableId id, State state) {
+    const Variable& variable = network_.variable(id);
+    if (state == variable.null_state) return row_.nulls[layout_->column_of(id)] = true;
+    if (state == variable.pooled_state && !variable.pooled_values.empty()) {
+      const std::size_t value = random_.below(variable.pooled_values.size());
+      return writer_.write_label(id, variable.pooled_values[value], row_);
+    }
+    Fill fill{id, state};
+    if (variable.kind == VariableKind::binned) {
+      fill.number = draw_number(variable, state, random_, allowed_[id]);
+    }
+    return writer_.write(fill, row_);
+  }
+
+  Call& call_;
+  const Network& network_;
+  std::shared_ptr<RowLayout> layout_;
+  RowWriter writer_;
+  RowValues row_;
+  std::vector<NumberRange> allowed_;
+  unsigned row_type_;
+  Random random_;
+};
+
+bool fits_four_bytes(const Variable& variable, const StateMatcher& matcher) {
+  const auto fits = [](double number) { return !(std::abs(number) > 1e9); };
+  for (State state = 0; state < variable.size(); ++state) {
+    if (!fits(matcher.number_of(state))) return false;
+  }
+  return variable.pooled_values.empty() &&
+         std::ranges::all_of(variable.bins, [&](const BinSummary& bin) {
+           return std::ranges::all_of(bin.quantiles, fits);
+         });
+}
+
+std::string_view column_type_for(const Variable& variable, const StateMatcher& matcher) {
+  switch (variable.type) {
+    case ValueType::boolean:
+      return "bool";
+    case ValueType::integer:
+      return fits_four_bytes(variable, matcher) ? "int4" : "int8";
+    case ValueType::real:
+      return "float8";
+    case ValueType::date:
+      return "date";
+    case ValueType::timestamp:
+      return "timestamptz";
+    case ValueType::interval:
+      return "interval";
+    default:
+      return "text";
+  }
+}
+
+}  // namespace
+
+BN_FUNCTION(sample) {
+  const std::shared_ptr<LoadedModel> model = call.model();
+  const Network& network = model->network();
+  Context& context = call.context();
+  const std::int64_t rows = sample_size(call);
+  const Evidence evidence = read_evidence(call, "evidence", *model);
+  const std::uint64_t seed = call.seed_or_random();
+  SampleOutput output(call, *model, seed);
+  const auto report_progress = [&](std::int64_t row) {
+    context.progress("sampling", static_cast<double>(row) / static_cast<double>(rows));
+  };
+  constexpr std::int64_t batch_rows = SampleBatch::size;
+
+  if (evidence.likelihoods.empty() &&
+      std::ranges::count(evidence.states, unobserved) == network.size()) {
+    const auto& sampler = model->part<ForwardSampler>(context);
+    SampleBatch batch(network.size(), context);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (row % batch_rows == 0) {
+        report_progress(row);
+        sampler.draw(seed, row / batch_rows, batch, context);
+      }
+      output.add([&](VariableId id) { return batch.column(id)[row % batch_rows]; });
+    }
+    return call.finish_rows();
+  }
+  PosteriorSampler sampler(network, evidence, context);
+  Random random(seed);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (row % batch_rows == 0) report_progress(row);
+    const std::span<const State> states = sampler.draw(random);
+    output.add([&](VariableId id) { return states[id]; });
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(sample_into) {
+  const std::shared_ptr<LoadedModel> model = call.model();
+  const NewRelation table = NewRelation::resolve(call.text("name"));
+  table.require_free();
+  const std::int64_t rows = sample_size(call);
+  read_evidence(call, "evidence", *model);  // Refused here, its errors do not quote the SQL below.
+  std::string columns;
+  for (VariableId id = 0; id < model->network().size(); ++id) {
+    const Variable& variable = model->network().variable(id);
+    columns += fmt::format("{}{} pg_catalog.{}", id > 0 ? ", " : "", sql_identifier(variable.name),
+                           column_type_for(variable, model->matcher(id)));
+  }
+  execute(fmt::format("CREATE TABLE {} ({})", table.qualified_name, columns));
+  execute(fmt::format("INSERT INTO {0} SELECT * FROM bn.sample({1}, NULL::{0}, {2}, {3}, '{4}')",
+                      table.qualified_name, sql_literal(qualified_name(call.table("model"))), rows,
+                      sql_literal(call.optional_text("evidence").value_or("{}")),
+                      static_cast<std::int64_t>(call.seed_or_random())));
+  return call.result(table.find());
+}
+
+}  // namespace bayes::pg

@@ -1,0 +1,171 @@
+#include "pg/row_layout.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "pg/guard.hpp"
+#include "pg/text.hpp"
+
+#include "pg/postgres.hpp"
+
+namespace bayes::pg {
+namespace {
+
+/// Counts changes to tables, types and enum labels; 0 until they are watched.
+std::uint64_t type_changes = 0;
+
+std::uint64_t watch_type_changes() {
+  if (type_changes > 0) return type_changes;
+  guarded([] {
+    CacheRegisterRelcacheCallback([](Datum, Oid) { ++type_changes; }, 0);
+    for (const int catalog : {TYPEOID, ENUMOID}) {
+      CacheRegisterSyscacheCallback(
+          catalog, [](Datum, int, uint32) { ++type_changes; }, 0);
+    }
+  });
+  return ++type_changes;
+}
+
+/// The row types that a model has met lately, the newest last.
+struct RecentLayouts {
+  static constexpr std::size_t most = 8;
+
+  RecentLayouts(const Network& /*network*/, Context& /*context*/) {}
+
+  std::vector<std::shared_ptr<RowLayout>> layouts;
+};
+
+std::size_t values_to_remember(const SqlType& type, const Variable& variable) {
+  constexpr std::size_t spare = 256;
+  constexpr std::size_t most = 8192;
+  const bool is_number = type.value_type() != ValueType::text;
+  const bool has_key = type.by_value() || type.length() == -1;
+  if (!has_key || type.base_type() == MONEYOID || !type.is_scalar()) return 0;
+  if (is_number && variable.kind == VariableKind::binned) return 0;
+  return std::min(most, spare + variable.states.size() + variable.pooled_values.size());
+}
+
+}  // namespace
+
+CellMatcher::CellMatcher(const SqlType& type, const Variable& variable, const StateMatcher& matcher,
+                         MemoryBudget& memory)
+    : type_(type),
+      matcher_(matcher),
+      capacity_(values_to_remember(type, variable)),
+      memory_(memory) {}
+
+Match CellMatcher::match(Datum value) const {
+  const SqlValue read = type_.read(value);
+  return read.text ? matcher_.text(*read.text) : matcher_.value(read.number, type_.value_type());
+}
+
+Match CellMatcher::match_and_remember(Datum value, const ByteKey& key) {
+  const Match found = match(value);
+  if (matches_.size() == capacity_) return found;
+  matches_.push_back(found);
+  known_.insert(key, static_cast<int>(matches_.size()) - 1);
+  memory_.resize(static_cast<double>(known_.bytes() + matches_.capacity() * sizeof(Match)),
+                 "matching values to states");
+  return found;
+}
+
+Match CellMatcher::read(Datum value, const char* tuple_end) {
+  if (capacity_ == 0) return match(value);
+  ByteKey key = ByteKey::of_word(value);
+  if (!type_.by_value()) {
+    const char* stored = DatumGetPointer(value);
+    if (!VARATT_IS_SHORT(stored) || VARATT_IS_EXTERNAL(stored)) return match(value);
+    const char* bytes = stored + VARHDRSZ_SHORT;
+    const auto length = static_cast<std::uint32_t>(VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
+    const bool padded =
+        length <= ByteKey::inline_bytes && bytes + ByteKey::inline_bytes <= tuple_end;
+    key = padded ? ByteKey::of_padded(bytes, length) : ByteKey::of({bytes, length});
+  }
+  const int index = known_.find(key);
+  return index == ByteDictionary::absent ? match_and_remember(value, key) : matches_[index];
+}
+
+std::shared_ptr<RowLayout> RowLayout::of(unsigned type, std::int32_t modifier, LoadedModel& model,
+                                         Context& context) {
+  auto& layouts = model.part<RecentLayouts>(context).layouts;
+  for (const auto& layout : layouts) {
+    if (layout->describes(type, modifier)) return layout;
+  }
+  auto layout = std::make_shared<RowLayout>(type, modifier, model, context.memory());
+  std::erase_if(layouts, [](const auto& old) { return old->catalog_version_ != type_changes; });
+  if (layouts.size() == RecentLayouts::most) layouts.erase(layouts.begin());
+  layouts.push_back(layout);
+  return layout;
+}
+
+RowLayout::RowLayout(unsigned type, std::int32_t modifier, LoadedModel& model, MemoryBudget& memory)
+    : type_(type),
+      modifier_(modifier),
+      catalog_version_(watch_type_changes()),
+      model_(model),
+      budget_(memory),
+      column_of_(model.network().size(), no_column),
+      matchers_(model.network().size()) {
+  descriptor_ = guarded([&] {
+    TupleDesc shared = lookup_rowtype_tupdesc_domain(type, modifier, false);
+    MemoryContext caller = MemoryContextSwitchTo(memory_.context());
+    TupleDesc copy = CreateTupleDescCopyConstr(shared);
+    MemoryContextSwitchTo(caller);
+    ReleaseTupleDesc(shared);
+    return copy;
+  });
+  match_columns();
+}
+
+void RowLayout::match_columns() {
+  const Network& network = model_.network();
+  std::vector<std::string> names;
+  std::vector<int> positions;
+  for (int column = 0; column < columns(); ++column) {
+    const FormData_pg_attribute* attribute = TupleDescAttr(descriptor_, column);
+    if (attribute->attisdropped) continue;
+    const std::string_view name = to_utf8(NameStr(attribute->attname));
+    if (const auto id = network.names().find_exact(name)) {
+      if (std::exchange(column_of_[*id], column) == no_column) continue;
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("the row has two columns named {}", quote(name)),
+                  "Pass one table's row, or rename one of them in a subquery.");
+    }
+    names.emplace_back(name);
+    positions.push_back(column);
+  }
+  const NameIndex others(std::move(names));
+  for (VariableId id = 0; id < network.size(); ++id) {
+    if (column_of_[id] == no_column && !positions.empty()) {
+      const auto found = others.find(network.variable(id).name);
+      // Among variables that differ only in case, the column names none.
+      if (found && network.names().find(others.names()[*found]) == id)
+        column_of_[id] = positions[*found];
+    }
+    if (column_of_[id] != no_column) variables_.push_back(id);
+  }
+  if (!variables_.empty()) return;
+  throw Error(ErrorKind::wrong_object, "no column of the row matches a variable of the model",
+              fmt::format("The variables are {}. ROW(...) has no column names: pass the row of a "
+                          "table or subquery.",
+                          list_names(network.names().names())));
+}
+
+bool RowLayout::describes(unsigned type, std::int32_t modifier) const {
+  return type == type_ && modifier == modifier_ && catalog_version_ == type_changes;
+}
+
+int RowLayout::columns() const {
+  return descriptor_->natts;
+}
+
+CellMatcher& RowLayout::make_matcher(VariableId id) {
+  const SqlType type(TupleDescAttr(descriptor_, column_of_[id])->atttypid);
+  matchers_[id] = std::make_unique<CellMatcher>(type, model_.network().variable(id),
+                                                model_.matcher(id), budget_);
+  return *matchers_[id];
+}
+
+}  // namespace bayes::pg

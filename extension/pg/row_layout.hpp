@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/byte_dictionary.hpp"
+#include "pg/memory_scope.hpp"
+#include "pg/model_cache.hpp"
+#include "pg/sql_value.hpp"
+
+struct TupleDescData;
+
+namespace bayes::pg {
+
+/// Turns one column's values into states, and remembers a bounded number of them.
+class CellMatcher {
+ public:
+  CellMatcher(const SqlType& type, const Variable& variable, const StateMatcher& matcher,
+              MemoryBudget& memory);
+
+  const SqlType& type() const { return type_; }
+  /// `value` is not NULL, and lies in a tuple that ends at `tuple_end`.
+  Match read(Datum value, const char* tuple_end);
+
+ private:
+  Match match(Datum value) const;
+  Match match_and_remember(Datum value, const ByteKey& key);
+
+  SqlType type_;
+  const StateMatcher& matcher_;
+  /// 0 where matching is no slower than looking up.
+  std::size_t capacity_;
+  ByteDictionary known_;
+  std::vector<Match> matches_;
+  Reservation memory_;
+};
+
+/// Which column of a row type holds each variable of a model. A backend's statements share it for
+/// as long as no type changes; whoever holds it must also hold the model.
+class RowLayout {
+ public:
+  static constexpr int no_column = -1;
+
+  /// `modifier` tells anonymous record types apart. Throws when no column matches a variable.
+  static std::shared_ptr<RowLayout> of(unsigned type, std::int32_t modifier, LoadedModel& model,
+                                       Context& context);
+  RowLayout(unsigned type, std::int32_t modifier, LoadedModel& model, MemoryBudget& memory);
+
+  bool describes(unsigned type, std::int32_t modifier) const;
+  TupleDescData* descriptor() const { return descriptor_; }
+  int columns() const;
+  int column_of(VariableId id) const { return column_of_[id]; }
+  /// Those that have a column, ascending.
+  const std::vector<VariableId>& variables() const { return variables_; }
+
+  CellMatcher& matcher(VariableId id) { return matchers_[id] ? *matchers_[id] : make_matcher(id); }
+
+  /// The last row imputed. `(bn.impute(...)).*` asks for it again once per column.
+  struct Memo {
+    std::string settings;
+    std::string input;
+    std::string output;
+  };
+  Memo& memo() { return memo_; }
+
+ private:
+  void match_columns();
+  CellMatcher& make_matcher(VariableId id);
+
+  unsigned type_;
+  std::int32_t modifier_;
+  std::uint64_t catalog_version_;
+  LoadedModel& model_;
+  MemoryBudget& budget_;
+  OwnedMemory memory_;
+  TupleDescData* descriptor_ = nullptr;
+  std::vector<int> column_of_;
+  std::vector<VariableId> variables_;
+  std::vector<std::unique_ptr<CellMatcher>> matchers_;
+  Memo memo_;
+};
+
+}  // namespace bayes::pg
