@@ -19,6 +19,10 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra $<$<BOOL:${WARNINGS_ARE_ERRORS}>:-Werror>
   -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes a joined source for a header, where private types would be a fault.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
