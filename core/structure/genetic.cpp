@@ -60,10 +60,10 @@ const Dag& tournament(const std::vector<Individual>& population, Random& random)
 /// Keeps the best, one of each score, so that one equivalence class cannot take over.
 void select_survivors(std::vector<Individual>& population, std::size_t size, double tolerance) {
   std::ranges::stable_sort(population, std::greater(), &Individual::score);
-  const auto repeats = std::ranges::unique(population, [&](const auto& first, const auto& second) {
+  const auto tie = [&](const Individual& first, const Individual& second) {
     return std::abs(first.score - second.score) <= tolerance;
-  });
-  population.erase(repeats.begin(), repeats.end());
+  };
+  population.erase(std::unique(population.begin(), population.end(), tie), population.end());
   if (population.size() > size) population.resize(size);
 }
 

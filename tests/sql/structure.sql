@@ -33,7 +33,7 @@ SELECT is(learned(format('algorithm => ''order_search'', score => %L', score)), 
 FROM unnest('{aic, bic, bdeu, bds, k2, qnml}'::text[]) score;
 SELECT is(learned($$score => 'loglik', options => '{"arc_penalty": 5}'$$), 'a>c b>c c>d',
           'loglik takes a penalty per arc');
-SELECT is(learned($$options => '{"arc_penalty": 1e6}'$$), '', 'a high penalty leaves no arc');
+SELECT is(learned($$score => 'bic', options => '{"arc_penalty": 1e6}'$$), '', 'a high penalty leaves no arc');
 SELECT is(learned($$score => 'bdeu', options => '{"sample_size": 4}'$$), 'a>c b>c c>d',
           'bdeu takes a sample size');
 SELECT is(learned($$weight => 'n'$$, 'cells'), 'a>c b>c c>d', 'a weight stands for repeated rows');
