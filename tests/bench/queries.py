@@ -1,0 +1,168 @@
+"""Exact queries through SQL against pyAgrum's best engine, with new evidence on each call."""
+
+import json
+import random
+import re
+import statistics
+import subprocess
+import time
+
+from harness import AtLeast, AtMost, Session, geometric_mean, ratio
+
+NETWORKS = ["child", "insurance", "water", "alarm", "barley", "hailfinder", "munin1", "andes",
+            "diabetes", "pigs", "link", "munin2"]
+# Title, share observed, whether it has one target, goal for the geometric mean.
+QUERIES = [("all marginals, 20% observed", 0.2, False, 50),
+           ("one target, 20% observed", 0.2, True, 10),
+           ("one target, 90% observed", 0.9, True, 10)]
+CASES = 200
+PEER_SECONDS = 1.5
+POSTERIOR = "SELECT * FROM bn.posterior('{}', nullif($1, ''), $2)"
+
+
+def pyagrum_queries(path, cases, seconds):
+    """Each case's time under the best engine, for as many cases as fit in `seconds`."""
+    import time
+    import pyagrum
+    pyagrum.setNumberOfThreads(1)
+    network = pyagrum.loadBN(path)
+
+    def run(kind, count):
+        times = []
+        start = time.process_time()
+        engine = kind(network)
+        for target, evidence in cases[:count]:
+            engine.setEvidence(evidence)
+            if target:
+                engine.setTargets({target})
+            engine.makeInference()
+            for name in [target] if target else network.names():
+                engine.posterior(name)
+            times.append(time.process_time() - start - sum(times))
+            if len(times) > 2 and sum(times) > seconds:
+                break
+        return times
+
+    best = run(pyagrum.LazyPropagation, len(cases))
+    # The others can exhaust the memory on networks that take the first one long.
+    others = [pyagrum.VariableElimination] if cases[0][0] else []
+    if sum(best) / len(best) < 0.02:
+        others.append(pyagrum.ShaferShenoyInference)
+    for kind in others:
+        times = run(kind, len(best))
+        if len(times) == len(best) and sum(times[1:]) < sum(best[1:]):
+            best = times
+    return best
+
+
+def draw_cases(bench, network, share, one_target):
+    """Pairs of a target, or "" for all, and evidence that is part of a draw from the network."""
+    sample = bench.sample(network, CASES)
+    chooser = random.Random(1)
+    cases = []
+    for row, in bench.session.rows(f"SELECT to_jsonb(draw) FROM {sample.table} draw"):
+        target, *observed = chooser.sample(sorted(row), 1 + round(share * len(row)))
+        cases.append([target if one_target else "", {name: row[name] for name in observed}])
+    return cases
+
+
+def measure(bench, network, share, one_target):
+    """Our warm and first times and the peer's, in seconds, over the same cases."""
+    cases = draw_cases(bench, network, share, one_target)
+    peer = bench.peers.python(pyagrum_queries, timeout=120, path=bench.network_file(network),
+                              cases=cases, seconds=PEER_SECONDS)
+    calls = [(target, json.dumps(evidence)) for target, evidence in cases]
+    calls = calls[:len(peer) if peer else 40]
+    statement = POSTERIOR.format(network)
+    with Session() as session:
+        first = session.seconds_per_call(statement, calls[:1])
+        warm = statistics.median(session.seconds_per_call(statement, calls[1:]) for _ in range(5))
+    return warm, first, peer and statistics.mean(peer[1:]), peer and peer[0]
+
+
+def standard_networks(bench, title, share, one_target, goal):
+    rows = []
+    for network in NETWORKS:
+        if bench.wanted(f"{title}: {network}"):
+            warm, first, peer_warm, peer_first = measure(bench, network, share, one_target)
+            rows.append([network, warm * 1e3, ratio(peer_warm, 1e-3), ratio(peer_warm, warm),
+                         first * 1e3, ratio(peer_first, 1e-3), ratio(peer_first, first)])
+    if not rows:
+        return
+    bench.table(f"Exact inference: {title}", ["network", "ms", "pyAgrum ms", "times faster",
+                "first call ms", "pyAgrum's first ms", "times faster"], rows)
+    warm, first = ([row[column] for row in rows if row[column]] for column in (3, 6))
+    bench.target(f"{title}: times pyAgrum, geometric mean",
+                 geometric_mean(warm) if warm else None, AtLeast(goal))
+    bench.target(f"{title}: times pyAgrum, worst network", min(warm, default=None), AtLeast(3))
+    bench.target(f"{title}: first call, times pyAgrum, worst network", min(first, default=None),
+                 AtLeast(1))
+
+
+def transactions_per_second(bench, statements):
+    """Under pgbench, which picks one of the statements at random for each transaction."""
+    files = []
+    for number, statement in enumerate(statements):
+        script = bench.scratch / f"pgbench_{number}.sql"
+        script.write_text(statement + ";\n")
+        files += ["--file", script]
+    output = subprocess.run(["pgbench", "--no-vacuum", "--protocol=prepared", "--time=2", *files,
+                             "bench"], check=True, capture_output=True, text=True).stdout
+    return float(re.search(r"tps = ([\d.]+)", output)[1])
+
+
+def throughput(bench):
+    # pgbench would read a colon before a letter as one of its variables; JSON has none such.
+    queries = [f"SELECT * FROM bn.posterior('alarm', '{target}', '{json.dumps(evidence)}')"
+               for target, evidence in draw_cases(bench, "alarm", 0.2, True)[:50]]
+    floor, ours = (transactions_per_second(bench, each) for each in (["SELECT 1"], queries))
+    bench.table("Prepared statements under pgbench", ["statement", "per second"],
+                [["SELECT 1", floor], ["posterior of one variable of alarm", ours]])
+    bench.target("posterior under pgbench: share of SELECT 1's rate", ours / floor, AtLeast(0.5))
+
+
+def diagnosis_network(diseases, findings, causes):
+    chooser = random.Random(1)
+    names = [f"disease_{number}" for number in range(diseases)]
+    priors = [chooser.uniform(0.001, 0.05) for _ in names]
+    variables = [{"name": name, "states": ["yes", "no"], "table": [prior, 1 - prior]}
+                 for name, prior in zip(names, priors)]
+    for number in range(findings):
+        effects = {name: chooser.uniform(0.1, 0.9) for name in chooser.sample(names, causes)}
+        variables.append({"name": f"finding_{number}", "states": ["yes", "no"],
+                          "noisy_or": {"effects": effects, "leak": 0.01}})
+    return json.dumps({"variables": variables})
+
+
+def compact_networks(bench):
+    rows = []
+    for title, shape, positive, negative in [
+            ("noisy-OR, 200 parents", (200, 1, 200), 1, 0),
+            ("300 diseases, 1,000 findings of 10 causes", (300, 1000, 10), 10, 100),
+            ("300 diseases, 1,000 findings of 60 causes", (300, 1000, 60), 10, 100)]:
+        if not bench.wanted(f"compact: {title}"):
+            continue
+        bench.session.rows("SELECT bn.import('diagnosis', %s, replace => true)",
+                           diagnosis_network(*shape))
+        evidence = json.dumps({f"finding_{number}": "yes" if number < positive else "no"
+                               for number in range(positive + negative)})
+        for query, variable in [("one disease", "disease_0"), ("all marginals", None)]:
+            with Session() as session:
+                statement = "SELECT * FROM bn.posterior('diagnosis', %s, %s)"
+                start = time.perf_counter()
+                peak = session.peak_bytes(statement, variable, evidence)
+                first = time.perf_counter() - start
+                warm = session.seconds(statement, variable, evidence, repeat=1)
+            rows.append([title, query, warm * 1e3, first * 1e3, peak / 1e6])
+    if rows:
+        bench.table("Exact inference with noisy-OR nodes",
+                    ["network", "query", "ms", "first call ms", "peak MB"], rows)
+        bench.target("noisy-OR networks: peak MB", max(row[4] for row in rows), AtMost(100))
+
+
+def run(bench):
+    for query in QUERIES:
+        standard_networks(bench, *query)
+    if bench.wanted("pgbench"):
+        throughput(bench)
+    compact_networks(bench)
