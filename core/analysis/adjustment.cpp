@@ -20,12 +20,11 @@ using NodeSet = std::vector<VariableId>;
 class BackDoorGraph {
  public:
   BackDoorGraph(const Network& network, VariableId cause, VariableId effect)
-      : dag_(network.dag()),
+      : dag_(cut_arcs(network.dag(), cause)),
         cause_(cause),
         effect_(effect),
-        barred_(descendants(dag_, std::span(&cause, 1))) {
-    for (const VariableId child : network.children(cause)) dag_.remove_arc(cause, child);
-    relevant_ = ancestors(dag_, std::array{cause, effect});
+        barred_(descendants(network.dag(), std::span(&cause, 1))),
+        relevant_(ancestors(dag_, std::array{cause, effect})) {
     barred_[effect] = true;
     for (VariableId id = 0; id < network.size(); ++id) {
       if (network.variable(id).kind == VariableKind::hidden) barred_[id] = true;

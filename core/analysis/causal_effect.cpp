@@ -10,8 +10,8 @@
 #include "analysis/intervention.hpp"
 #include "inference/local_evidence.hpp"
 
-// Equivalent DAGs share their joint distribution, and under do(x) each divides it by P(x | its
-// parents of the cause). So only the possible sets of parents matter, not whole graphs.
+// Equivalent DAGs share their joint distribution, and under do(x) each divides it by P(x | the
+// cause's parents). So only the possible sets of parents matter, not whole graphs.
 
 namespace bayes {
 namespace {
@@ -42,10 +42,12 @@ class EffectBounds {
   void cover(const Pdag& graph) {
     std::vector<VariableId> downstream = findings_;
     downstream.push_back(effect_);
+    std::vector<VariableId> own_parents = network_.parents(cause_);
+    std::ranges::sort(own_parents);
     try {
       if (!may_reach(graph, cause_, downstream)) {
         cover_no_effect();
-      } else if (std::ranges::is_permutation(graph.parents(cause_), network_.parents(cause_))) {
+      } else if (graph.parents(cause_) == own_parents) {
         cover_own_graph();
       } else {
         cover_parents(graph.parents(cause_));

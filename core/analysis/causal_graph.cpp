@@ -51,8 +51,8 @@ void for_each_orientation(const Pdag& graph, std::span<const VariableId> nodes, 
     if (open != nodes.end()) {
       // Once Meek's rules have run, either direction of any edge is that of some equivalent DAG.
       const VariableId neighbor = next.neighbors(*open).front();
-      pending.push_back(with_arc(next, neighbor, *open, context));
       pending.push_back(with_arc(next, *open, neighbor, context));
+      pending.push_back(with_arc(next, neighbor, *open, context));
     } else if (++visited <= most_orientations) {
       visit(next);
     } else {
@@ -92,6 +92,16 @@ std::optional<Arc> undecided_first_step(const Pdag& graph, std::span<const Varia
     }
   }
   return std::nullopt;
+}
+
+Dag cut_arcs(const Dag& dag, VariableId silenced, std::span<const VariableId> detached) {
+  std::vector<bool> is_detached(dag.size());
+  for (const VariableId node : detached) is_detached[node] = true;
+  Dag cut(dag.size());
+  for (const auto [parent, child] : dag.arcs()) {
+    if (parent != silenced && !is_detached[child]) cut.add_arc(parent, child);
+  }
+  return cut;
 }
 
 Error undecided_direction(const Network& network, Arc edge) {

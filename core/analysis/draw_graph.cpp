@@ -87,15 +87,28 @@ std::string mermaid_text(std::string_view text) {
   return escaped;
 }
 
+std::string repeated(std::string_view text, long times) {
+  std::string result;
+  for (long time = 0; time < times; ++time) result += text;
+  return result;
+}
+
+/// Mermaid centres each line, so they are padded to one width in a monospace font.
 std::string mermaid_label(const Drawing::Box& box) {
+  constexpr std::string_view full_block = "#9608;";
+  constexpr std::string_view shaded_block = "#9617;";
+  constexpr std::string_view no_break_space = "#160;";
   constexpr long blocks = 10;
+  int width = 0;
+  for (const Drawing::Bar& bar : box.bars) width = std::max(width, display_width(bar.label));
   std::string label = fmt::format("<b>{}</b>", mermaid_text(box.title));
   for (const auto& [state, probability] : box.bars) {
-    label += "<br/>";
-    // A full and a shaded block.
-    for (long block = 0; block < blocks; ++block)
-      label += block < std::lround(probability * blocks) ? "#9608;" : "#9617;";
-    label += mermaid_text(fmt::format(" {} {}", format_percent(probability), state));
+    const long filled = std::lround(probability * blocks);
+    const std::string percent = format_percent(probability);
+    label += fmt::format("<br/>{}{} {}{} {}{}", mermaid_text(state),
+                         repeated(no_break_space, width - display_width(state)),
+                         repeated(full_block, filled), repeated(shaded_block, blocks - filled),
+                         repeated(no_break_space, 6 - std::ssize(percent)), mermaid_text(percent));
   }
   return label;
 }
@@ -123,7 +136,10 @@ std::string draw_dot(const Drawing& drawing, Context& context) {
 
 std::string draw_mermaid(const Drawing& drawing, Context& context) {
   constexpr std::string_view classes[] = {"unobserved", "uncertain", "observed"};
-  std::string chart = "flowchart TD\n";
+  // Wrapping would part the bars from their labels.
+  std::string chart =
+      "%%{init: {'fontFamily': 'monospace', 'flowchart': {'wrappingWidth': 900}}}%%\nflowchart "
+      "TD\n";
   for (std::size_t index = 0; index < drawing.boxes.size(); ++index) {
     context.poll();
     const Drawing::Box& box = drawing.boxes[index];
@@ -139,8 +155,8 @@ std::string draw_mermaid(const Drawing& drawing, Context& context) {
   }
   for (std::size_t index = 0; index < std::size(classes); ++index) {
     const Palette palette = palette_of(static_cast<Drawing::Finding>(index));
-    chart += fmt::format("  classDef {} fill:{},stroke:{},color:#0f172a,text-align:left\n",
-                         classes[index], palette.heading, palette.outline);
+    chart += fmt::format("  classDef {} fill:{},stroke:{},color:#0f172a\n", classes[index],
+                         palette.heading, palette.outline);
   }
   return chart;
 }

@@ -38,15 +38,12 @@ CausalQuestion question_of(const Evidence& intervention, std::span<const Variabl
 
 /// The second rule of the do-calculus: whether, in this DAG, seeing `cause` is as good as setting
 /// it.
-bool seeing_equals_doing(Dag dag, const CausalQuestion& question, VariableId cause) {
-  std::vector<VariableId> held = question.given;
-  for (const VariableId child : std::vector(dag.children(cause))) dag.remove_arc(cause, child);
-  for (const VariableId other : question.causes) {
-    if (other == cause) continue;
-    held.push_back(other);
-    for (const VariableId parent : std::vector(dag.parents(other))) dag.remove_arc(parent, other);
-  }
-  return d_separated(dag, std::span(&cause, 1), question.outcomes, held);
+bool seeing_equals_doing(const Dag& dag, const CausalQuestion& question, VariableId cause) {
+  std::vector<VariableId> held = question.causes;
+  std::erase(held, cause);
+  const Dag cut = cut_arcs(dag, cause, held);
+  held.insert(held.end(), question.given.begin(), question.given.end());
+  return d_separated(cut, std::span(&cause, 1), question.outcomes, held);
 }
 
 /// An undecided edge at a cause does no harm if, whichever way it points, the cause can be taken

@@ -37,6 +37,12 @@ std::string enclose(std::string_view text, char mark, bool double_backslashes) {
 
 }  // namespace
 
+bool session_is_utf8() {
+  // A parallel worker reports the database's encoding as its client's, but keeps the setting.
+  const char* client = guarded([] { return GetConfigOption("client_encoding", false, false); });
+  return GetDatabaseEncoding() == PG_UTF8 && pg_char_to_encoding(client) == PG_UTF8;
+}
+
 std::string_view to_utf8(std::string_view server_text) {
   return convert_text(server_text, pg_server_to_any);
 }

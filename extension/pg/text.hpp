@@ -15,6 +15,9 @@ std::string_view to_server(std::string_view text);
 /// `to_server`, terminated.
 char* to_server_string(std::string_view text);
 
+/// Whether every character can reach the client.
+bool session_is_utf8();
+
 /// The content of a text, varchar or bytea value, not converted.
 std::string_view bytes_of(Datum value);
 Datum make_bytes(std::string_view bytes);

@@ -19,7 +19,7 @@ LAYERS = {
     "format": ["network"],
     "structure": ["score"],
     "parameters": ["inference", "data"],
-    "analysis": ["inference"],
+    "analysis": ["parameters"],
     "learning": ["discretize", "format", "structure", "parameters", "analysis"],
 }
 SERVER_HEADER = re.compile(r"(pg/)?postgres\.h(pp)?|(fmgr|funcapi|miscadmin)\.h|"

@@ -5,7 +5,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "inference/approximate/noisy_ranks.hpp"
-#include "inference/approximate/read_once.hpp"
+#include "inference/read_once.hpp"
 
 namespace bayes {
 namespace {

@@ -87,6 +87,7 @@ std::span<const double> GibbsState::conditional(VariableId id) {
   const int states = network_.states(id);
   support_.resize(states);
   for (State state = 0; state < states; ++state) {
+    context_.poll();
     states_[id] = state;
     support_[state] = probability(id) * evidence_.weight(id, state);
   }

@@ -1,5 +1,6 @@
 #include "inference/approximate.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 

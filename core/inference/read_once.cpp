@@ -1,4 +1,4 @@
-#include "inference/approximate/read_once.hpp"
+#include "inference/read_once.hpp"
 
 #include <map>
 #include <utility>

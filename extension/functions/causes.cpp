@@ -1,0 +1,41 @@
+#include "analysis/adjustment.hpp"
+#include "analysis/causal_effect.hpp"
+#include "pg/call.hpp"
+#include "pg/evidence_reader.hpp"
+#include "pg/model_cache.hpp"
+
+namespace bayes::pg {
+
+BN_FUNCTION(adjustment_sets) {
+  const LoadedModel& model = *call.model();
+  const VariableId cause = model.require_variable(call.text("cause"));
+  const VariableId effect = model.require_variable(call.text("effect"));
+  for (const auto& set : adjustment_sets(model.model(), cause, effect, call.context())) {
+    std::vector<std::string> names;
+    names.reserve(set.size());
+    for (const VariableId id : set) names.push_back(model.network().variable(id).name);
+    call.add_row({names});
+  }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(causal_effect) {
+  LoadedModel& model = *call.model();
+  const VariableId cause = model.require_variable(call.text("cause"));
+  const VariableId effect = model.require_variable(call.text("effect"));
+  const CausalEffect result =
+      causal_effect(model.model(), model.part<Engine>(call.context()), cause, effect,
+                    read_evidence(call, "evidence", model), call.context());
+  const Cell null = std::nullopt;
+  auto bounds = result.bounds.begin();
+  for (const std::string& cause_state : model.network().variable(cause).states) {
+    for (const std::string& effect_state : model.network().variable(effect).states) {
+      call.add_row({cause_state, effect_state, bounds->empty() ? null : bounds->lower,
+                    bounds->empty() ? null : bounds->upper});
+      ++bounds;
+    }
+  }
+  return call.finish_rows();
+}
+
+}  // namespace bayes::pg

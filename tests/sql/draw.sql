@@ -1,0 +1,57 @@
+BEGIN;
+SELECT no_plan();
+SELECT test.clinic(), test.sprinkler_rows();
+
+SELECT function_returns('bn', 'draw', '{regclass,text,jsonb}'::name[], 'text');
+
+SELECT bn.import('pair', '{"variables": [
+  {"name": "test", "states": ["pos", "neg"], "parents": ["ill"], "table": [[0.9, 0.1], [0.1, 0.9]]},
+  {"name": "ill", "states": ["yes", "healthy"], "table": [0.1, 0.9]}]}');
+SELECT is(bn.draw('pair', format => 'ascii', evidence => '{"test": "pos"}'),
+'ill
+  yes      50.0% |###############               |
+  healthy  50.0% |###############               |
+test [observed] <- ill
+  pos     100.0% |##############################|
+  neg       0.0% |                              |', 'parents first, with aligned bars');
+SELECT alike(bn.draw('pair', NULL), E'%  yes      10.0\\% |███ %', 'text is the default');
+SELECT alike(bn.draw('clinic', evidence => '{"season": ["winter", "summer"]}'),
+             '%season [uncertain evidence]%');
+SELECT throws_like($$ SELECT bn.draw('pair', 'png') $$, '%"png"%');
+SELECT throws_ok($$ SELECT bn.draw(NULL) $$, '22004');
+
+SELECT alike(bn.draw('pair', 'dot', '{"test": "pos"}'),
+             'digraph%#fde68a"><b>test</b>%n0 -> n1 [penwidth=4.00];%', 'DOT marks the evidence');
+SELECT alike(bn.draw('pair', 'mermaid', '{"test": "pos"}'),
+             '%flowchart TD%<b>test</b>%:::observed%n0 --> n1%', 'and so does Mermaid');
+SELECT is(count(DISTINCT width), 4::bigint, 'arcs are weighted by strength')
+FROM regexp_matches(bn.draw('clinic', 'dot'), 'penwidth=[0-9.]+', 'g') width;
+
+SELECT bn.learn('lawn', 'lawns');
+SELECT is((SELECT count(*) FROM regexp_matches(bn.draw('lawn', format), mark, 'g')), 2::bigint,
+          format || ' marks the two open directions')
+FROM (VALUES ('text', ' \(\?\)'), ('dot', 'dashed'), ('mermaid', '-\.-')) marks (format, mark);
+
+SELECT bn.import('hostile', jsonb_build_object('variables', jsonb_build_array(jsonb_build_object(
+  'name', '</b>"]; x --> y \N', 'table', '[0.9999, 0.0001, 0]'::jsonb,
+  'states', ARRAY[E'a\nb\x1b[2J', '<img src=x>&amp;', '日本語'])))::text);
+SELECT is(bn.draw('hostile', 'ascii'),
+'</b>"]; x --> y \N
+  a<U+000A>b<U+001B>[2J >99.9% |##############################|
+  <img src=x>&amp;       <0.1% |                              |
+  日本語                  0.0% |                              |',
+  'control characters are spelt out, and wide ones keep the alignment');
+SELECT doesnt_match(bn.draw('hostile', format), '<img|x -->|&amp|"\];|[^\\]\\N', format || ' escapes labels')
+FROM unnest('{dot,mermaid}'::text[]) format;
+
+SELECT bn.import('wide', jsonb_build_object('variables', jsonb_build_array(jsonb_build_object(
+  'name', 'n', 'states', jsonb_agg('s' || n), 'table', jsonb_agg(n / 210.0))))::text)
+FROM generate_series(1, 20) n;
+SELECT matches(bn.draw('wide'), '^n\n  s10 .*  s20 [^\n]*\n  \(9 others\)  21.4%',
+               'the least likely of many states share a bar');
+
+SET LOCAL client_encoding = 'LATIN1';
+SELECT is(bn.draw('pair'), bn.draw('pair', 'ascii'), 'ASCII for a client without block characters');
+
+SELECT * FROM finish();
+ROLLBACK;
