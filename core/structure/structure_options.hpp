@@ -56,7 +56,7 @@ struct StructureOptions {
   /// The class of `naive_bayes` and `tan`; other algorithms ignore it.
   std::optional<VariableId> target{};
 
-  /// For `pc`, `mmhc` and `polytree`. The test is by default `g2`, or `fisher_z` on numbers.
+  /// For `pc`, `mmhc` and `polytree`. Without a test, each takes its usual one.
   double alpha = 0.01;
   std::optional<TestKind> test{};
   /// The most variables that a test conditions on.

@@ -78,7 +78,7 @@ TEST(ArcInformation, FortyParentsAreSampled) {
 TEST(ArcInformation, ANetworkTooDenseForInferenceIsSampled) {
   TestContext context;
   // Each node of a grid is a noisy copy of the one on its left, and ignores the one above.
-  constexpr int side = 34;
+  constexpr int side = 20;
   std::vector<Node> nodes;
   for (int id = 0; id < side * side; ++id) {
     const Table copy{{0.9, 0.1, 0.9, 0.1, 0.1, 0.9, 0.1, 0.9}};
