@@ -8,3 +8,20 @@ CREATE FUNCTION bn.learn(
   RETURNS regclass
   AS 'MODULE_PATHNAME', 'bn_learn' LANGUAGE c VOLATILE PARALLEL UNSAFE;
 COMMENT ON FUNCTION bn.learn IS 'Learns a model''s variables, arcs and probabilities from a source';
+
+CREATE FUNCTION bn.evaluate(
+    model regclass, source text, target text DEFAULT NULL, weight text DEFAULT NULL)
+  RETURNS TABLE (metric text, value float8, baseline float8)
+  AS 'MODULE_PATHNAME', 'bn_evaluate' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 7;
+COMMENT ON FUNCTION bn.evaluate IS 'How well a model predicts a source''s rows, beside a baseline';
+
+CREATE FUNCTION bn.cross_validate(
+    source text, target text DEFAULT NULL, folds integer DEFAULT 5, columns text[] DEFAULT NULL,
+    exclude text[] DEFAULT NULL, variables jsonb DEFAULT NULL, algorithm text DEFAULT NULL,
+    score text DEFAULT NULL, max_parents integer DEFAULT NULL, required text DEFAULT NULL,
+    forbidden text DEFAULT NULL, tiers jsonb DEFAULT NULL, prior text DEFAULT NULL,
+    prior_strength float8 DEFAULT NULL, missing text DEFAULT NULL, weight text DEFAULT NULL,
+    seed bigint DEFAULT 0, options jsonb DEFAULT NULL)
+  RETURNS TABLE (metric text, value float8, baseline float8)
+  AS 'MODULE_PATHNAME', 'bn_cross_validate' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 7;
+COMMENT ON FUNCTION bn.cross_validate IS 'How well bn.learn predicts rows that it has not seen';

@@ -2,8 +2,8 @@
 #include "functions/prior_model.hpp"
 #include "functions/structure_arguments.hpp"
 #include "functions/training_input.hpp"
+#include "learning/cross_validation.hpp"
 #include "learning/large_source.hpp"
-#include "learning/learn.hpp"
 #include "parameters/fit.hpp"
 #include "pg/model_store.hpp"
 
@@ -19,7 +19,7 @@ struct LearnRequest {
     learning.prior_model =
         read_prior_model(options, structure.unbound().score.kind, call.context());
     learning.parameters = read_parameter_arguments(call, options);
-    learning.score_is_named = call.has("score");
+    learning.score_is_named = call.has("score") || structure.unbound().score.arc_penalty > 0;
     apply_rules(input.options, learning.parameters);
     options.reject_unknown();
   }
@@ -29,6 +29,11 @@ struct LearnRequest {
   TrainingInput input;
   LearnOptions learning;
 };
+
+Datum return_metrics(Call& call, const std::vector<Metric>& metrics) {
+  for (const Metric& metric : metrics) call.add_row({metric.name, metric.value, metric.baseline});
+  return call.finish_rows();
+}
 
 }  // namespace
 
@@ -42,6 +47,28 @@ BN_FUNCTION(learn) {
       request.learning.parameters, context);
   model.provenance.source = call.text("source");
   return call.result(destination.store(std::move(model)));
+}
+
+BN_FUNCTION(cross_validate) {
+  const auto folds = static_cast<int>(
+      require_range("folds", call.optional_number("folds").value_or(5), 2, max_folds));
+  const LearnRequest request(call);
+  return return_metrics(call, cross_validate(request.input.read(call.context()), folds,
+                                             request.learning, call.context()));
+}
+
+BN_FUNCTION(evaluate) {
+  const std::shared_ptr<LoadedModel> loaded = call.model();
+  const Model& model = loaded->model();
+  const auto target = call.has("target")
+                          ? loaded->require_variable(call.text("target"))
+                          : model.network.names().find_exact(model.provenance.target);
+  Source source(call.text("source"));
+  const std::vector<int> columns = source.match(variables_of(model.network));
+  Evaluation evaluation;
+  evaluation.add(model, target, source.read(columns, call.optional_text("weight"), call.context()),
+                 call.context());
+  return return_metrics(call, evaluation.metrics());
 }
 
 }  // namespace bayes::pg

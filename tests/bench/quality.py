@@ -4,9 +4,11 @@ imputation beside an iterated random forest."""
 import csv
 import math
 import random
+import re
 import statistics
 import time
 from dataclasses import dataclass
+from datetime import date
 
 from harness import AtLeast, AtMost, geometric_mean, ratio
 
@@ -193,6 +195,12 @@ def is_numeric(values):
         return False
 
 
+def as_number_if_date(cell):
+    """The forest knows no dates, so both sides get them as day numbers."""
+    is_date = cell and re.fullmatch(r"\d{4}-\d\d-\d\d", cell)
+    return str(date.fromisoformat(cell).toordinal()) if is_date else cell
+
+
 def imputation_errors(truth, hidden, filled, numeric):
     """The share of wrong categories, and the RMSE of numbers in standard deviations."""
     spreads = {column: statistics.pstdev(float(row[column]) for row in truth if row[column])
@@ -208,7 +216,7 @@ def imputation_errors(truth, hidden, filled, numeric):
 def impute(bench, table, headings, rows):
     kept = [column for column, heading in enumerate(headings) if heading not in table.junk]
     headings = [headings[column] for column in kept]
-    truth = [[row[column] for column in kept] for row in rows]
+    truth = [[as_number_if_date(row[column]) for column in kept] for row in rows]
     numeric = {column for column in range(len(headings))
                if is_numeric(row[column] for row in truth)}
     draw = random.Random(2).random

@@ -3,7 +3,7 @@ SELECT no_plan();
 SET client_min_messages = warning;
 SELECT test.sprinkler_rows('lawns', 5000), test.sprinkler();
 
-SELECT function_returns('bn', 'learn', 'regclass');
+SELECT function_returns('bn'::name, 'learn'::name, 'regclass', 'learn returns a regclass');
 SELECT is((SELECT proargnames FROM pg_proc WHERE oid = 'bn.learn'::regproc),
   '{model, source, target, columns, exclude, variables, algorithm, score, max_parents, required,
     forbidden, tiers, prior, prior_strength, missing, weight, seed, replace, options}', 'learn''s arguments');

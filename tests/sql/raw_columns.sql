@@ -13,7 +13,7 @@ SELECT n AS key, 0 AS dropped, n * 3 + 1000000 AS order_id, n + 7 AS line, n % 2
        date '2020-01-01' + n * 7 % 400 AS day, timestamptz '2020-01-01 UTC' + n % 90 * interval '7 h' AS moment,
        n % 50 * interval '90 min' AS wait, time '08:00' + n % 3 * interval '1 h' AS shift,
        CASE n % 4 WHEN 0 THEN ' ' WHEN 1 THEN ' Aa' WHEN 2 THEN 'AA' ELSE 'Aa ' END::char(5) AS cased,
-       CASE WHEN n % 3 = 0 THEN 'NaN' ELSE n % 2 END::float8 AS with_nan,
+       CASE WHEN n % 3 = 0 THEN 'NaN' ELSE n::float8 - n / 2 * 2 END AS with_nan,
        CASE WHEN n % 10 = 0 THEN n ELSE 0 END AS payments,
        CASE WHEN n <= 120 THEN 'rare' || n ELSE 'common' || n % 4 END AS town,
        repeat(CASE WHEN n % 2 = 0 THEN 'long label ' ELSE 'lengthy tag ' END, 3) AS long_label,

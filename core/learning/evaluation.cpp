@@ -1,0 +1,221 @@
+#include "learning/evaluation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "analysis/row_scores.hpp"
+#include "base/error.hpp"
+#include "network/state_values.hpp"
+
+namespace bayes {
+namespace {
+
+/// Keeps one impossible row from making the log loss infinite.
+constexpr double least_probability = 1e-15;
+
+/// A table's rows as a model sees them.
+class ObservedRows {
+ public:
+  ObservedRows(const Network& network, const RawTable& table, Context& context)
+      : memory_(context.reserve(2.0 * network.size() * static_cast<double>(table.rows),
+                                "the coded rows")) {
+    std::vector<std::string> names;
+    for (const RawColumn& column : table.columns) names.push_back(column.info.name);
+    const NameIndex index(std::move(names));
+    for (VariableId id = 0; id < network.size(); ++id) {
+      context.poll();
+      const Variable& variable = network.variable(id);
+      const auto position = index.find(variable.name);
+      if (!position || variable.kind == VariableKind::hidden) continue;
+      const RawColumn& raw = table.columns[*position];
+      columns_.push_back({id, &raw, encode(raw, variable, table.rows)});
+    }
+  }
+
+  bool has(VariableId id) const { return std::ranges::count(columns_, id, &Coded::id) > 0; }
+
+  void read(std::size_t row, ObservedRow& observed) const {
+    observed.unseen.clear();
+    for (const auto& [id, raw, states] : columns_) {
+      const bool is_text = raw->info.type == ValueType::text;
+      const double number = is_text ? std::nan("") : raw->number_at(row);
+      const bool has_value = is_text ? raw->codes.at(row) != unobserved : !std::isnan(number);
+      observed.evidence.states[id] = states.at(row);
+      observed.numbers[id] = number;
+      if (has_value && states.at(row) == unobserved) observed.unseen.push_back(id);
+    }
+  }
+
+ private:
+  struct Coded {
+    VariableId id;
+    const RawColumn* raw;
+    Column states;
+  };
+
+  std::vector<Coded> columns_;
+  Reservation memory_;
+};
+
+/// The network without its arcs, each variable keeping its distribution.
+Network independent_network(const Network& network, Context& context) {
+  std::vector<VariableId> all(network.size());
+  std::iota(all.begin(), all.end(), 0);
+  Distributions marginals =
+      Engine(network, context).posterior(Evidence(network.size()), all, context);
+  std::vector<Node> nodes;
+  nodes.reserve(all.size());
+  for (const VariableId id : all)
+    nodes.push_back({network.variable(id), {}, Table{std::move(marginals[id])}});
+  return Network(std::move(nodes));
+}
+
+/// Predictions of one target, kept for ranking.
+class TargetJudge {
+ public:
+  TargetJudge(const Variable& target, std::size_t rows, double training_rows, Tallies& tallies,
+              Context& context)
+      : target_(target),
+        matcher_(target),
+        is_numeric_(is_quantity(target.type) && has_numbers(target, matcher_)),
+        training_rows_(training_rows),
+        tallies_(tallies),
+        memory_(context.reserve(8.0 * (target.size() + 4) * static_cast<double>(rows),
+                                "the predictions")) {}
+
+  /// `truth` is `unobserved` for a value that the model has never seen.
+  void judge(std::span<const double> probabilities, State truth, double number, double weight) {
+    const State guess = likeliest_ordinary_state(target_, probabilities);
+    const double right = guess != unobserved && guess == truth ? 1 : 0;
+    const double confidence = guess == unobserved ? 0 : probabilities[guess];
+    const double chance = truth == unobserved ? 0 : probabilities[truth];
+    const double charged =
+        truth == unobserved && guess != unobserved
+            ? std::exp(log_unseen_probability(target_, probabilities, training_rows_))
+            : chance;
+    const double squares =
+        std::inner_product(probabilities.begin(), probabilities.end(), probabilities.begin(), 0.0);
+    tallies_.accuracy.add(right, weight);
+    tallies_.log_loss.add(-std::log(std::max(charged, least_probability)), weight);
+    // Two states have the same error twice, and the usual Brier score counts it once.
+    tallies_.brier.add((squares - 2 * chance + 1) / (target_.size() == 2 ? 2 : 1), weight);
+    tallies_.overconfidence[std::min(static_cast<int>(confidence * 10), 9)].add(confidence - right,
+                                                                                weight);
+    const double error =
+        is_numeric_ ? mean_number(target_, matcher_, probabilities) - number : std::nan("");
+    if (std::isfinite(error)) tallies_.squared_error.add(error * error, weight);
+    truths_.emplace_back(truth, weight);
+    predictions_.insert(predictions_.end(), probabilities.begin(), probabilities.end());
+  }
+
+  /// Each state against the rest, averaged over the states that some rows have and some lack.
+  void rank(Context& context) {
+    Mean areas;
+    for (State state = target_.size() == 2 ? 1 : 0; state < target_.size(); ++state) {
+      const double area = area_under_curve(state, context);
+      if (!std::isnan(area)) areas.add(area, 1);
+    }
+    if (areas.weight > 0) tallies_.auc.add(areas.value(), static_cast<double>(truths_.size()));
+  }
+
+ private:
+  double area_under_curve(State state, Context& context) const {
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (std::size_t row = 0; row < truths_.size(); ++row) {
+      // Probabilities that differ only by rounding are tied.
+      ranked.emplace_back(std::round(predictions_[row * target_.size() + state] * 0x1p42), row);
+    }
+    std::sort(ranked.begin(), ranked.end(),
+              [&, calls = 0U](const auto& left, const auto& right) mutable {
+                if (++calls % 4096 == 0) context.poll();
+                return left.first < right.first;
+              });
+    double area = 0;
+    double negatives = 0;
+    double positives = 0;
+    for (std::size_t first = 0, next = 0; first < ranked.size(); first = next) {
+      double tied[2] = {0, 0};
+      for (; next < ranked.size() && ranked[next].first == ranked[first].first; ++next) {
+        const auto [truth, weight] = truths_[ranked[next].second];
+        tied[truth == state ? 1 : 0] += weight;
+      }
+      area += tied[1] * (negatives + tied[0] / 2);
+      negatives += tied[0];
+      positives += tied[1];
+    }
+    return area / (positives * negatives);
+  }
+
+  const Variable& target_;
+  StateMatcher matcher_;
+  bool is_numeric_;
+  double training_rows_;
+  Tallies& tallies_;
+  Reservation memory_;
+  std::vector<std::pair<State, double>> truths_;
+  std::vector<double> predictions_;
+};
+
+void tally(const Network& network, double training_rows, std::optional<VariableId> target,
+           const ObservedRows& rows, const RawTable& table, Tallies& tallies, Context& context) {
+  RowInference inference(network, context);
+  ObservedRow observed(network.size());
+  std::optional<TargetJudge> judge;
+  if (target) judge.emplace(network.variable(*target), table.rows, training_rows, tallies, context);
+  std::vector<double> probabilities(target ? network.states(*target) : 0);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    context.progress("evaluating", static_cast<double>(row) / static_cast<double>(table.rows));
+    const double weight = table.weights.empty() ? 1 : table.weights[row];
+    rows.read(row, observed);
+    tallies.log_likelihood.add(log_likelihood(inference, observed, training_rows, context), weight);
+    if (!target || !judge) continue;
+    const State truth = observed.evidence.states[*target];
+    const bool is_null = truth == network.variable(*target).null_state || truth == unobserved;
+    if (is_null && std::ranges::count(observed.unseen, *target) == 0) continue;
+    if (!inference.posterior(observed.evidence, *target, probabilities, ExactOptions{}, context)) {
+      std::ranges::fill(probabilities, 0);
+    }
+    judge->judge(probabilities, truth, observed.numbers[*target], weight);
+  }
+  if (judge) judge->rank(context);
+}
+
+double calibration_error(const Tallies& tallies) {
+  double error = 0;
+  for (const Mean& tenth : tallies.overconfidence) error += std::abs(tenth.sum);
+  return error / tallies.accuracy.weight;
+}
+
+}  // namespace
+
+void Evaluation::add(const Model& model, std::optional<VariableId> target, const RawTable& rows,
+                     Context& context) {
+  const ObservedRows observed(model.network, rows, context);
+  if (target && !observed.has(*target)) {
+    throw Error(ErrorKind::unknown_name, "the source has no column for the target " +
+                                             quote(model.network.variable(*target).name));
+  }
+  const double training_rows = model.provenance.training_rows;
+  tally(model.network, training_rows, target, observed, rows, model_, context);
+  tally(independent_network(model.network, context), training_rows, target, observed, rows,
+        baseline_, context);
+}
+
+std::vector<Metric> Evaluation::metrics() const {
+  std::vector<Metric> metrics;
+  const auto report = [&](std::string_view name, auto measure) {
+    if (!std::isnan(measure(model_)))
+      metrics.push_back({name, measure(model_), measure(baseline_)});
+  };
+  report("accuracy", [](const Tallies& of) { return of.accuracy.value(); });
+  report("log_loss", [](const Tallies& of) { return of.log_loss.value(); });
+  report("auc", [](const Tallies& of) { return of.auc.value(); });
+  report("brier", [](const Tallies& of) { return of.brier.value(); });
+  report("calibration_error", calibration_error);
+  report("rmse", [](const Tallies& of) { return std::sqrt(of.squared_error.value()); });
+  report("log_likelihood", [](const Tallies& of) { return of.log_likelihood.value(); });
+  return metrics;
+}
+
+}  // namespace bayes
