@@ -12,15 +12,12 @@
 #include "score/parent_set.hpp"
 
 namespace bayes {
-static double knob(const char* n, double f) {
-  const char* t = std::getenv(n);
-  return t ? std::atof(t) : f;
-}
 namespace {
 
 /// A small table is completed several times over, up to about this many rows.
 constexpr double rows_worth_drawing = 10'000;
 constexpr double most_completions = 8;
+constexpr double most_emphasis = 3;
 
 /// A tree over the observed pairs. A hidden variable, of which those say nothing, is a parent of
 /// all that the constraints allow, unless they give it children already.
@@ -76,13 +73,29 @@ void drop_echoes(LearnedStructure& learned, const Dag& before, const Dataset& ro
   }
 }
 
-/// Each round recovers the observed share of what is still unknown, so more NULLs need more rounds.
-int rounds_for(const Dataset& data, Context& context) {
+double null_share_of(const Dataset& data, Context& context) {
   double observed = 0;
-  for (VariableId id = 0; id < data.size(); ++id)
-    observed += complete_weight(data, {&id, 1}, context);
-  const double null_share = 1 - observed / (data.total_weight() * data.size());
-  return static_cast<int>(knob("ROUNDS", 2 + std::ceil(15 * null_share)));
+  for (VariableId id = 0; id < data.size(); ++id) {
+    const std::vector<double> counts = count_table(data, {&id, 1}, context);
+    observed = std::accumulate(counts.begin(), counts.end(), observed);
+  }
+  return std::max(1 - observed / (data.total_weight() * data.size()), 0.0);
+}
+
+/// Rows completed without an arc speak against it. So that it gets a hearing, this quick search
+/// counts each row `emphasis` times; later rounds drop what was admitted wrongly.
+Dag explore(Dataset& completed, double emphasis, StructureOptions structure, const Dag& start,
+            Context& context) {
+  const Reservation memory =
+      context.reserve(static_cast<double>(completed.rows) * sizeof(double), "the completed rows");
+  std::vector<double> weights(completed.rows);
+  for (std::size_t row = 0; row < completed.rows; ++row)
+    weights[row] = emphasis * completed.weight(row);
+  std::swap(completed.weights, weights);
+  structure.order.effort /= 10;
+  Dag dag = learn_structure(completed, structure, context, &start).dag;
+  std::swap(completed.weights, weights);
+  return dag;
 }
 
 }  // namespace
@@ -101,35 +114,38 @@ LearnedStructure learn_structure_with_nulls(std::span<const Variable> variables,
   if (!uses_score(structure.algorithm)) return learn_structure(data, structure, context);
 
   const Dataset rows = merge_equal_rows(data, context);
+  const double null_share = null_share_of(rows, context);
+  // A round recovers about the observed share of what is still unknown.
+  const auto rounds = static_cast<int>(1 + std::ceil(15 * null_share));
   const bool is_hard = missing == Missing::hard_em;
-  const bool averages = missing == Missing::em || missing == Missing::gradient;
+  const double emphasis = is_hard ? 1 : std::min(std::pow(1 - null_share, -3), most_emphasis);
   const double completions =
-      averages ? std::clamp(std::floor(knob("DRAWROWS", rows_worth_drawing) / rows.total_weight()),
-                            1.0, most_completions)
-               : 1;
-  ParameterOptions fitting{.missing = missing,
-                           .seed = parameters.seed,
-                           .max_iterations = 20,
-                           .tolerance = 1e-4,
-                           .restarts = parameters.restarts,
-                           .intervals = false};
-  StructureOptions brief = structure;
-  brief.order.effort *= knob("EFFORT", 0.1);
+      missing == Missing::em || missing == Missing::gradient
+          ? std::clamp(std::floor(rows_worth_drawing / rows.total_weight()), 1.0, most_completions)
+          : 1;
+  const ParameterOptions fitting{.missing = missing,
+                                 .seed = parameters.seed,
+                                 .max_iterations = 20,
+                                 .tolerance = 1e-4,
+                                 .restarts = parameters.restarts,
+                                 .intervals = false};
 
-  LearnedStructure learned{first_graph(variables, rows, structure, context)};
-  FittedNetwork fitted = fit_parameters(variables, learned.dag, rows, fitting, context);
-  const int rounds = rounds_for(rows, context);
-  for (int round = 1;; ++round) {
-    const Dataset completed = is_hard ? fill_with_likeliest(fitted.network, rows, context)
-                                      : fill_with_draws(fitted.network, rows, completions,
-                                                        scramble(parameters.seed) + round, context);
-    const Dag start = std::move(learned.dag);
-    learned = learn_structure(completed, round < rounds ? brief : structure, context, &start);
-    if (knob("ECHO", 1))
-      drop_echoes(learned, start, rows, completed, variables, structure, context);
-    if (round == rounds) return learned;
-    fitted = fit_parameters(variables, learned.dag, completed, fitting, context);
+  Dag dag = first_graph(variables, rows, structure, context);
+  FittedNetwork fitted = fit_parameters(variables, dag, rows, fitting, context);
+  const auto complete = [&](int round) {
+    return is_hard ? fill_with_likeliest(fitted.network, rows, context)
+                   : fill_with_draws(fitted.network, rows, completions,
+                                     scramble(parameters.seed) + round, context);
+  };
+  for (int round = 0; round < rounds; ++round) {
+    Dataset completed = complete(round);
+    dag = explore(completed, emphasis, structure, dag, context);
+    fitted = fit_parameters(variables, dag, completed, fitting, context);
   }
+  const Dataset completed = complete(rounds);
+  LearnedStructure learned = learn_structure(completed, structure, context, &dag);
+  drop_echoes(learned, dag, rows, completed, variables, structure, context);
+  return learned;
 }
 
 }  // namespace bayes
