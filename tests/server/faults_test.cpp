@@ -108,7 +108,7 @@ TEST_F(Faults, AThreadThatCannotStartIsAnError) {
 }
 
 TEST_F(Faults, AFailedAllocationIsAnError) {
-  session.run(R"(SELECT test.sprinkler(); SET bn.threads = 1; SET bn.memory_limit = '100GB')");
+  session.run(R"(SELECT test.sprinkler(); SET bn.threads = 1; SET jit = off)");
   limit_backend("as=" + std::to_string((session.backend_status("VmSize") + 20'000) * 1024));
   const auto error =
       session.error_of("SELECT bn.discretize('SELECT sin(generate_series(1, 100000000)) AS x')");

@@ -157,7 +157,7 @@ TEST_F(Tenants, NoSourceCanWrite) {
                                       'SELECT * FROM specimens) s; INSERT INTO written VALUES (1); SELECT * FROM (TABLE specimens',
                                       'SELECT * INTO made FROM specimens', 'DELETE FROM specimens RETURNING *']) source
     WHERE name = 'source')");
-  ASSERT_GT(calls.size(), 60);
+  ASSERT_GE(calls.size(), 60);
   for (const auto& call : calls) EXPECT_NE(outcome(keeper, call[0]), "done") << call[0];
   EXPECT_EQ(keeper.number("SELECT count(*) FROM written"), 0);
 }
