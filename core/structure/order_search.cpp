@@ -51,8 +51,10 @@ Dag search_round(const SearchProblem& problem, const CandidateLists& candidates,
                  const RoundBudget& budget, Random& random, Context& context) {
   OrderTrials trials(problem, candidates, start, budget.table_growth, context);
   const auto share_spent = [&](int passes) {
-    context.progress("order search", passes / (budget.hot_passes + budget.cold_passes + 1.0));
-    return budget.share_spent(trials.lattice());
+    const double spent = budget.share_spent(trials.lattice());
+    const double passed = passes / (budget.hot_passes + budget.cold_passes + 1.0);
+    context.progress("order search", std::clamp(spent, passed, 1.0));
+    return spent;
   };
   for (int pass = 0; pass < most_descent_passes && share_spent(0) < 1; ++pass) {
     if (!trials.run({.perturbs = false}, random)) break;

@@ -78,7 +78,7 @@ def hill_climbing(bench, samples: dict) -> None:
         run = bench.peers.bnlearn_structure(sample.csv)
         bnlearn = run and run["seconds"]
         # Once pyAgrum has clearly lost to bnlearn it is stopped.
-        other = run and bench.peers.pyagrum_structure(sample.csv, 20 * math.ceil(bnlearn / 20 + 0.5))
+        other = run and bench.peers.pyagrum_structure(sample.csv, 20 * math.ceil(bnlearn / 20 + .5))
         pyagrum = other and other["seconds"]
         over_bnlearn.append(ratio(bnlearn, ours))
         over_faster.append(ratio(min(filter(None, [bnlearn, pyagrum]), default=None), ours))
@@ -134,9 +134,9 @@ def search_seconds(sample, threads: int) -> float:
     """The time of auto beyond that of reading the table and searching nothing."""
     with Session() as session:
         session.rows(f"SET bn.threads = {threads}")
-        whole, scan = (session.seconds(f"SELECT count(*) FROM bn.discover(%s, {how})", sample.table)
-                       for how in ("algorithm => 'auto'", "algorithm => 'hill_climbing', max_parents => 0"))
-    return whole - scan
+        discover = "SELECT count(*) FROM bn.discover(%s, algorithm => %s, max_parents => %s)"
+        return (session.seconds(discover, sample.table, "auto", None, repeat=1)
+                - session.seconds(discover, sample.table, "hill_climbing", 0))
 
 
 def wide_tables(bench, samples: dict) -> None:
@@ -144,7 +144,7 @@ def wide_tables(bench, samples: dict) -> None:
     for name, sample in samples.items():
         with Session() as session:
             peak = session.peak_bytes(LEARN, sample.table, "auto", None)
-        seconds = learn_seconds(bench, sample, "auto")
+            seconds = session.seconds(LEARN, sample.table, "auto", None, repeat=1)
         one, two = search_seconds(sample, 1), search_seconds(sample, 2)
         rows.append([name, len(sample.columns), seconds, peak / 2**20, one, two, one / two])
     bench.table("auto on wide tables, within the default memory limit and cell budget",
