@@ -10,6 +10,8 @@ namespace {
 
 /// Per member of a scope, here and in the scratch space of the graph's users.
 constexpr double bytes_per_member = 160;
+/// An order with more cells says little about the parts that queries can afford.
+constexpr double most_ranked_cells = 1e13;
 
 std::vector<int> places_in(std::span<const int> order) {
   std::vector<int> places(order.size());
@@ -114,10 +116,15 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
 }
 
 std::span<const int> FactorGraph::ranks(Context& context) {
-  if (ranks_.empty()) {
-    const EliminationEffort effort{.attempts = 3, .work_per_cell = 10};
-    ranks_ = places_in(search_elimination({sizes_, scopes_}, effort, context).order);
+  if (!ranks_.empty()) return ranks_;
+  // Where chains make up most of the graph, evidence cuts it into parts unlike the whole.
+  Elimination found;
+  if (variables() <= 2 * network_->size()) {
+    const EliminationEffort effort{
+        .attempts = 3, .work_per_cell = 10, .to_beat = most_ranked_cells};
+    found = search_elimination({sizes_, scopes_}, effort, context);
   }
+  ranks_ = found.order.empty() ? sweep_ranks_ : places_in(found.order);
   return ranks_;
 }
 
