@@ -188,7 +188,8 @@ void update_null_fractions(std::span<Variable> variables, const Dataset& data, d
   }
 }
 
-Model add_rows(const Model& model, const RawTable& table, double decay, Context& context) {
+Model add_rows(const Model& model, const RawTable& table, double decay, Context& context,
+               const RowCounter& count) {
   const Network& network = model.network;
   if (std::ranges::all_of(network.nodes(),
                           [](const Node& node) { return node.statistics.counts.empty(); })) {
@@ -207,7 +208,8 @@ Model add_rows(const Model& model, const RawTable& table, double decay, Context&
     context.poll();
     plan.families.push_back(continue_family(plan, network, id, decay));
   }
-  FittedNetwork fitted = fit_plan(plan, data, context);
+  FittedNetwork fitted = count ? fit_counted(plan, count(variables, network.dag()), context)
+                               : fit_plan(plan, data, context);
 
   Model updated{std::move(fitted.network), model.provenance};
   updated.provenance.training_rows = past_rows + fitted.rows;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "functions/parameter_arguments.hpp"
+#include "functions/sharded_training.hpp"
 #include "functions/training_input.hpp"
 #include "learning/large_source.hpp"
 #include "parameters/update.hpp"
@@ -49,31 +50,25 @@ Model fitted_model(Call& call, std::span<const Variable> variables, const Dag& d
            .settings = std::move(fitted.report)}};
 }
 
-bool asks_only_for_tables(const ParameterOptions& parameters) {
-  const auto is_table = [](std::optional<DistributionKind> kind) {
-    return kind.value_or(DistributionKind::table) == DistributionKind::table;
-  };
-  return is_table(parameters.distribution) &&
-         std::ranges::all_of(parameters.variables, [&](const auto& entry) {
-           return is_table(entry.second.distribution);
-         });
-}
-
 /// Whether a rule needs to see whole rows, and not just its own column's values.
 bool needs_whole_rows(const ColumnRule& rule) {
   return rule.is_hidden() ||
          (rule.method && (needs_target(*rule.method) || rule.method == CutMethod::hartemink));
 }
 
-/// With `may_count`, complete rows are counted block by block and never held together.
-Model fit_rows(RowStore rows, bool may_count,
-               const std::function<Model(const RawTable&)>& make_model,
-               const ParameterOptions& parameters, Context& context) {
-  if (may_count && asks_only_for_tables(parameters)) {
-    if (auto model = model_from_counts(rows, make_model, parameters, context))
+/// Where that is enough, rows are counted on their shards or block by block, and never held
+/// together.
+Model fit_rows(const SourceColumns& input, const Training& training, Context& context) {
+  if (auto model = model_from_shards(input, training, context)) return std::move(*model);
+  const ParameterOptions& parameters = training.parameters;
+  RowStore rows = input.source.collect(input.columns, input.weight, few_rows_bytes, context);
+  if (!training.relates_columns && !training.has_hidden_variables &&
+      asks_only_for_tables(parameters)) {
+    if (auto model = model_from_counts(rows, training.make_model, parameters, context)) {
       return std::move(*model);
+    }
   }
-  return model_from_store(rows, make_model, parameters, context);
+  return model_from_store(rows, training.make_model, parameters, context);
 }
 
 Model fit_structure(Call& call, ParameterOptions parameters) {
@@ -97,9 +92,13 @@ Model fit_structure(Call& call, ParameterOptions parameters) {
     return in_column_order(fitted_model(call, prepared.variables, dag, prepared.data, parameters),
                            prepared);
   };
-  return fit_rows(input.collect(few_rows_bytes, context),
-                  std::ranges::none_of(input.options.rules, needs_whole_rows), make_model,
-                  parameters, context);
+  const std::vector<ColumnRule>& rules = input.options.rules;
+  return fit_rows({input.source, input.columns, input.weight},
+                  {.make_model = make_model,
+                   .parameters = parameters,
+                   .relates_columns = std::ranges::any_of(rules, needs_whole_rows),
+                   .has_hidden_variables = std::ranges::any_of(rules, &ColumnRule::is_hidden)},
+                  context);
 }
 
 void apply_template_rules(const std::string& json, const LoadedModel& model,
@@ -142,10 +141,12 @@ Model fit_template(Call& call, ParameterOptions parameters) {
   };
   Source source(call.text("source"));
   const std::vector<int> columns = source.match(variables);
-  Model model =
-      fit_rows(source.collect(columns, call.optional_text("weight"), few_rows_bytes, context),
-               columns.size() == variables.size() && has_only_tables(network), make_model,
-               parameters, context);
+  Model model = fit_rows({source, columns, call.optional_text("weight")},
+                         {.make_model = make_model,
+                          .parameters = parameters,
+                          .has_hidden_variables = columns.size() < variables.size(),
+                          .variables = variables},
+                         context);
   const Provenance& origin = loaded->model().provenance;
   model.provenance.target = origin.target;
   model.provenance.origin = origin.origin;
@@ -154,7 +155,7 @@ Model fit_template(Call& call, ParameterOptions parameters) {
 }
 
 /// Rows that do not fit in memory together are added block after block.
-Model add_stored_rows(const Model& model, RowStore& rows, double decay, Context& context) {
+Model add_stored_rows(const Model& model, RowStore rows, double decay, Context& context) {
   if (rows.rows() <= rows_that_fit(rows.bytes_per_row(), context.memory().limit())) {
     return add_rows(model, rows.take_all(context), decay, context);
   }
@@ -181,12 +182,22 @@ BN_FUNCTION(add_rows) {
   const double decay = require_range("decay", call.optional_number("decay").value_or(1), 0, 1);
   Source source(call.text("source"));
   const std::vector<int> columns = source.match(variables_of(call.model()->network()));
-  RowStore store = source.collect(columns, call.optional_text("weight"),
-                                  call.context().memory().limit() / 8, call.context());
-  if (store.rows() == 0) return call.result(table);
-  update_model(table, call.context(), [&](const Model& model) {
-    return add_stored_rows(model, store, decay, call.context());
-  });
+  const std::optional<std::string> weight = call.optional_text("weight");
+  Context& context = call.context();
+  const auto collect = [&] {
+    return source.collect(columns, weight, context.memory().limit() / 8, context);
+  };
+  if (std::optional<Shards> shards = Shards::of(source, columns, weight, context)) {
+    update_model(table, context, [&](const Model& model) {
+      if (auto updated = add_rows_from_shards(model, *shards, decay, context))
+        return std::move(*updated);
+      return add_stored_rows(model, collect(), decay, context);
+    });
+  } else if (RowStore store = collect(); store.rows() > 0) {
+    update_model(table, context, [&](const Model& model) {
+      return add_stored_rows(model, std::move(store), decay, context);
+    });
+  }
   return call.result(table);
 }
 

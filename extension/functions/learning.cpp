@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "functions/parameter_arguments.hpp"
 #include "functions/prior_model.hpp"
+#include "functions/sharded_training.hpp"
 #include "functions/structure_arguments.hpp"
 #include "functions/training_input.hpp"
 #include "learning/cross_validation.hpp"
@@ -35,16 +38,28 @@ Datum return_metrics(Call& call, const std::vector<Metric>& metrics) {
   return call.finish_rows();
 }
 
+Model learn_from_source(const LearnRequest& request, Context& context) {
+  const TrainingInput& input = request.input;
+  const Training training{
+      .make_model = [&](const RawTable& table) { return learn(table, request.learning, context); },
+      .parameters = request.learning.parameters,
+      .relates_columns = true,
+      .has_hidden_variables = std::ranges::any_of(input.options.rules, &ColumnRule::is_hidden)};
+  if (auto model =
+          model_from_shards({input.source, input.columns, input.weight}, training, context)) {
+    return std::move(*model);
+  }
+  RowStore rows = input.collect(context.memory().limit() / 8, context);
+  return model_from_store(rows, training.make_model, training.parameters, context);
+}
+
 }  // namespace
 
 BN_FUNCTION(learn) {
   Context& context = call.context();
   ModelDestination destination(call);
   const LearnRequest request(call);
-  RowStore rows = request.input.collect(context.memory().limit() / 8, context);
-  Model model = model_from_store(
-      rows, [&](const RawTable& table) { return learn(table, request.learning, context); },
-      request.learning.parameters, context);
+  Model model = learn_from_source(request, context);
   model.provenance.source = call.text("source");
   return call.result(destination.store(std::move(model)));
 }

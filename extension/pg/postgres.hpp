@@ -18,12 +18,14 @@ extern "C" {
 #include <catalog/namespace.h>
 #include <catalog/pg_class.h>
 #include <catalog/pg_enum.h>
+#include <catalog/pg_inherits.h>
 #include <catalog/pg_namespace.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_type.h>
 #include <executor/executor.h>
 #include <executor/spi.h>
 #include <fmgr.h>
+#include <foreign/foreign.h>
 #include <funcapi.h>
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>

@@ -48,7 +48,7 @@ SELECT matches(define_error(source), pattern, pattern) FROM (VALUES
   ($$SELECT 'a' AS variable, 'x' AS state, '{"a": "x"}' AS given, 1 AS probability$$,
    'cycle: "a" -> "a"'),
   ($$SELECT variable, state, 'rain=no' AS given, probability FROM beliefs$$, 'not valid JSON'),
-  ('SELECT variable, state FROM beliefs', '^42703: the source has no column "given"'),
+  ('SELECT variable, state FROM beliefs', '^42704: the source has no column "given"'),
   ('SELECT * FROM beliefs WHERE false', 'the source has no rows'),
   ('absent', '^42P01')) cases (source, pattern);
 SELECT throws_ok($$ SELECT bn.define(NULL, 'beliefs') $$, '22004');

@@ -32,8 +32,8 @@ std::string decode_error(const std::string& bytes) {
 class StoredVersion1 : public ::testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(, StoredVersion1,
-                         ::testing::Values("written", "annotated", "noisy", "deterministic", "tree",
-                                           "diagram"),
+                         ::testing::Values("written", "learned", "annotated", "noisy",
+                                           "deterministic", "tree", "diagram"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(StoredVersion1, OpensWhole) {
