@@ -10,9 +10,9 @@
 namespace bayes {
 namespace {
 
-/// Sets of a size are tried only while there are no more than this, or the size is 1. Around a hub
-/// a few more candidates then reach the climb, which can decline them.
-constexpr double max_sets_of_one_size = 500;
+/// A new member joins the sets of a size only while there are no more than this. Around a hub a few
+/// more candidates then reach the climb, which can decline them.
+constexpr double max_sets_of_one_size = 50;
 
 /// Max-min parents and children of one variable.
 class NeighborSearch {
