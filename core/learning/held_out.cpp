@@ -92,8 +92,8 @@ HeldOutTable hold_out(const Family& family, std::span<const double> weights, Con
   return hold_out(family, cells, weights, context);
 }
 
-double most_family_cells(double rows) {
-  return std::clamp(tknob("CELLSPER", 4) * rows, tknob("CELLSMIN", 1024), tknob("CELLSMAX", 32768));
+double most_family_cells(double wanted) {
+  return std::clamp(wanted, 1024.0, 32768.0);
 }
 
 }  // namespace bayes

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <cstdlib>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "data/raw_table.hpp"
-#include "discretize/sorted_values.hpp"
-#include "learning/prepare.hpp"
+#include "data/dataset.hpp"
 namespace bayes {
-inline double tknob(const char* name, double fallback) {
-  const char* t = std::getenv(name);
-  return t ? std::atof(t) : fallback;
-}
 
 /// A variable and its rows, as the search for good bins and arcs sees them.
 struct CodedVariable {
@@ -52,7 +45,7 @@ HeldOutTable hold_out(const Family& family, std::span<const std::uint32_t> cells
                       std::span<const double> weights, Context& context);
 HeldOutTable hold_out(const Family& family, std::span<const double> weights, Context& context);
 
-/// The largest table worth trying on so many rows.
-double most_family_cells(double rows);
+/// The largest table worth trying: `wanted` cells, within bounds that suit any source.
+double most_family_cells(double wanted);
 
 }  // namespace bayes

@@ -14,6 +14,15 @@ namespace bayes {
 namespace {
 
 constexpr double hopeless = -std::numeric_limits<double>::infinity();
+/// Smoothing makes tables with far more cells than rows useful.
+constexpr double cells_per_row = 16;
+/// In all, for the variables to share, and from 3 to 20 each.
+constexpr int candidate_arcs = 400;
+/// Fewer bins predict as well, but impute and answer queries too coarsely.
+constexpr int fewest_bins = 4;
+/// In nats, by which other bins must be better.
+constexpr double rebinning_price = 2;
+constexpr int refinement_rounds = 2;
 
 /// The held-out log-likelihood of complete rows, less a price for each arc: among many candidates,
 /// some gain a little by chance.
@@ -25,7 +34,7 @@ class HeldOutScorer : public FamilyScorer {
         weights_(rows.weights),
         start_(start),
         arc_price_(arc_price),
-        most_cells_(most_family_cells(rows.total_weight())),
+        most_cells_(most_family_cells(cells_per_row * rows.total_weight())),
         memory_(context.reserve(static_cast<double>(rows.memory.bytes()), "trying out arcs")) {
     for (VariableId id = 0; id < rows.size(); ++id)
       coded_.emplace_back(variables[id], rows.columns[id]);
@@ -41,6 +50,8 @@ class HeldOutScorer : public FamilyScorer {
     const auto was_parent = [&](VariableId parent) { return start_.has_arc(parent, child); };
     if (family_cells(family) > most_cells_ && !std::ranges::all_of(parents, was_parent))
       return hopeless;
+    // Required arcs can make a family that only a compact form holds; no move changes it.
+    if (family_cells(family) > max_table_cells) return 0;
     return hold_out(family, weights_, context()).log_likelihood() -
            arc_price_ * static_cast<double>(parents.size());
   }
@@ -57,8 +68,7 @@ class HeldOutScorer : public FamilyScorer {
 std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, const Dag& dag,
                                                        const Constraints& constraints,
                                                        Context& context) {
-  const auto wanted =
-      static_cast<std::size_t>(std::clamp(tknob("CANDS", 400) / dag.size(), 3.0, 20.0));
+  const auto wanted = static_cast<std::size_t>(std::clamp(candidate_arcs / dag.size(), 3, 20));
   const Counter counter(rows, context);
   const auto scorer = make_discrete_scorer(counter, {.kind = Score::qnml}, context);
   std::vector<std::vector<VariableId>> candidates(dag.size());
@@ -102,6 +112,8 @@ struct JointTuner {
   Context& context;
   Dag dag{};
 
+  double most_cells() const { return most_family_cells(cells_per_row * bench.total_weight()); }
+
   bool affordable(const Dag& graph, const std::vector<int>& states) const {
     return junction_tree_cells(graph, states, context) <= structure.budget.max_cells;
   }
@@ -111,9 +123,7 @@ struct JointTuner {
     Dataset rows = bench.dataset();
     if (!rows.has_nulls()) return rows;
     rows = merge_equal_rows(rows, context);
-    const ParameterOptions brief{.seed = parameters.seed,
-                                 .max_iterations = static_cast<int>(tknob("EMITS", 3)),
-                                 .intervals = false};
+    const ParameterOptions brief{.seed = parameters.seed, .max_iterations = 3, .intervals = false};
     const FittedNetwork fitted = fit_parameters(variables, dag, rows, brief, context);
     return fill_with_draws(fitted.network, rows, 1, parameters.seed, context);
   }
@@ -122,7 +132,7 @@ struct JointTuner {
     const std::vector<Variable> variables = bench.variables();
     const Dataset rows = completed_rows(variables);
     const auto candidates = promising_parents(rows, dag, structure.constraints, context);
-    double arc_price = tknob("ARC0", 0) + tknob("ARC1", 1) * std::log(dag.size());
+    double arc_price = std::log(dag.size());
     for (int attempt = 0; attempt < 4; ++attempt, arc_price *= 4) {
       HeldOutScorer scorer(variables, rows, dag, arc_price, context);
       Dag refined = hill_climb({scorer, structure.constraints, dag, structure.seed, &candidates},
@@ -144,7 +154,7 @@ struct JointTuner {
       Family family = bench.family(child, sorted_parents(dag, child));
       const double before = family_cells(family);
       std::ranges::replace(family, &bench[id], &coded);
-      if (family_cells(family) > std::max(before, most_family_cells(bench.total_weight())))
+      if (family_cells(family) > std::min(std::max(before, most_cells()), max_table_cells))
         return hopeless;
       score += hold_out(family, bench.weights(), context).log_likelihood();
     }
@@ -160,7 +170,7 @@ struct JointTuner {
     double best = hopeless;
     for (const VariableId other : neighbours) {
       const Family pair{&bench[other], &bench[id]};
-      if (family_cells(pair) > most_family_cells(bench.total_weight())) continue;
+      if (family_cells(pair) > most_cells()) continue;
       const double score = hold_out(pair, bench.weights(), context).log_likelihood();
       if (score > best) guide = &bench[other].codes;
       best = std::max(best, score);
@@ -172,13 +182,13 @@ struct JointTuner {
     if (settled[id] || bench[id].variable.kind != VariableKind::binned) return false;
     const Column* guide = guide_for(id);
     if (guide == nullptr) return false;
-    auto binnings = bench.other_binnings(id, guide);
+    auto binnings = bench.other_binnings(id, *guide);
+    std::erase_if(binnings,
+                  [](const auto& binning) { return binning->variable.size() < fewest_bins; });
     std::vector<double> scores(binnings.size() + 1);
     context.parallel_for(scores.size(), [&](std::size_t index, int) {
-      scores[index] =
-          index == 0 ? binning_score(id, bench[id]) + tknob("BINPRICE", 2)
-                     : binning_score(id, *binnings[index - 1]) -
-                           (binnings[index - 1]->variable.size() < tknob("MINBINS", 4) ? 1e9 : 0);
+      scores[index] = index == 0 ? binning_score(id, bench[id]) + rebinning_price
+                                 : binning_score(id, *binnings[index - 1]);
     });
     const auto best = std::ranges::max_element(scores) - scores.begin();
     if (best == 0) return false;
@@ -212,8 +222,8 @@ Dag tune_joint(Workbench& bench, const StructureOptions& structure,
   tuner.dag =
       learn_structure_with_nulls(bench.variables(), bench.dataset(), first, parameters, context)
           .dag;
-  if (tknob("BINSFIRST", 1) > 0) tuner.refine_bins();
-  for (int round = 0; round < tknob("JROUNDS", 2); ++round) {
+  tuner.refine_bins();
+  for (int round = 0; round < refinement_rounds; ++round) {
     tuner.refine_arcs();
     if (!tuner.refine_bins()) break;
   }

@@ -83,15 +83,16 @@ Dag tune(const RawTable& table, Prepared& prepared, const PrepareOptions& column
                     structure.seed, context);
     Workbench bench(some ? *some : table, prepared, columns, context);
     bench.adopt_informative_nulls(target);
+    bench.supervise_bins(target);
     const Dag blanket = tune_for_target(bench, target, structure, context);
     adopt_choices(bench, table, prepared, context);
     joint.constraints = around_target(blanket, target, structure.constraints, prepared.names);
-    joint.order.effort *= tknob("TEFFORT", 0.1);
+    joint.order.effort /= 10;  // These arcs matter only to rows with NULLs.
     for (const Arc& arc : blanket.arcs()) settled[arc.parent] = settled[arc.child] = true;
   }
   const auto some = tuning_rows(table, nullptr, most_tuning_rows, structure.seed, context);
   Workbench bench(some ? *some : table, prepared, columns, context);
-  if (!prepared.target) bench.adopt_informative_nulls(std::nullopt);
+
   Dag dag = tune_joint(bench, joint, settled, parameters, context);
   adopt_choices(bench, table, prepared, context);
   return dag;
@@ -104,11 +105,7 @@ void supervise_bins(const RawTable& table, Prepared& prepared, const PrepareOpti
   };
   if (!prepared.target || std::ranges::none_of(prepared.variables, is_binned)) return;
   Workbench bench(table, prepared, columns, context);
-  const Column& labels = prepared.data.columns[*prepared.target];
-  context.parallel_for(prepared.variables.size(), [&](std::size_t index, int) {
-    const auto id = static_cast<VariableId>(index);
-    if (auto binned = bench.supervised_binning(id, labels)) bench.replace(id, std::move(binned));
-  });
+  bench.supervise_bins(*prepared.target);
   adopt_choices(bench, table, prepared, context);
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int bin_ladder[] = {2, 3, 5, 8, 12, 18, 27, 40};
 constexpr double fewest_rows_per_bin = 8;
+constexpr CutOptions guided_cuts{.method = CutMethod::mdl, .bins = 40};
 
 /// Whether each row's value is NULL, as a variable.
 CodedVariable null_indicator(const CodedVariable& coded) {
@@ -98,22 +99,17 @@ std::unique_ptr<CodedVariable> Workbench::binned(VariableId id, const SortedValu
 }
 
 std::vector<std::unique_ptr<CodedVariable>> Workbench::other_binnings(VariableId id,
-                                                                      const Column* guide) const {
+                                                                      const Column& guide) const {
   if (!bins_are_free_[id]) return {};
-  const SortedValues sorted = sort_values(raw(id), weights(), guide, context_);
+  const SortedValues sorted = sort_values(raw(id), weights(), &guide, context_);
   std::vector<std::vector<double>> ladder;
   for (const int bins : bin_ladder) {
     if (bins > 2 && bins * fewest_rows_per_bin > sorted.total()) break;
     ladder.push_back(choose_cuts(sorted, {.bins = bins}, context_));
-    if (tknob("KMEANS", 0) > 0 && bins > 2)
-      ladder.push_back(choose_cuts(sorted, {.method = CutMethod::kmeans, .bins = bins}, context_));
   }
-  if (guide != nullptr) {
-    const std::vector<double> cuts =
-        choose_cuts(sorted, {.method = CutMethod::mdl, .bins = 40}, context_);
-    ladder.push_back(cuts);
-    ladder.push_back(joined_cuts(cuts, choose_cuts(sorted, {.bins = 5}, context_)));
-  }
+  const std::vector<double> guided = choose_cuts(sorted, guided_cuts, context_);
+  ladder.push_back(guided);
+  ladder.push_back(joined_cuts(guided, choose_cuts(sorted, {.bins = 5}, context_)));
   std::vector<std::unique_ptr<CodedVariable>> binnings;
   for (auto cuts = ladder.begin(); cuts != ladder.end(); ++cuts) {
     const bool is_new =
@@ -123,44 +119,29 @@ std::vector<std::unique_ptr<CodedVariable>> Workbench::other_binnings(VariableId
   return binnings;
 }
 
-std::unique_ptr<CodedVariable> Workbench::supervised_binning(VariableId id,
-                                                             const Column& guide) const {
-  if (!bins_are_free_[id]) return nullptr;
-  const SortedValues sorted = sort_values(raw(id), weights(), &guide, context_);
-  std::vector<double> cuts = choose_cuts(sorted, {.method = CutMethod::mdl, .bins = 40}, context_);
-  return cuts.empty() ? nullptr : binned(id, sorted, std::move(cuts));
+void Workbench::supervise_bins(VariableId target) {
+  context_.parallel_for(current_.size(), [&](std::size_t index, int) {
+    const auto id = static_cast<VariableId>(index);
+    if (!bins_are_free_[id]) return;
+    const SortedValues sorted = sort_values(raw(id), weights(), &current_[target]->codes, context_);
+    std::vector<double> cuts = choose_cuts(sorted, guided_cuts, context_);
+    if (!cuts.empty()) current_[id] = binned(id, sorted, std::move(cuts));
+  });
 }
 
-void Workbench::adopt_informative_nulls(std::optional<VariableId> target) {
-  // In nats. Chance alone passes this about once in a few hundred columns.
-  constexpr double clear_gain = 4;
-  constexpr double mostly = 0.5;
-  constexpr int most_compared = 64;
-  const auto held_out = [&](const Family& family) {
-    return hold_out(family, weights(), context_).log_likelihood();
-  };
-  std::vector<char> informative(size());
-  context_.parallel_for(informative.size(), [&](std::size_t id, int) {
+void Workbench::adopt_informative_nulls(VariableId target) {
+  constexpr double clear_gain = 4;  // In nats; chance alone rarely gives as much.
+  const CodedVariable* label = current_[target].get();
+  const double alone = hold_out({label}, weights(), context_).log_likelihood();
+  context_.parallel_for(current_.size(), [&](std::size_t index, int) {
+    const auto id = static_cast<VariableId>(index);
     if (!null_is_free_[id] || !current_[id]->with_null) return;
     const CodedVariable is_null = null_indicator(*current_[id]);
-    if (target) {
-      const CodedVariable* label = current_[*target].get();
-      informative[id] = held_out({&is_null, label}) - held_out({label}) > clear_gain ? 1 : 0;
+    if (hold_out({&is_null, label}, weights(), context_).log_likelihood() <= alone + clear_gain)
       return;
-    }
-    const double alone = held_out({&is_null});
-    for (VariableId other = 0; other < std::min(size(), most_compared) && informative[id] == 0;
-         ++other) {
-      if (other == static_cast<VariableId>(id)) continue;
-      const double gain = held_out({current_[other].get(), &is_null}) - alone;
-      informative[id] = gain > std::max(2 * clear_gain, -tknob("MOSTLY", mostly) * alone) ? 1 : 0;
-    }
-  });
-  for (VariableId id = 0; id < size(); ++id) {
-    if (informative[id] == 0) continue;
-    const Variable variable = current_[id]->as_parent();
+    const Variable& variable = current_[id]->as_parent();
     current_[id] = std::make_unique<CodedVariable>(variable, encode(raw(id), variable, rows()));
-  }
+  });
 }
 
 }  // namespace bayes

@@ -4,7 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "discretize/sorted_values.hpp"
 #include "learning/held_out.hpp"
+#include "learning/prepare.hpp"
 #include "structure/structure_options.hpp"
 
 namespace bayes {
@@ -28,21 +30,20 @@ class Workbench {
   std::vector<int> state_counts() const;
   Dataset dataset() const;
 
-  /// Other ways to bin a variable, from coarse to fine, and then those that `guide` suggests, if
-  /// given. None for a category, or where the user has chosen the bins.
+  /// Other ways to bin a variable: by frequency, from coarse to fine, and where `guide` changes.
+  /// None for a category, or where the user has chosen the bins.
   std::vector<std::unique_ptr<CodedVariable>> other_binnings(VariableId id,
-                                                             const Column* guide) const;
-  /// The Fayyad-Irani binning by `guide`, if it has a cut and the bins are ours to choose.
-  std::unique_ptr<CodedVariable> supervised_binning(VariableId id, const Column& guide) const;
+                                                             const Column& guide) const;
   /// Returns what was there.
   std::unique_ptr<CodedVariable> replace(VariableId id, std::unique_ptr<CodedVariable> coded) {
     current_[id].swap(coded);
     return coded;
   }
 
-  /// Makes NULL a state of each variable whose being NULL says much about the target or, without
-  /// one, is mostly explained by one other variable.
-  void adopt_informative_nulls(std::optional<VariableId> target);
+  /// Moves each variable's cuts to where the target changes, if it does (Fayyad and Irani).
+  void supervise_bins(VariableId target);
+  /// Makes NULL a state of each variable whose being NULL clearly predicts the target.
+  void adopt_informative_nulls(VariableId target);
 
  private:
   const RawColumn& raw(VariableId id) const { return table_.columns[columns_[id]]; }

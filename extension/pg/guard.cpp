@@ -116,6 +116,7 @@ void detail::catch_server_errors(Callback callback, void* closure) {
     ~Restore() { now(); }
   } const restore;
   MemoryContext caller_context = CurrentMemoryContext;
+  volatile bool copying = false;
   sigjmp_buf handler;
   if (sigsetjmp(handler, 0) == 0) {
     PG_exception_stack = &handler;
@@ -125,11 +126,12 @@ void detail::catch_server_errors(Callback callback, void* closure) {
 
   // The copy must outlive any context that unwinding deletes. Should copying fail for lack of
   // memory, that error lands here again and is reported without its details.
-  if (geterrcode() == ERRCODE_OUT_OF_MEMORY) {
+  if (copying) {
     FlushErrorState();
     MemoryContextSwitchTo(caller_context);
     throw std::bad_alloc();
   }
+  copying = true;
   error_context_stack = restore.error_context;
   MemoryContextSwitchTo(CurTransactionContext);
   ErrorData* data = CopyErrorData();

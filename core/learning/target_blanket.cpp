@@ -1,0 +1,196 @@
+#include "learning/target_blanket.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/triangulation.hpp"
+#include "parameters/family_counts.hpp"
+
+namespace bayes {
+namespace {
+
+/// In nats: a left-out estimate is slightly optimistic, since its smoothing was tuned on the row.
+constexpr double blanket_arc_price = 0.5;
+/// The best of many candidates gains by chance, in proportion to its standard error.
+constexpr double standard_errors_needed = 0.5;
+constexpr double least_gain = 1e-3;
+
+}  // namespace
+
+TargetBlanket::TargetBlanket(const Workbench& bench, VariableId target,
+                             const StructureOptions& structure, Context& context)
+    : bench_(bench),
+      target_(target),
+      structure_(structure),
+      context_(context),
+      dag_(structure.constraints.required_graph(bench.size())),
+      factors_(bench.size()) {
+  bench[target].codes.visit([&](auto codes) { labels_.assign(codes.begin(), codes.end()); });
+  for (VariableId id = 0; id < bench.size(); ++id) {
+    const Family family = family_after(id, {});
+    // Only required arcs make a family too large, and fitting deals with those.
+    if (family.empty() || family_cells(family) > max_table_cells) continue;
+    factors_[id] = std::make_unique<ClassFactor>(family, bench[target], bench.weights(), context);
+  }
+  row_log_likelihoods_ = beliefs_without({}).row_log_likelihoods();
+}
+
+bool TargetBlanket::holds(VariableId id) const {
+  const auto has_factor = [&](VariableId child) { return factors_[child] != nullptr; };
+  return has_factor(id) || std::ranges::any_of(dag_.children(id), has_factor);
+}
+
+double TargetBlanket::most_cells(std::size_t members) const {
+  // A category of very many values may still be the target's child.
+  return members <= 2 ? 16 * most_family_cells(16 * bench_.total_weight())
+                      : most_family_cells(4 * bench_.total_weight());
+}
+
+/// Empty when the family does not hold the target.
+Family TargetBlanket::family_after(VariableId id, const BlanketChange& change) const {
+  const auto found = change.parents.find(id);
+  const ParentSet parents =
+      found == change.parents.end() ? sorted_parents(dag_, id) : found->second;
+  if (id != target_ && !has_parent(parents, target_)) return {};
+  Family family = bench_.family(id, parents);
+  if (change.bins != nullptr) std::ranges::replace(family, &bench_[change.rebinned], change.bins);
+  return family;
+}
+
+/// The children of the families that a change alters, ascending.
+std::vector<VariableId> TargetBlanket::touched_by(const BlanketChange& change) const {
+  std::vector<VariableId> touched;
+  if (change.bins != nullptr) {
+    touched = dag_.children(change.rebinned);
+    touched.push_back(change.rebinned);
+  }
+  for (const auto& entry : change.parents) touched.push_back(entry.first);
+  std::ranges::sort(touched);
+  return touched;
+}
+
+/// One for each of `touched_by(change)`.
+TargetBlanket::Factors TargetBlanket::factors_after(const BlanketChange& change) const {
+  Factors factors;
+  for (const VariableId id : touched_by(change)) {
+    const Family family = family_after(id, change);
+    factors.push_back(family.empty() ? nullptr
+                                     : std::make_unique<ClassFactor>(family, bench_[target_],
+                                                                     bench_.weights(), context_));
+  }
+  return factors;
+}
+
+Dag TargetBlanket::graph_after(const BlanketChange& change) const {
+  Dag graph = dag_;
+  for (const auto& [id, parents] : change.parents) {
+    for (const VariableId parent : dag_.parents(id)) graph.remove_arc(parent, id);
+    for (const VariableId parent : parents) graph.add_arc(parent, id);
+  }
+  return graph;
+}
+
+bool TargetBlanket::is_allowed(const BlanketChange& change) const {
+  const Constraints& constraints = structure_.constraints;
+  for (const auto& entry : change.parents) {
+    const auto allows = [&](VariableId parent) { return constraints.allows(parent, entry.first); };
+    if (std::ssize(entry.second) > constraints.max_parents() ||
+        !std::ranges::all_of(entry.second, allows) ||
+        !std::ranges::includes(entry.second, constraints.required_parents(entry.first))) {
+      return false;
+    }
+  }
+  for (const VariableId id : touched_by(change)) {
+    const Family family = family_after(id, change);
+    if (!family.empty() && family_cells(family) > most_cells(family.size())) return false;
+  }
+  return change.parents.empty() || graph_after(change).find_cycle().empty();
+}
+
+double TargetBlanket::arcs_added(const BlanketChange& change) const {
+  double arcs = 0;
+  for (const auto& [id, parents] : change.parents) {
+    arcs += static_cast<double>(std::ssize(parents) - std::ssize(dag_.parents(id)));
+  }
+  return arcs;
+}
+
+ClassBeliefs TargetBlanket::beliefs_without(const std::vector<VariableId>& touched) const {
+  ClassBeliefs beliefs(labels_, bench_[target_].variable.size(), bench_.weights(), context_);
+  for (VariableId id = 0; id < bench_.size(); ++id) {
+    if (!factors_[id] || std::ranges::binary_search(touched, id)) continue;
+    context_.poll();
+    beliefs.multiply(*factors_[id]);
+  }
+  return beliefs;
+}
+
+double TargetBlanket::log_likelihood_after(const BlanketChange& change,
+                                           const ClassBeliefs& rest) const {
+  Factors factors = factors_after(change);
+  std::erase(factors, nullptr);
+  if (factors.empty()) return weighted_sum(rest.row_log_likelihoods());
+  if (factors.size() == 1) return rest.log_likelihood_with(*factors.front());
+  ClassBeliefs beliefs = rest.copy(context_);
+  for (std::size_t index = 1; index < factors.size(); ++index) {
+    context_.poll();
+    beliefs.multiply(*factors[index]);
+  }
+  return beliefs.log_likelihood_with(*factors.front());
+}
+
+double TargetBlanket::weighted_sum(const std::vector<double>& values) const {
+  const std::span<const double> weights = bench_.weights();
+  double sum = 0;
+  for (std::size_t row = 0; row < values.size(); ++row)
+    sum += values[row] * (weights.empty() ? 1 : weights[row]);
+  return sum;
+}
+
+std::optional<std::size_t> TargetBlanket::take_best(const std::vector<BlanketChange>& changes) {
+  std::vector<std::size_t> allowed;
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    if (is_allowed(changes[index])) allowed.push_back(index);
+  }
+  if (allowed.empty()) return std::nullopt;
+  ClassBeliefs rest = beliefs_without(touched_by(changes[allowed.front()]));
+  const double now = weighted_sum(row_log_likelihoods_);
+  std::vector<float> gains(allowed.size());  // Rounded, so that the order of rows breaks no tie.
+  context_.parallel_for(gains.size(), [&](std::size_t index, int) {
+    const BlanketChange& change = changes[allowed[index]];
+    gains[index] = static_cast<float>(log_likelihood_after(change, rest) - now -
+                                      blanket_arc_price * arcs_added(change));
+  });
+  const auto best = std::ranges::max_element(gains);
+  const std::size_t position = allowed[best - gains.begin()];
+  return *best > least_gain && apply(changes[position], *best, rest) ? std::optional(position)
+                                                                     : std::nullopt;
+}
+
+bool TargetBlanket::apply(const BlanketChange& change, double gain, ClassBeliefs& rest) {
+  Factors factors = factors_after(change);
+  for (const auto& factor : factors) {
+    if (factor) rest.multiply(*factor);
+  }
+  std::vector<double> next = rest.row_log_likelihoods();
+  std::vector<double> squares(next.size());
+  std::ranges::transform(
+      next, row_log_likelihoods_, squares.begin(),
+      [](double after, double before) { return (after - before) * (after - before); });
+  if (arcs_added(change) >= 0 && gain <= standard_errors_needed * std::sqrt(weighted_sum(squares)))
+    return false;
+
+  Dag graph = graph_after(change);
+  std::vector<int> states = bench_.state_counts();
+  if (change.bins != nullptr) states[change.rebinned] = change.bins->variable.size();
+  if (junction_tree_cells(graph, states, context_) > structure_.budget.max_cells) return false;
+  const std::vector<VariableId> touched = touched_by(change);
+  for (std::size_t index = 0; index < touched.size(); ++index)
+    factors_[touched[index]] = std::move(factors[index]);
+  dag_ = std::move(graph);
+  row_log_likelihoods_ = std::move(next);
+  total_gain_ += gain;
+  return true;
+}
+
+}  // namespace bayes

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "learning/class_beliefs.hpp"
+#include "learning/workbench.hpp"
+#include "score/parent_set.hpp"
+
+namespace bayes {
+
+/// New parents for a few variables, or new bins for one.
+struct BlanketChange {
+  std::map<VariableId, ParentSet> parents{};
+  VariableId rebinned = -1;
+  const CodedVariable* bins = nullptr;
+};
+
+/// The families that hold the target, with the held-out likelihood of the target under them. It
+/// starts from the required arcs.
+class TargetBlanket {
+ public:
+  TargetBlanket(const Workbench& bench, VariableId target, const StructureOptions& structure,
+                Context& context);
+
+  const Dag& dag() const { return dag_; }
+  /// Whether a variable is in one of the families.
+  bool holds(VariableId id) const;
+  /// In nats, over all the changes made.
+  double total_gain() const { return total_gain_; }
+  /// The largest table for a family of that many variables.
+  double most_cells(std::size_t members) const;
+
+  /// Makes the best of some changes to the same families, if it is allowed and clearly better than
+  /// none, and returns its position. New bins are the caller's to put on the workbench.
+  std::optional<std::size_t> take_best(const std::vector<BlanketChange>& changes);
+
+ private:
+  using Factors = std::vector<std::unique_ptr<ClassFactor>>;
+
+  Family family_after(VariableId id, const BlanketChange& change) const;
+  std::vector<VariableId> touched_by(const BlanketChange& change) const;
+  Factors factors_after(const BlanketChange& change) const;
+  Dag graph_after(const BlanketChange& change) const;
+  bool is_allowed(const BlanketChange& change) const;
+  double arcs_added(const BlanketChange& change) const;
+  ClassBeliefs beliefs_without(const std::vector<VariableId>& touched) const;
+  double log_likelihood_after(const BlanketChange& change, const ClassBeliefs& rest) const;
+  double weighted_sum(const std::vector<double>& values) const;
+  bool apply(const BlanketChange& change, double gain, ClassBeliefs& rest);
+
+  const Workbench& bench_;
+  VariableId target_;
+  const StructureOptions& structure_;
+  Context& context_;
+  Dag dag_;
+  std::vector<std::uint16_t> labels_;
+  /// By the family's child; null for a family without the target.
+  Factors factors_;
+  std::vector<double> row_log_likelihoods_;
+  double total_gain_ = 0;
+};
+
+}  // namespace bayes
