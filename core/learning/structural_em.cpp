@@ -92,7 +92,7 @@ Dag explore(Dataset& completed, double emphasis, StructureOptions structure, con
   for (std::size_t row = 0; row < completed.rows; ++row)
     weights[row] = emphasis * completed.weight(row);
   std::swap(completed.weights, weights);
-  structure.order.effort /= 10;
+  structure.order.effort = 0;
   Dag dag = learn_structure(completed, structure, context, &start).dag;
   std::swap(completed.weights, weights);
   return dag;
@@ -118,7 +118,9 @@ LearnedStructure learn_structure_with_nulls(std::span<const Variable> variables,
   // A round recovers about the observed share of what is still unknown.
   const auto rounds = static_cast<int>(1 + std::ceil(15 * null_share));
   const bool is_hard = missing == Missing::hard_em;
-  const double emphasis = is_hard ? 1 : std::min(std::pow(1 - null_share, -3), most_emphasis);
+  // Whole numbers keep counts whole, which are the faster to score.
+  const double emphasis =
+      is_hard ? 1 : std::min(std::round(std::pow(1 - null_share, -3)), most_emphasis);
   const double completions =
       missing == Missing::em || missing == Missing::gradient
           ? std::clamp(std::floor(rows_worth_drawing / rows.total_weight()), 1.0, most_completions)

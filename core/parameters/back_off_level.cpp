@@ -107,7 +107,7 @@ class LevelSmoother {
       blend_.*weight = average_over(range, score);
     };
     for (int round = 0; round < 2; ++round) {
-      if (!parents_.empty()) tune(&Blend::uniform, {1. / 256, 4, 5, 0.03, 2});
+      if (!parents_.empty()) tune(&Blend::uniform, {1. / 256, 4, 5, 0.07, 2});
       if (strength) break;
       if (ordered) tune(&Blend::parent_bins, {1. / 4096, 4, 7, 0.08, 2});
       if (child_.ordered > 0) tune(&Blend::child_bins, {1. / 4096, 4, 7, 0.1, 2});

@@ -108,7 +108,7 @@ const DecisionGraph& graph_in(const Network& network) {
 TEST(TreeLearning, RecoversATreeAmongIdleParents) {
   TestContext context;
   const DecisionGraph tree{{{3, {~0, 1}}, {1, {~1, ~2}}}, {0.95, 0.05, 0.4, 0.6, 0.1, 0.9}};
-  for (const auto& [causes, nulls] : {std::pair(40, 0.0), std::pair(6, 0.2)}) {
+  for (const auto& [causes, nulls] : {std::pair(40, 0.0), std::pair(6, 0.2), std::pair(20, 0.05)}) {
     const Network truth = causes_and_effect(causes, 0.5, 2, tree);
     const Network fitted = learn_as(DistributionKind::tree, truth, 5000, nulls, context);
     ASSERT_EQ(graph_in(fitted).splits, tree.splits);
