@@ -16,6 +16,8 @@ export PG_CONFIG
 # A socket's path is limited to about 100 bytes, so the name is a digest.
 home=/tmp/pg_bayes-$UID-$(echo "$checkout $bindir $version" | cksum | cut -d' ' -f1)${SERVER:+-$SERVER}
 copy=$home/installation
+# scripts/test-versions marks the installations that it made for this checkout; they need no copy.
+[[ ! -e $sharedir/pg_bayes.disposable ]] || copy=
 
 # The caller's own connection settings must never steer a command to another server.
 unset PGHOSTADDR PGSERVICE PGOPTIONS PGDATA PGTARGETSESSIONATTRS
@@ -53,13 +55,17 @@ make_home() {
 
 # PostgreSQL finds its files relative to its programs, so a copy that keeps the layout just works.
 copy_installation() {
-  [[ -f $copy/complete ]] && return
+  [[ -z $copy || -f $copy/complete ]] && return
   local directory
   for directory in "$bindir" "$pkglibdir" "$sharedir"; do
     install -d -m 755 "$copy$directory"
     cp -R --preserve=mode "$directory/." "$copy$directory"
   done
   rm -f "$copy$pkglibdir/pg_bayes.so" "$copy$sharedir"/extension/pg_bayes[.-]*
+  if [[ $("$copy$bindir/pg_config" --sharedir) != "$copy$sharedir" ]]; then
+    echo "$version in $bindir cannot run from a copy; set PG_CONFIG to another." >&2
+    exit 1
+  fi
   touch "$copy/complete"
 }
 
