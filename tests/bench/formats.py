@@ -13,9 +13,9 @@ TOLERANCE = 1e-5
 
 # bnlearn has no exact inference of its own, so its tables are what is compared.
 BNLEARN_TABLES = """
-fitted <- if (endsWith(path, "bif")) read.bif(path) else read.net(path)
-unname(lapply(fitted, function(node) list(
-  parents = I(match(node$parents, names(fitted)) - 1), cells = I(as.vector(node$prob)))))
+lapply(list(read.bif(bif), read.net(net)), function(fitted) unname(lapply(fitted, function(node)
+  list(parents = I(match(node$parents, names(fitted)) - 1),
+       cells = paste(sprintf("%.17g", node$prob), collapse = " ")))))
 """
 
 
@@ -30,19 +30,19 @@ def pyagrum_load_seconds(path):
     return sorted(times)[1]
 
 
-def pyagrum_marginals(path):
-    """By name, since XDSL lists parents first. Each marginal needs only its ancestors."""
-    import re
+def pyagrum_marginals(paths):
+    """Of about 25 variables in each file, by name, since XDSL lists parents first."""
     import pyagrum
-    network = pyagrum.loadBN(path)
-    marginals = {}
-    for node in sorted(network.nodes())[::max(1, network.size() // 25)]:
-        engine = pyagrum.VariableElimination(network)
-        engine.setNumberOfThreads(1)
-        engine.addTarget(node)
-        name = re.sub("^x__", "", network.variable(node).name())
-        marginals[name] = engine.posterior(node).tolist()
-    return marginals
+    results = []
+    for path in paths:
+        network = pyagrum.loadBN(path)
+        results.append({})
+        for name in sorted(network.names())[::max(1, network.size() // 25)]:
+            engine = pyagrum.VariableElimination(network)
+            engine.setNumberOfThreads(1)
+            engine.addTarget(name)
+            results[-1][name.removeprefix("x__")] = engine.posterior(name).tolist()
+    return results
 
 
 def export_file(bench, model, format, suffix):
@@ -51,14 +51,17 @@ def export_file(bench, model, format, suffix):
     return path
 
 
-def pyagrum_error(bench, model, format):
-    path = export_file(bench, model, format, PYAGRUM_SUFFIXES[format])
-    marginals = bench.peers.python(pyagrum_marginals, path=path)
-    return marginals and max(
-        abs(theirs - ours) for name, marginal in marginals.items()
-        for theirs, (ours,) in zip(marginal, bench.session.rows(
-            "SELECT probability FROM bn.posterior(%s, %s) ORDER BY ordinal", model, name),
-            strict=True))
+def marginal_error(bench, model, marginals):
+    query = "SELECT probability FROM bn.posterior(%s, %s) ORDER BY ordinal"
+    return max(abs(theirs - ours) for name, marginal in marginals.items()
+               for theirs, (ours,) in zip(marginal, bench.session.rows(query, model, name),
+                                          strict=True))
+
+
+def pyagrum_errors(bench, model):
+    paths = [export_file(bench, model, *names) for names in PYAGRUM_SUFFIXES.items()]
+    results = bench.peers.python(pyagrum_marginals, paths=paths) or [None] * len(paths)
+    return [marginals and marginal_error(bench, model, marginals) for marginals in results]
 
 
 def first_parent_fastest(variable, states):
@@ -72,19 +75,23 @@ def first_parent_fastest(variable, states):
     return [cell for row in rows for cell in variable["table"][row]]
 
 
-def bnlearn_error(bench, model, format):
-    nodes = bench.peers.r(BNLEARN_TABLES, path=export_file(bench, model, format, format))
-    if nodes is None:
-        return None
+def table_error(bench, model, nodes):
     variables = bench.session.value("SELECT bn.export(%s)::json", model)["variables"]
     states = {variable["name"]: len(variable["states"]) for variable in variables}
     error = 0.0
     for variable, node in zip(variables, nodes, strict=True):
         if [variables[at]["name"] for at in node["parents"]] != variable.get("parents", []):
             return 1.0
-        pairs = zip(node["cells"], first_parent_fastest(variable, states), strict=True)
+        cells = map(float, node["cells"].split())
+        pairs = zip(cells, first_parent_fastest(variable, states), strict=True)
         error = max(error, *(abs(theirs - ours) for theirs, ours in pairs))
     return error
+
+
+def bnlearn_errors(bench, model):
+    paths = {format: export_file(bench, model, format, format) for format in BNLEARN_FORMATS}
+    results = bench.peers.r(BNLEARN_TABLES, **paths) or [None] * len(paths)
+    return [nodes and table_error(bench, model, nodes) for nodes in results]
 
 
 def time_formats(bench, name):
@@ -127,8 +134,7 @@ def time_import(bench, name):
 
 
 def check_peers(bench, names):
-    rows = [[model, *(pyagrum_error(bench, model, format) for format in PYAGRUM_SUFFIXES),
-             *(bnlearn_error(bench, model, format) for format in BNLEARN_FORMATS)]
+    rows = [[model, *pyagrum_errors(bench, model), *bnlearn_errors(bench, model)]
             for model in map(bench.network, names)]
     bench.table("Our exports as the peers read them: largest error of pyAgrum's marginals and of "
                 "bnlearn's tables",

@@ -31,7 +31,7 @@ SELECT test.near(chance(saved('samiam_cancer.net'), 'B', 'Not increased'), 0.68,
 SELECT saved('genie_noisyor.xdsl'), saved('genie_noisyor_as_cpt.xdsl');
 SELECT ok(entry('genie_noisyor', 'LungCancer') ? 'noisy_or', 'a noisy node stays compact');
 SELECT test.near(max(abs(compact.probability - expanded.probability)), 0,
-                 'a noisy OR equals its table, given ' || evidence, 1e-12)
+                 'a noisy OR equals its table, given ' || evidence::text, 1e-12)
 FROM unnest('{"{}", "{\"LungCancer\": true}", "{\"Smoker\": false, \"LungCancer\": false}"}'::jsonb[]) evidence,
      bn.posterior('genie_noisyor', NULL, evidence) compact
      JOIN bn.posterior('genie_noisyor_as_cpt', NULL, evidence) expanded USING (variable, state)

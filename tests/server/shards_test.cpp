@@ -91,8 +91,8 @@ class Shards : public ServerTest {
       SELECT max(abs(near.probability - far.probability)) FROM bn.probabilities('near_model') near
       JOIN bn.probabilities('far_model') far USING (variable, state, given))"),
               tolerance);
-    EXPECT_EQ(session.value("SELECT training_rows FROM bn.model_summary('near_model')"),
-              session.value("SELECT training_rows FROM bn.model_summary('far_model')"));
+    EXPECT_EQ(session.value("SELECT round(training_rows) FROM bn.model_summary('near_model')"),
+              session.value("SELECT round(training_rows) FROM bn.model_summary('far_model')"));
   }
 
   /// The rows that the shards send during a statement, by the plans of the queries that it runs.
@@ -140,6 +140,8 @@ TEST_F(Shards, RowsWithNullsCountAsTheyDoLocally) {
   const std::string fit = "bn.fit({0}, {1}, " + visit_arcs + ", replace => true, ";
   run_on_both(fit + R"(prior => 'laplace', options => '{{"tolerance": 1e-14}}'))");
   expect_same_models(1e-5);
+  run_on_both(fit + "prior => 'auto')");
+  expect_same_models(0.02);
   run_on_both(fit + "missing => 'drop_rows')");
   expect_same_models(1e-12);
   run_on_both(fit +
@@ -204,6 +206,19 @@ TEST_F(Shards, ASampleGivesTheArcsAndAllRowsGiveTheProbabilities) {
               HasSubstr("rare"));
   session.run("SELECT bn.fit('near_model', 'near', template => 'far_model')");
   expect_same_models(1e-12);
+}
+
+TEST_F(Shards, ASampleStandsForTooManyRowsWithNulls) {
+  add_visits(1, 30'000);
+  session.run("UPDATE near SET paid = NULL WHERE age > 30");
+  for (const auto& server : servers)
+    server->connect().run("UPDATE visits SET paid = NULL WHERE age > 30");
+  session.run(
+      R"(SELECT bn.fit('near_model', 'near', 'plan -> paid, age, score, day, amount, noise');
+                 SET bn.memory_limit = '3MB'; SET bn.threads = 1;
+                 SELECT bn.fit('far_model', 'far', template => 'near_model'); RESET bn.memory_limit)");
+  EXPECT_THAT(session.take_notices(), Contains(HasSubstr("with NULLs on the shards")));
+  expect_same_models(0.03);
 }
 
 TEST_F(Shards, GrantsAndRowSecurityOfTheParentHold) {
