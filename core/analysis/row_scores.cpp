@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "graph/d_separation.hpp"
 #include "network/state_values.hpp"
 
 namespace bayes {
@@ -16,6 +17,21 @@ std::vector<VariableId> variables_in(const Evidence& row) {
   }
   for (const Likelihood& soft : row.likelihoods) variables.push_back(soft.variable);
   return variables;
+}
+
+/// The variables whose value may change the target's posterior: the blankets of the unobserved ones
+/// that an open path joins to it.
+std::vector<bool> may_affect(const Dag& dag, const Evidence& row, VariableId target) {
+  std::vector<bool> affects(dag.size(), !row.likelihoods.empty());
+  if (!row.likelihoods.empty()) return affects;
+  std::vector<VariableId> given = variables_in(row);
+  std::erase(given, target);
+  const std::vector<bool> joined = d_connected(dag, std::span(&target, 1), given);
+  for (VariableId id = 0; id < dag.size(); ++id) {
+    if (!joined[id]) continue;
+    for (const VariableId neighbour : markov_blanket(dag, id)) affects[neighbour] = true;
+  }
+  return affects;
 }
 
 /// Sums the other states, since one minus a probability near 1 has no digits left.
@@ -71,11 +87,13 @@ std::vector<Effect> explain(RowInference& inference, const Evidence& row, Variab
     return log_odds_of(probabilities, state);
   };
   const std::optional<double> with_all = log_odds_given(row);
+  const std::vector<bool> affects = may_affect(network.dag(), row, target);
   std::vector<Effect> effects;
   for (const VariableId id : variables_in(row)) {
     if (id == target) continue;
+    const auto lacking = with_all && affects[id] ? log_odds_given(without(row, id)) : with_all;
     Effect effect{id, std::nullopt};
-    if (const auto lacking = with_all ? log_odds_given(without(row, id)) : std::nullopt) {
+    if (with_all && lacking) {
       // Certainty both with and without the value is no effect, and neither is rounding error.
       const double difference = *with_all - *lacking;
       effect.log_odds = std::abs(difference) > 1e-13 ? difference : 0;

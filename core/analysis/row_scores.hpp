@@ -14,7 +14,7 @@ struct ObservedRow {
       : evidence(variables), numbers(variables, std::numeric_limits<double>::quiet_NaN()) {}
 
   Evidence evidence;
-  /// Per variable, the value if it is a quantity; else NaN.
+  /// Per binned variable, its value; NaN when only the bin is known.
   std::vector<double> numbers;
   /// The variables whose value training never saw. They are unobserved.
   std::vector<VariableId> unseen;

@@ -30,9 +30,10 @@ std::vector<double> kmeans_cuts(const SortedValues& sorted, int bins, Context& c
     return cuts_at_boundaries(sorted, boundaries, 0);
   }
   std::vector<double> cuts = cuts_at_positions(sorted, kmeans_positions(sorted, bins, context));
-  const auto empty_bins =
-      std::ranges::unique(cuts, {}, [&](double cut) { return sorted.boundary_of(cut); });
-  cuts.erase(empty_bins.begin(), empty_bins.end());
+  const auto enclose_nothing = [&](double low, double high) {
+    return sorted.boundary_of(low) == sorted.boundary_of(high);
+  };
+  cuts.erase(std::unique(cuts.begin(), cuts.end(), enclose_nothing), cuts.end());
   return cuts;
 }
 

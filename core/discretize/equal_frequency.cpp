@@ -43,7 +43,7 @@ std::vector<std::size_t> boundaries_around(const SortedValues& sorted,
     if (value + 1 < sorted.size()) boundaries.push_back(value + 1);
   }
   std::ranges::sort(boundaries);
-  boundaries.erase(std::ranges::unique(boundaries).begin(), boundaries.end());
+  boundaries.erase(std::unique(boundaries.begin(), boundaries.end()), boundaries.end());
   return boundaries;
 }
 

@@ -14,6 +14,8 @@ constexpr double tail_scale = 4;
 constexpr double tail_power = 16;
 /// Taken for the training rows of a network that was written or imported.
 constexpr double assumed_training_rows = 1e6;
+/// A new value is one among many that could have come, taken to be this many.
+constexpr double possible_new_values = 1000;
 
 /// Where a bin's values lie. Differences of doubles may not fit a double.
 struct BinExtent {
@@ -157,7 +159,8 @@ double log_unseen_probability(const Variable& variable, std::span<const double> 
     if (probabilities[state] <= 0) continue;
     rarest = std::min(rarest, std::log(probabilities[state]) + log_pooled_share(variable, state));
   }
-  return rarest - std::log1p(training_rows > 0 ? training_rows : assumed_training_rows);
+  const double rows = training_rows > 0 ? training_rows : assumed_training_rows;
+  return rarest - std::log((rows + 1) * possible_new_values);
 }
 
 State likeliest_ordinary_state(const Variable& variable, std::span<const double> probabilities) {

@@ -20,7 +20,7 @@ double log_share_of_state(const Variable& variable, State state, double number);
 double log_rarity_in_state(const Variable& variable, State state, double number);
 
 /// ln P(a value that training never saw), given the variable's distribution: that of its rarest
-/// possible value, times the chance that one more row brings something new. `training_rows` is 0
+/// possible value, times the chance that one more row brings this new one. `training_rows` is 0
 /// when unknown.
 double log_unseen_probability(const Variable& variable, std::span<const double> probabilities,
                               double training_rows);

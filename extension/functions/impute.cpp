@@ -38,7 +38,8 @@ BN_FUNCTION(impute) {
   RowInput& input = site.input;
   if (!input.next(call)) return call.result(std::nullopt);
   RowLayout::Memo& memo = input.layout().memo();
-  if (memo.input == input.bytes() && memo.settings == site.settings())
+  if (memo.input == input.bytes() && memo.settings == site.settings() &&
+      memo.declared_type == input.declared_type())
     return make_bytes(memo.output);
 
   input.read_all();
@@ -53,6 +54,7 @@ BN_FUNCTION(impute) {
   // An odd row must warn again in the next statement.
   if (!odd && input.bytes().size() <= longest_remembered_row) {
     memo.input.clear();
+    memo.declared_type = input.declared_type();
     memo.settings = site.settings();
     memo.output = bytes_of(result);
     memo.input = input.bytes();

@@ -160,7 +160,18 @@ void RowInput::read_all(VariableId skipped) {
     return;
   }
   unpack();
-  for (const VariableId id : layout_->variables()) {
+  // NULLs are set apart without a branch, which they would mispredict.
+  const std::vector<VariableId>& variables = layout_->variables();
+  by_nullness_.resize(variables.size());
+  std::size_t front = 0;
+  std::size_t back = variables.size() - 1;
+  for (const VariableId id : variables) {
+    const std::size_t is_null = values_.nulls[layout_->column_of(id)] ? 1 : 0;
+    by_nullness_[front] = by_nullness_[back] = id;
+    front += 1 - is_null;
+    back -= is_null;
+  }
+  for (const VariableId id : by_nullness_) {
     if (id != skipped) read_column(id);
   }
 }

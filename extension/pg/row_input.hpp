@@ -96,6 +96,8 @@ class RowInput {
   std::unique_ptr<RowWriter> writer_;
   std::string_view bytes_;
   RowValues values_{0};
+  /// The variables that have a value in this row, then those that are NULL.
+  std::vector<VariableId> by_nullness_;
   bool unpacked_ = false;
 
   Datum evidence_ = 0;

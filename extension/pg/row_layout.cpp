@@ -51,9 +51,10 @@ std::size_t values_to_remember(const SqlType& type, const Variable& variable) {
 
 CellMatcher::CellMatcher(const SqlType& type, const Variable& variable, const StateMatcher& matcher,
                          MemoryBudget& memory)
-    : type_(type),
+    : capacity_(values_to_remember(type, variable)),
+      type_(type),
+      binned_(variable.kind == VariableKind::binned),
       matcher_(matcher),
-      capacity_(values_to_remember(type, variable)),
       memory_(memory) {}
 
 Match CellMatcher::match(Datum value) const {
@@ -63,9 +64,10 @@ Match CellMatcher::match(Datum value) const {
 
 Match CellMatcher::match_and_remember(Datum value, const ByteKey& key) {
   const Match found = match(value);
-  if (matches_.size() == capacity_) return found;
-  matches_.push_back(found);
-  known_.insert(key, static_cast<int>(matches_.size()) - 1);
+  if (known_.size() == capacity_) return found;
+  const bool plain = !binned_ && !found.is_null && found.state != unobserved;
+  if (!plain) matches_.push_back(found);
+  known_.insert(key, plain ? found.state : max_states + static_cast<int>(matches_.size()) - 1);
   memory_.resize(static_cast<double>(known_.bytes() + matches_.capacity() * sizeof(Match)),
                  "matching values to states");
   return found;
@@ -83,8 +85,9 @@ Match CellMatcher::read(Datum value, const char* tuple_end) {
         length <= ByteKey::inline_bytes && bytes + ByteKey::inline_bytes <= tuple_end;
     key = padded ? ByteKey::of_padded(bytes, length) : ByteKey::of({bytes, length});
   }
-  const int index = known_.find(key);
-  return index == ByteDictionary::absent ? match_and_remember(value, key) : matches_[index];
+  const int entry = known_.find(key);
+  if (entry == ByteDictionary::absent) return match_and_remember(value, key);
+  return entry < max_states ? Match{.state = entry} : matches_[entry - max_states];
 }
 
 std::shared_ptr<RowLayout> RowLayout::of(unsigned type, std::int32_t modifier, LoadedModel& model,

@@ -29,11 +29,14 @@ class CellMatcher {
   Match match(Datum value) const;
   Match match_and_remember(Datum value, const ByteKey& key);
 
-  SqlType type_;
-  const StateMatcher& matcher_;
+  /// A value's entry is its state when that says everything; else `max_states` plus its place in
+  /// `matches_`.
+  ByteDictionary known_;
   /// 0 where matching is no slower than looking up.
   std::size_t capacity_;
-  ByteDictionary known_;
+  SqlType type_;
+  bool binned_;
+  const StateMatcher& matcher_;
   std::vector<Match> matches_;
   Reservation memory_;
 };
@@ -60,6 +63,7 @@ class RowLayout {
 
   /// The last row imputed. `(bn.impute(...)).*` asks for it again once per column.
   struct Memo {
+    unsigned declared_type = 0;
     std::string settings;
     std::string input;
     std::string output;

@@ -73,7 +73,7 @@ std::vector<double> training_values_near(const Variable& variable, double number
     values.insert(values.end(), bin.quantiles.begin(), bin.quantiles.end());
   }
   std::ranges::stable_sort(values, {}, [&](double value) { return std::abs(value - number); });
-  values.erase(std::ranges::unique(values).begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
 }
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from harness import AtLeast, AtMost, Bench, Session, ratio
 
 # Rows imputed here, rows imputed by pyAgrum, and the ratio to reach.
-IMPUTE_WORKLOADS = {"alarm": (200_000, 1000, 200), "andes": (20_000, 200, 50),
-                    "pigs": (10_000, 100, 50), "munin2": (5000, 50, 50)}
+IMPUTE_WORKLOADS = {"alarm": (200_000, 500, 200), "andes": (20_000, 100, 50),
+                    "pigs": (10_000, 50, 50), "munin2": (5000, 30, 50)}
 QUESTIONS = [("alarm", "HYPOVOLEMIA", "TRUE"), ("andes", "GOAL_99", "true")]
 
 
 def pyagrum_impute_seconds(network, csv_file, rows):
-    """Per row, by the faster of one joint query and the marginals of the missing variables."""
+    """Per row, by its faster engine. It takes marginals, since its `mpe` fails on some rows."""
     import csv
     import itertools
     import time
@@ -25,20 +25,18 @@ def pyagrum_impute_seconds(network, csv_file, rows):
                for name, value in record.items() if value},
               [name for name, value in record.items() if not value]) for record in records]
 
-    def seconds(engine, solve):
+    def seconds(engine):
         engine.setNumberOfThreads(1)
-        start = time.perf_counter()
+        start = time.process_time()
         for evidence, missing in cases:
             engine.setEvidence(evidence)
-            solve(engine, missing)
-        return (time.perf_counter() - start) / len(cases)
+            engine.makeInference()
+            for name in missing:
+                engine.posterior(name).argmax()
+        return (time.process_time() - start) / len(cases)
 
-    def by_marginals(engine, missing):
-        engine.makeInference()
-        return [engine.posterior(name).argmax() for name in missing]
-
-    return min(seconds(pyagrum.LazyPropagation(model), by_marginals),
-               seconds(pyagrum.LazyPropagation(model), lambda engine, _: engine.mpe()))
+    return min(seconds(pyagrum.LazyPropagation(model)),
+               seconds(pyagrum.ShaferShenoyInference(model)))
 
 
 def install_unpack_row(session: Session) -> None:

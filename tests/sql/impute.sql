@@ -29,7 +29,7 @@ CREATE TYPE xy AS (x text, y text);
 SELECT results_eq($$ SELECT bn.impute('pair', (NULL, NULL)::xy, fill)::text
                      FROM unnest('{joint, marginal, joint}'::text[]) fill $$,
                   ARRAY['(a,b)', '(a,a)', '(a,b)'], 'joint fills are possible together');
-SELECT is(y, 'a', 'a variable without a column is summed out')
+SELECT is(filled.y, 'a', 'a variable without a column is summed out')
 FROM (SELECT NULL::text AS y) r, bn.impute('pair', r.*) AS filled (y text);
 
 -- The posterior mean is 42.25.
@@ -61,7 +61,8 @@ FROM bn.impute('visit_model', (true, NULL, NULL, NULL)::visits);
 SELECT throws_like($$ SELECT bn.impute('clinic', '{}'::jsonb) $$, '%must be a row, not jsonb');
 SELECT throws_like($$ SELECT bn.impute('pair', (NULL, NULL)::xy, 'best') $$, '%"best"%');
 CREATE DOMAIN no_b AS xy CHECK ((VALUE).y <> 'b');
-SELECT throws_ok($$ SELECT bn.impute('pair', (NULL, NULL)::no_b) $$, '23514');
+SELECT throws_ok($$ SELECT bn.impute('pair', (NULL, NULL)::xy), bn.impute('pair', (NULL, NULL)::no_b) $$,
+                 '23514', NULL, 'a domain over the row type is checked, also after an equal row');
 
 -- impute_draws
 CREATE TABLE draws AS

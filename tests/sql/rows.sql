@@ -91,7 +91,7 @@ SELECT test.near(bn.log_likelihood('parcel_model', '{"weight": "[10,30)"}'), ln(
 SELECT results_eq($$ SELECT weight FROM (VALUES (70), (7000), (90)) r (weight)
                      ORDER BY bn.log_likelihood('parcel_model', r.*) $$,
                   ARRAY[7000, 90, 70], 'density falls off beyond the training range');
-SELECT test.near(bn.log_likelihood('parcel_model', '{"size": "huge"}'), ln(0.4 / 101), 'an unseen value');
+SELECT test.near(bn.log_likelihood('parcel_model', '{"size": "huge"}'), ln(0.4 / 101 / 1000), 'an unseen value');
 
 -- explain
 SELECT results_eq(
@@ -108,7 +108,7 @@ SELECT is_empty($$ SELECT * FROM bn.explain('clinic', 'flu', 'yes', NULL) $$, 'e
 SELECT results_eq(
   $$ SELECT variable, value, round(probability::numeric, 9), expected
      FROM bn.surprises('clinic', '{"flu": "no", "fever": "yes", "coin": "edge"}') $$,
-  $$ VALUES ('coin', 'edge', round(0.5 / 1000001, 9), 'heads'), ('fever', 'yes', 0.1, 'no'),
+  $$ VALUES ('coin', 'edge', 0, 'heads'), ('fever', 'yes', 0.1, 'no'),
             ('flu', 'no', 0.5, (SELECT bn.predict('clinic', 'flu', '{"fever": "yes"}'))) $$,
   'each value given the others, the rarest first');
 SELECT is((SELECT variable || value FROM bn.surprises('parcel_model', r.*) LIMIT 1), 'weight700',

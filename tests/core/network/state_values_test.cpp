@@ -51,9 +51,9 @@ TEST(StateValues, AnUnseenValueIsRarerThanEachPooledOne) {
                       .pooled_values = {"c", "d", "e", "f"}};
   const std::vector probabilities{0.1, 0.3, 0.6};
   EXPECT_DOUBLE_EQ(log_share_of_state(city, 2, NAN), -std::log(4));
-  EXPECT_DOUBLE_EQ(log_unseen_probability(city, probabilities, 99), std::log(0.1 / 100));
+  EXPECT_DOUBLE_EQ(log_unseen_probability(city, probabilities, 99), std::log(0.1 / 100 / 1000));
   EXPECT_DOUBLE_EQ(log_unseen_probability(city, std::vector{0.5, 0.3, 0.2}, 99),
-                   std::log(0.05 / 100));
+                   std::log(0.05 / 100 / 1000));
   EXPECT_EQ(likeliest_ordinary_state(city, probabilities), 1);
   EXPECT_EQ(likeliest_ordinary_state(city, std::vector{0.0, 0.0, 1.0}), unobserved);
 }
