@@ -52,7 +52,8 @@ Dag anneal(const SearchProblem& problem, const AnnealingOptions& options, Contex
   Dag best = dag;
   double deficit = 0;
   Random random(problem.seed);
-  for (std::int64_t step = 0; step < steps; ++step, temperature *= cooling) {
+  for (std::int64_t step = 0; step < steps; ++step) {
+    temperature *= cooling;
     context.progress("annealing", static_cast<double>(step) / static_cast<double>(steps));
     const std::optional<Move> move = propose_move(focused, dag, random);
     if (!move) continue;
