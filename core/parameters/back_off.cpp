@@ -104,6 +104,7 @@ SmoothedTable smooth_table(std::span<const double> counts, std::span<const Varia
   std::vector<std::vector<double>> tables(parents.size() + 1);
   tables.back().reserve(counts.size());
   for (const std::size_t origin : origins) {
+    context.poll();
     const auto row = counts.subspan(origin, states);
     tables.back().insert(tables.back().end(), row.begin(), row.end());
   }

@@ -179,6 +179,7 @@ class LevelSmoother {
       totals[effect - effect % states_] += observed_[effect];
     }
     level_.prior.resize(level_.counts.size());
+    context_.poll();
     level_.left_out.resize(level_.counts.size());
     for_each_row([&](const Row& row) {
       const std::span means(&level_.prior[row.cell], states_);

@@ -85,6 +85,7 @@ FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& o
                                const FamilyData& data, double trust, bool as_table,
                                Context& context) {
   FamilyEstimate estimate{choose_form(plan, data, trust, as_table, context), {}};
+  context.poll();
   std::vector<double> counts(cells_of(estimate.distribution).size());
   if (plan.is_fixed) return estimate;
   if (const auto* noisy = std::get_if<Noisy>(&estimate.distribution)) {
@@ -97,11 +98,13 @@ FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& o
   std::vector<double> trusted = counts;
   for (double& count : trusted) count *= trust;
   add_to(trusted, plan.past_counts);
+  context.poll();
   estimate.prior = choose_prior(plan, options, estimate.distribution, trusted, context);
 
   add_to(counts, plan.past_counts);
   add_to(counts, estimate.prior);
   for (std::size_t row = 0; row < counts.size(); row += plan.shape.states) {
+    context.poll();
     normalize_row(std::span(counts).subspan(row, plan.shape.states));
   }
   set_cells(estimate.distribution, counts);
@@ -128,6 +131,7 @@ NetworkEstimate::NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate
 std::vector<double> NetworkEstimate::parameters() const {
   std::vector<double> parameters(cells());
   for (VariableId node = 0; node < size(); ++node) {
+    context_->poll();
     if (families_[node].prior.empty()) continue;
     std::ranges::copy(cells_of(families_[node].distribution), &parameters[offsets_[node]]);
   }
@@ -136,6 +140,7 @@ std::vector<double> NetworkEstimate::parameters() const {
 
 void NetworkEstimate::set_parameters(std::span<const double> parameters) {
   for (VariableId node = 0; node < size(); ++node) {
+    context_->poll();
     if (!families_[node].prior.empty()) {
       set_cells(families_[node].distribution, part(node, parameters));
     }

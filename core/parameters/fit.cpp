@@ -128,6 +128,7 @@ FittedNetwork to_network(TrainingRows& rows, FitSolution solution) {
     nodes.push_back({plan.variables[id], plan.dag.parents(id), family.distribution});
     if (plan.families[id].is_fixed) continue;
     const std::span counts = estimate.part(id, point.counts);
+    rows.context().poll();
     Statistics& statistics = nodes.back().statistics;
     statistics = statistics_of(
         plan.families[id], family, counts,
@@ -137,6 +138,7 @@ FittedNetwork to_network(TrainingRows& rows, FitSolution solution) {
     match_variances(statistics.concentrations, estimate.part(id, point.parameters),
                     estimate.part(id, variances), solution.method == Missing::gibbs ? 1 : 0);
   }
+  rows.context().poll();
   return {Network(std::move(nodes)), std::move(report), std::move(memory), rows.total_weight()};
 }
 

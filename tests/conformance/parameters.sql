@@ -17,14 +17,20 @@ END $$;
 SELECT hide('at_random', '0.31'),
        hide('by_pressure', $$ CASE WHEN "CVP" = 'NORMAL' THEN 0.37 ELSE 0.13 END $$);
 
+-- With NULLs at random there may be no complete row, and drop_rows then learns nothing at all.
+CREATE FUNCTION divergence(source text, method text) RETURNS float8 LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM bn.fit('fitted', source, template => data.network('alarm'), missing => method, replace => true);
+  RETURN kl_divergence FROM bn.compare('fitted', data.network('alarm'));
+EXCEPTION WHEN OTHERS THEN
+  IF SQLERRM NOT LIKE '%drop_rows leaves none' THEN RAISE; END IF;
+  RETURN 'Infinity';
+END $$;
+
 CREATE TABLE divergences AS
-SELECT source, method, kl_divergence
+SELECT source, method, divergence(source, method) AS kl_divergence
 FROM unnest(ARRAY['at_random', 'by_pressure']) source,
-     unnest(ARRAY['em', 'hard_em', 'mode', 'drop_rows']) method,
-     bn.compare(bn.fit(source || '_' || method, source, template => data.network('alarm'),
-                       missing => method), data.network('alarm'))
--- With NULLs at random, hardly a row in 50,000 is complete.
-WHERE (source, method) <> ('at_random', 'drop_rows');
+     unnest(ARRAY['em', 'hard_em', 'mode', 'drop_rows']) method;
 
 SELECT cmp_ok(em.kl_divergence, '<', other.kl_divergence, format('EM beats %s on %s', other.method, source))
 FROM divergences em JOIN divergences other USING (source) WHERE em.method = 'em' AND other.method <> 'em';
