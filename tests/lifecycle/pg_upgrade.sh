@@ -1,15 +1,12 @@
 #!/bin/bash
-# pg_upgrade keeps models whole. UPGRADE_FROM is the pg_config of the old server, for which the
-# build directory holds pg_bayes.so; by default both servers are of the same version.
+# pg_upgrade keeps models whole. OLD_PG_CONFIG and OLD_MODULE name the old server and the
+# pg_bayes.so for it; by default both servers are of the same version.
 # shellcheck source=tests/lifecycle/support/tap.sh
 source "$(dirname "$0")/support/tap.sh"
 
 old_server() {
-  if [[ -n ${UPGRADE_FROM:-} ]]; then
-    SERVER=old PG_CONFIG=$UPGRADE_FROM MODULE='' scripts/server "$@"
-  else
-    SERVER=old scripts/server "$@"
-  fi
+  SERVER=old PG_CONFIG=${OLD_PG_CONFIG:-$PG_CONFIG} MODULE=${OLD_MODULE:-${MODULE:-}} \
+    scripts/server "$@"
 }
 
 old_server remove
@@ -26,7 +23,7 @@ install_build
 create_cluster "$home/run/data"
 as_server_user pg_upgrade --old-bindir="$old_programs" --new-bindir="$copy$bindir" \
   --old-datadir="$old_run/data" --new-datadir="$home/run/data" >"$home/upgrade.log" ||
-  cat "$home/upgrade.log" >&2
+  find "$home" -name "*upgrade*.log" -exec tail -n 12 {} + >&2
 start_cluster "$home/run/data"
 
 is "$(fingerprint)" "$want" "models answer the same on $version"
