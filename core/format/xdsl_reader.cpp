@@ -32,6 +32,8 @@ class XdslReader {
     const Element nodes = xml_.require(xml_.root(), "nodes");
     xml_.each(nodes, {}, [this](Element node) { read_variable(node); });
     orders_.resize(builder_.size());
+    const Element editor = xml_.find(xml_.find(xml_.root(), "extensions"), "genie");
+    is_from_agrum_ = xml_.attribute(editor, "app").starts_with("aGrUM");
     VariableId id = 0;
     xml_.each(nodes, {}, [&](Element node) { read_family(id++, node); });
     std::vector<Node> read = std::move(builder_).finish().release();
@@ -66,6 +68,12 @@ class XdslReader {
     for (const std::string& name : xml_.words(list)) {
       parents.push_back(
           builder_.require_variable(decode_name(name, xdsl_names), XmlDocument::where(list)));
+    }
+    // aGrUM 2.3 lets the first parent vary fastest, against the format; other releases may not.
+    if (is_from_agrum_ && parents.size() > 1) {
+      builder_.fail(id, XmlDocument::where(list),
+                    "the order of its rows is uncertain in an XDSL file that aGrUM saved",
+                    "Save the network from pyAgrum as bif or net.", ErrorKind::unsupported);
     }
     builder_.set_parents(id, std::move(parents), XmlDocument::where(node));
     if (XmlDocument::is(node, "cpt")) {
@@ -171,6 +179,7 @@ class XdslReader {
   XmlDocument xml_;
   NetworkBuilder builder_;
   StateOrders orders_;
+  bool is_from_agrum_ = false;
 };
 
 }  // namespace

@@ -92,8 +92,10 @@ TEST(Dne, ReadsLevelsAndFunctions) {
 }
 
 TEST(Dne, TellsCaptionsFromConstants) {
-  const std::string caption = R"(node TITLE1 { kind = CONSTANT; discrete = FALSE; title = "Hi"; };)";
-  const std::string text = edited(fixture("formats/garden.dne"), "ElimOrder", caption + "ElimOrder");
+  const std::string caption =
+      R"(node TITLE1 { kind = CONSTANT; discrete = FALSE; title = "Hi"; };)";
+  const std::string text =
+      edited(fixture("formats/garden.dne"), "ElimOrder", caption + "ElimOrder");
   TestContext context;
   EXPECT_EQ(read_model(text, Format::dne, context).network.size(), 4);
   EXPECT_THAT(context.host.notices, ElementsAre(HasSubstr(R"(the captions "TITLE1")")));
@@ -153,6 +155,12 @@ TEST(Xdsl, KeepsNoisyAndDeterministicNodesCompact) {
     EXPECT_EQ(parse(written(model, Format::xdsl)), model) << name;
   }
   EXPECT_THAT(garden_error("xdsl", "2 1 0 0 1", "2 2 0 0 1"), HasSubstr("its strengths must list"));
+}
+
+TEST(Xdsl, RefusesTablesInTheOrderOfAgrum) {
+  EXPECT_THAT(garden_error("xdsl", "</nodes>",
+                           R"(</nodes><extensions><genie app="aGrUM 2.3.2"/></extensions>)"),
+              HasSubstr(R"(variable "lawn": the order of its rows is uncertain)"));
 }
 
 TEST(NameMapping, ChangesOnlyWhatAFormatCannotHold) {
