@@ -2,28 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "data/counting_kernels.hpp"
 #include "learning/column_roles.hpp"
 #include "parameters/back_off.hpp"
 
 namespace bayes {
 namespace {
-
-/// A fixed count lets the compiler vectorise the loops over a block.
-constexpr std::size_t cell_block = 64;
-
-template <class Code, class Step>
-void update_cells(std::span<const Code> codes, std::span<std::uint32_t> cells, Step step) {
-  const auto update = [&](const Code* __restrict code, std::uint32_t* __restrict cell,
-                          std::size_t rows) {
-    for (std::size_t row = 0; row < rows; ++row) cell[row] = step(cell[row], code[row]);
-  };
-  std::size_t start = 0;
-  for (; start + cell_block <= cells.size(); start += cell_block) {
-    update(&codes[start], &cells[start], cell_block);
-  }
-  update(codes.data() + start, cells.data() + start, cells.size() - start);
-}
 
 std::vector<const Variable*> family_variables(const Family& family) {
   std::vector<const Variable*> variables;
@@ -39,6 +25,10 @@ CodedVariable::CodedVariable(Variable variable, Column codes)
   if (!this->codes.has_nulls()) return;
   with_null = this->variable;
   add_null_state(*with_null);
+  codes_with_null = Column(with_null->size(), this->codes.rows());
+  this->codes.visit([&](auto from) {
+    codes_with_null.edit([&](auto to) { std::copy(from.begin(), from.end(), to.begin()); });
+  });
 }
 
 double family_cells(const Family& family) {
@@ -56,16 +46,16 @@ double HeldOutTable::log_likelihood() const {
 }
 
 void find_cells(const Family& family, std::span<std::uint32_t> cells) {
-  std::ranges::fill(cells, 0);
+  constexpr std::size_t cached_rows = 4096;
+  std::vector<const Column*> columns;
   for (const CodedVariable* member : family) {
-    const bool is_child = member == family.back();
-    const std::uint32_t states = is_child ? member->variable.size() : member->as_parent().size();
-    const auto none = static_cast<std::uint32_t>(family_cells(family));
-    member->codes.visit([&](auto codes) {
-      update_cells(codes, cells, [=](std::uint32_t cell, std::uint32_t code) {
-        return code == states ? none : cell * states + code;
-      });
-    });
+    const bool null_is_a_state = member->with_null && member != family.back();
+    columns.push_back(null_is_a_state ? &member->codes_with_null : &member->codes);
+  }
+  const auto no_cell = static_cast<std::uint32_t>(family_cells(family));
+  for (std::size_t start = 0; start < cells.size(); start += cached_rows) {
+    counting_kernels::number_cells(
+        columns, start, no_cell, cells.subspan(start, std::min(cached_rows, cells.size() - start)));
   }
 }
 
@@ -73,11 +63,17 @@ HeldOutTable hold_out(const Family& family, std::span<const std::uint32_t> cells
                       std::span<const double> weights, Context& context) {
   context.poll();
   const auto size = static_cast<std::size_t>(family_cells(family));
+  const Reservation memory = context.reserve(12.0 * static_cast<double>(size), "trying out arcs");
   std::vector<double> counts(size + 1);
   if (weights.empty()) {
-    std::vector<std::uint32_t> tallies(size + 1);
-    for (const std::uint32_t cell : cells) ++tallies[cell];
-    std::ranges::copy(tallies, counts.begin());
+    // In a small table, alternate rows go to separate tallies: a count would wait on itself.
+    const std::size_t ways = size < 1024 ? 4 : 1;
+    std::vector<std::uint32_t> tallies(ways * (size + 1));
+    for (std::size_t row = 0; row < cells.size(); ++row)
+      ++tallies[cells[row] * ways + (row & (ways - 1))];
+    for (std::size_t cell = 0; cell < size; ++cell) {
+      counts[cell] = std::accumulate(&tallies[cell * ways], &tallies[cell * ways + ways], 0U);
+    }
   } else {
     for (std::size_t row = 0; row < cells.size(); ++row) counts[cells[row]] += weights[row];
   }
@@ -87,7 +83,9 @@ HeldOutTable hold_out(const Family& family, std::span<const std::uint32_t> cells
 }
 
 HeldOutTable hold_out(const Family& family, std::span<const double> weights, Context& context) {
-  std::vector<std::uint32_t> cells(family.back()->codes.rows());
+  const std::size_t rows = family.back()->codes.rows();
+  const Reservation memory = context.reserve(4.0 * static_cast<double>(rows), "trying out arcs");
+  std::vector<std::uint32_t> cells(rows);
   find_cells(family, cells);
   return hold_out(family, cells, weights, context);
 }

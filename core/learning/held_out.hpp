@@ -18,6 +18,9 @@ struct CodedVariable {
   Variable variable;
   Column codes;
   std::optional<Variable> with_null{};
+  Column codes_with_null{0, 0};
+  /// Covers `codes`, where its owner does not.
+  Reservation memory{};
 };
 
 using Family = std::vector<const CodedVariable*>;

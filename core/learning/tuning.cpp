@@ -12,10 +12,12 @@
 namespace bayes {
 namespace {
 
-/// More rows than these change the choices little, and each candidate reads them all.
-constexpr std::size_t most_tuning_rows = 200'000;
-/// Rows times the target's states.
-constexpr std::size_t most_beliefs = 4'000'000;
+/// Past 200,000 rows the choices change little, while each candidate reads them all.
+std::size_t most_tuning_rows(const Prepared& prepared, int classes, Context& context) {
+  // Copies and other binnings of each column, and a few sets of beliefs about the target.
+  const std::size_t bytes_per_row = 20 * prepared.variables.size() + 128 * (1 + classes);
+  return std::clamp<std::size_t>(context.memory().limit() / 4 / bytes_per_row, 100, 200'000);
+}
 
 /// The rows to tune on, unless those are all of them: at most `most`, with a value in `needed`.
 std::optional<RawTable> tuning_rows(const RawTable& table, const Column* needed, std::size_t most,
@@ -79,7 +81,7 @@ Dag tune(const RawTable& table, Prepared& prepared, const PrepareOptions& column
     const VariableId target = *prepared.target;
     const Column& labels = prepared.data.columns[target];
     const auto some =
-        tuning_rows(table, &labels, std::min(most_tuning_rows, most_beliefs / labels.states()),
+        tuning_rows(table, &labels, most_tuning_rows(prepared, labels.states(), context),
                     structure.seed, context);
     Workbench bench(some ? *some : table, prepared, columns, context);
     bench.adopt_informative_nulls(target);
@@ -90,7 +92,8 @@ Dag tune(const RawTable& table, Prepared& prepared, const PrepareOptions& column
     joint.order.effort /= 10;  // These arcs matter only to rows with NULLs.
     for (const Arc& arc : blanket.arcs()) settled[arc.parent] = settled[arc.child] = true;
   }
-  const auto some = tuning_rows(table, nullptr, most_tuning_rows, structure.seed, context);
+  const auto some =
+      tuning_rows(table, nullptr, most_tuning_rows(prepared, 0, context), structure.seed, context);
   Workbench bench(some ? *some : table, prepared, columns, context);
 
   Dag dag = tune_joint(bench, joint, settled, parameters, context);

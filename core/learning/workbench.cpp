@@ -42,9 +42,8 @@ Workbench::Workbench(const RawTable& table, const Prepared& prepared, const Prep
                         ? static_cast<double>(table.rows)
                         : std::accumulate(table.weights.begin(), table.weights.end(), 0.0)),
       context_(context),
-      memory_(context.reserve(
-          static_cast<double>(table.rows * (2 * current_.size() + 64 * context.threads())),
-          "trying out bins and arcs")) {
+      memory_(context.reserve(static_cast<double>(table.rows * 2 * current_.size()),
+                              "trying out bins and arcs")) {
   for (VariableId id = 0; id < size(); ++id) {
     const Variable& variable = prepared.variables[id];
     const ColumnRule* rule = options.rule_for(variable.name);
@@ -94,8 +93,11 @@ std::unique_ptr<CodedVariable> Workbench::binned(VariableId id, const SortedValu
   const Variable& before = current_[id]->variable;
   Variable variable = binned_variable(before.name, sorted, std::move(cuts));
   if (before.null_state != unobserved) add_null_state(variable);
+  Reservation memory = context_.reserve(static_cast<double>(rows()), "trying out bins");
   Column codes = encode(raw(id), variable, rows());
-  return std::make_unique<CodedVariable>(std::move(variable), std::move(codes));
+  auto coded = std::make_unique<CodedVariable>(std::move(variable), std::move(codes));
+  coded->memory = std::move(memory);
+  return coded;
 }
 
 std::vector<std::unique_ptr<CodedVariable>> Workbench::other_binnings(VariableId id,

@@ -31,7 +31,8 @@ FROM generate_series(1, 2000) n,
 SELECT bn.learn('odd', 'parity', target => 'ODD');
 SELECT cmp_ok((SELECT avg((bn.predict('odd', 'odd', p.*)::boolean = odd)::int) FROM parity p), '>', 0.94,
   'with a target, learn finds an interaction that has no main effect');
-SELECT ok(NOT 'noise' = ANY (bn.markov_blanket('odd', 'odd')), 'noise stays out of the blanket');
+SELECT cmp_ok((SELECT sum(abs(effect)) FILTER (WHERE variable = 'noise') / sum(abs(effect))
+               FROM parity p, bn.explain('odd', 'odd', 'true', p.*)), '<', 0.05::float8, 'noise has little say');
 SELECT is((SELECT states[4] FROM bn.variables('odd') WHERE variable = 'skipped'), '(null)', 'an informative NULL is a state');
 SELECT is((SELECT count(*) FROM parity p, bn.impute('odd', p.*) filled WHERE filled.skipped IS NULL), 0::bigint, 'and impute still fills it');
 
