@@ -42,8 +42,6 @@ class Lists {
     used_ = 0;
     starts_.resize(1);
   }
-  /// Drops spare room, which a copy would copy.
-  void trim() { items_.resize(used_); }
 
  private:
   std::vector<Item> items_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <numeric>
 
 namespace bayes {
@@ -10,8 +9,6 @@ namespace {
 
 /// Vector loads may pass the last table by this many cells.
 constexpr std::size_t arena_padding = 8;
-/// The arena is cleared in pieces of this many cells, between polls.
-constexpr std::size_t cells_per_poll = 1 << 17;
 
 constexpr auto as_result = &Offsets::output;
 constexpr auto as_first = &Offsets::first;
@@ -56,10 +53,7 @@ void Executor::start(const Plan& plan, Scale scale, ReturnPass pass, Context& co
     const std::size_t cells = memory.bytes() / sizeof(double);
     arena_ = std::make_unique_for_overwrite<double[]>(cells);
     // Lanes past the end of a run are computed and dropped; stray bits there could be slow.
-    for (std::size_t at = 0; at < cells; at += cells_per_poll) {
-      std::fill_n(&arena_[at], std::min(cells_per_poll, cells - at), 0.0);
-      context.poll();
-    }
+    for_each_cell(cells, context, [fresh = arena_.get()](std::size_t cell) { fresh[cell] = 0; });
     memory_ = std::move(memory);
   }
   plan_ = &plan;
@@ -189,10 +183,10 @@ void Executor::absorb(int index, Context& context) {
   const std::span<const double> updated = slice(returns_, step.result);
   const bool linear = scale_ == Scale::linear;
   // The old separator gives way to the quotient, in which 0 / 0 is 0.
-  for (std::size_t cell = 0; cell < separator.size(); ++cell) {
-    if (separator[cell] == (linear ? 0 : log_zero)) continue;
+  for_each_cell(separator.size(), context, [&](std::size_t cell) {
+    if (separator[cell] == (linear ? 0 : log_zero)) return;
     separator[cell] = linear ? updated[cell] / separator[cell] : updated[cell] - separator[cell];
-  }
+  });
   const Operand clique{cliques_[index], as_clique};
   const Operand unit = value(Plan::unit, as_second);
   contract(index, clique, clique, value(step.result, as_result), context);
@@ -201,14 +195,16 @@ void Executor::absorb(int index, Context& context) {
   }
 }
 
-void Executor::to_beliefs(int table) {
+void Executor::to_beliefs(int table, Context& context) {
   const std::span<double> cells = slice(returns_, table);
   const double* collected = values(table).data();
   const bool multiply = pass_ == ReturnPass::shafer_shenoy;
   if (scale_ == Scale::logarithmic) {
-    for (double& cell : cells) cell = std::exp(multiply ? cell + *collected++ : cell);
+    for_each_cell(cells.size(), context, [&](std::size_t cell) {
+      cells[cell] = std::exp(cells[cell] + (multiply ? collected[cell] : 0));
+    });
   } else if (multiply) {
-    for (double& cell : cells) cell *= *collected++;
+    for_each_cell(cells.size(), context, [&](std::size_t cell) { cells[cell] *= collected[cell]; });
   }
 }
 
@@ -226,7 +222,7 @@ void Executor::distribute(Context& context) {
     if (const int step = table - plan_->leaves() - 1; step >= 0) {
       pass_ == ReturnPass::hugin ? absorb(step, context) : send_back(step, context);
     }
-    if (needs_[table] == Need::wanted) to_beliefs(table);
+    if (needs_[table] == Need::wanted) to_beliefs(table, context);
   }
 }
 

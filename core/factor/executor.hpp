@@ -70,7 +70,7 @@ class Executor {
   void collect_step(int index, Context& context);
   void send_back(int index, Context& context);
   void absorb(int index, Context& context);
-  void to_beliefs(int table);
+  void to_beliefs(int table, Context& context);
 
   Reservation memory_;
   std::unique_ptr<double[]> arena_;

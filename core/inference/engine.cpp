@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "inference/explanations.hpp"
-#include "inference/query.hpp"
+#include "inference/exact/explanations.hpp"
+#include "inference/exact/query.hpp"
 
 namespace bayes {
 namespace {
@@ -60,12 +60,6 @@ Distributions Engine::posterior(const Evidence& evidence, std::span<const Variab
     for (double& probability : distribution) probability /= total;
   }
   return distributions;
-}
-
-Marginals Engine::marginals(const Evidence& evidence, std::span<const VariableId> targets,
-                            Context& context, const ExactOptions& options) {
-  return {posterior(evidence, targets, context, options),
-          log_probability(evidence, context, options)};
 }
 
 double Engine::log_probability(const Evidence& evidence, Context& context,

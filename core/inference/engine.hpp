@@ -15,11 +15,6 @@ namespace bayes {
 /// One vector per target, with one probability per state.
 using Distributions = std::vector<std::vector<double>>;
 
-struct Marginals {
-  Distributions probabilities;
-  double log_evidence = 0;
-};
-
 struct Explanation {
   /// One per variable asked for.
   std::vector<State> states;
@@ -39,10 +34,6 @@ class Engine {
 
   Distributions posterior(const Evidence& evidence, std::span<const VariableId> targets,
                           Context& context, const ExactOptions& options = {});
-
-  /// `posterior`, which skips the evidence that cannot affect the targets, and `log_probability`.
-  Marginals marginals(const Evidence& evidence, std::span<const VariableId> targets,
-                      Context& context, const ExactOptions& options = {});
 
   /// Minus infinity, and no error, for impossible evidence.
   double log_probability(const Evidence& evidence, Context& context,

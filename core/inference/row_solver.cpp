@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "graph/d_separation.hpp"
 #include "inference/engine.hpp"
-#include "inference/row_pieces.hpp"
+#include "inference/exact/row_pieces.hpp"
 
 namespace bayes {
 
@@ -32,12 +32,18 @@ class RowSolver::Pieces {
   /// Starts on a row without its barren nodes: those with nothing observed or selected below them.
   void start_pruned(std::span<const State> row) {
     relevant.resize(network.size());
+    const std::span<std::uint8_t> flags = relevant;
+    const std::span<const std::uint8_t> chosen = selected;
+    std::uint8_t all = 1;
+    for (std::size_t node = 0; node < flags.size(); ++node) {
+      flags[node] = chosen[node] | static_cast<std::uint8_t>(row[node] != unobserved);
+      all &= flags[node];
+    }
+    if (all != 0) return solver->start(row);
     const std::vector<VariableId>& order = network.topological_order();
     for (auto node = order.rbegin(); node != order.rend(); ++node) {
-      relevant[*node] = static_cast<std::uint8_t>(
-          row[*node] != unobserved || selected[*node] != 0 ||
-          std::ranges::any_of(network.children(*node),
-                              [&](VariableId child) { return relevant[child] != 0; }));
+      if (flags[*node] != 0) continue;
+      for (const VariableId child : network.children(*node)) flags[*node] |= flags[child];
     }
     solver->start(row, relevant);
   }
@@ -134,7 +140,6 @@ class RowSolver::Pieces {
   std::vector<std::size_t> marginal_starts{0};
   std::vector<State> copy;
   std::vector<VariableId> seeds;
-  std::vector<VariableId> families;
   std::vector<double> probabilities;
 };
 
@@ -267,53 +272,6 @@ bool RowSolver::fill_random(std::span<State> row, std::span<const VariableId> wa
   }
   for (const VariableId variable : wanted) row[variable] = drawn[variable];
   return true;
-}
-
-double RowSolver::add_counts(std::span<const State> row, double weight, CountTables counts,
-                             Context& context) {
-  Pieces& pieces = *pieces_;
-  const FactorGraph& graph = pieces.graph;
-  if (!graph.factors_with_zeros().empty() && log_probability(row, context) == log_zero)
-    return log_zero;
-  pieces.solver->start(row);
-  LogProduct product;
-  for (int index = 0; index < graph.factors(); ++index) {
-    if (pieces.solver->finder().found_factor(index)) continue;
-    const FactorGraph::Factor& factor = graph.factor(index);
-    if (const std::int64_t cell = graph.cell_at(index, row); cell != FactorGraph::incomplete) {
-      product.multiply(factor.values[cell]);
-      if (!counts[factor.owner].empty()) counts[factor.owner][cell] += weight;
-    } else {
-      pieces.point_at(counts,
-                      pieces.solver->select(pieces.solver->finder().seed_of(index, row)).factors);
-      product.add_log(pieces.solver->add_counts(pieces.counts, weight, context));
-    }
-  }
-  return product.log();
-}
-
-void RowSolver::for_each_piece(std::span<const State> row, const PieceVisitor& visit) {
-  Pieces& pieces = *pieces_;
-  pieces.solver->start(row);
-  for (VariableId node = 0; node < pieces.network.size(); ++node) {
-    if (row[node] != unobserved || pieces.solver->finder().found_variable(node)) continue;
-    const Component& piece = pieces.solver->select(node);
-    pieces.seeds = piece.variables;
-    std::erase_if(pieces.seeds, [&](int variable) { return pieces.graph.is_auxiliary(variable); });
-    std::vector<VariableId>& families = pieces.families;
-    families.clear();
-    for (const int factor : piece.factors) families.push_back(pieces.graph.factor(factor).owner);
-    std::ranges::sort(families);
-    families.erase(std::unique(families.begin(), families.end()), families.end());
-    visit(pieces.seeds, families);
-  }
-}
-
-double RowSolver::piece_log_probability(std::span<const State> row, VariableId member,
-                                        Context& context) {
-  pieces_->solver->start(row);
-  pieces_->solver->select(member);
-  return pieces_->solver->log_total(context);
 }
 
 double RowSolver::add_piece_counts(std::span<const State> row, VariableId member, double weight,

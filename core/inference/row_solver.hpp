@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -59,21 +58,11 @@ class RowSolver {
   bool fill_random(std::span<State> row, std::span<const VariableId> wanted, FillStates allowed,
                    Random& random, Context& context);
 
-  /// Adds `weight` times each family's posterior, and returns the row's log probability. An
-  /// impossible row adds nothing.
-  double add_counts(std::span<const State> row, double weight, CountTables counts,
-                    Context& context);
-
-  /// Calls `visit(variables, families)` for each piece: its missing variables, and the nodes whose
-  /// families hold one. Equal pieces list both in the same order.
-  using PieceVisitor =
-      std::function<void(std::span<const VariableId>, std::span<const VariableId>)>;
-  void for_each_piece(std::span<const State> row, const PieceVisitor& visit);
-
   // These work on the piece that holds the missing variable `member`, and read only the states of
   // its families' members. Each returns the log of the sum, over the piece's completions, of the
   // product of its families; `fill_piece_likeliest` returns the log of the largest term.
-  double piece_log_probability(std::span<const State> row, VariableId member, Context& context);
+
+  /// Adds `weight` times each family's posterior. An impossible piece adds nothing.
   double add_piece_counts(std::span<const State> row, VariableId member, double weight,
                           CountTables counts, Context& context);
   double fill_piece_likeliest(std::span<State> row, VariableId member, Context& context);

@@ -61,9 +61,10 @@ TEST(EngineLimits, OpposingEvidenceDoesNotUnderflow) {
   for (const auto method :
        {ExactMethod::automatic, ExactMethod::hugin, ExactMethod::variable_elimination,
         ExactMethod::recursive_conditioning}) {
-    const Marginals found = engine.marginals(evidence, first_ids(1), context, {method});
-    EXPECT_NEAR(found.probabilities[0][1], 0.25, 1e-9);
-    EXPECT_NEAR(found.log_evidence, 1000 * std::log(0.999 * 0.001), 1e-8);
+    const Distributions found = engine.posterior(evidence, first_ids(1), context, {method});
+    EXPECT_NEAR(found[0][1], 0.25, 1e-9);
+    EXPECT_NEAR(engine.log_probability(evidence, context, {method}), 1000 * std::log(0.999 * 0.001),
+                1e-8);
   }
   EXPECT_NEAR(engine.most_probable(evidence, first_ids(1), 2, context).at(1).log_probability,
               std::log(0.25), 1e-8);
@@ -153,10 +154,10 @@ TEST(CompactInference, NoisyOrWithTwoHundredParents) {
     evidence.states[effect] = 1;
     testing::TestContext context(1, 10'000'000);
     Engine engine(network, context);
-    const Marginals found = engine.marginals(evidence, first_ids(200), context);
-    EXPECT_NEAR(found.log_evidence, std::log(1 - silent), 1e-12);
-    EXPECT_NEAR(found.probabilities[0][1],
-                chance * (1 - silent * 0.9 / (1 - chance * 0.1)) / (1 - silent), 1e-12);
+    const Distributions found = engine.posterior(evidence, first_ids(200), context);
+    EXPECT_NEAR(engine.log_probability(evidence, context), std::log(1 - silent), 1e-12);
+    EXPECT_NEAR(found[0][1], chance * (1 - silent * 0.9 / (1 - chance * 0.1)) / (1 - silent),
+                1e-12);
 
     // The strongest cause alone explains it best.
     const Explanation best = engine.most_probable(evidence, first_ids(200), 1, context).at(0);

@@ -95,11 +95,12 @@ TEST(Engine, EveryMethodGivesBruteForceMarginals) {
     for (const VariableId id : example.all) expected.push_back(example.joint({&id, 1}));
     for (const ExactOptions& options : every_exact_method) {
       SCOPED_TRACE(static_cast<int>(options.method));
-      const Marginals found =
-          example.engine.marginals(example.evidence, example.all, example.context, options);
-      ASSERT_NEAR(found.log_evidence, std::log(example.total), 1e-11);
+      const Distributions found =
+          example.engine.posterior(example.evidence, example.all, example.context, options);
+      ASSERT_NEAR(example.engine.log_probability(example.evidence, example.context, options),
+                  std::log(example.total), 1e-11);
       for (std::size_t index = 0; index < expected.size(); ++index) {
-        ASSERT_THAT(found.probabilities[index], Pointwise(DoubleNear(1e-11), expected[index]));
+        ASSERT_THAT(found[index], Pointwise(DoubleNear(1e-11), expected[index]));
       }
       const auto one = std::span(example.all).first(1);
       ASSERT_THAT(example.engine.posterior(example.evidence, one, example.context, options)[0],

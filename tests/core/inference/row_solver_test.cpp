@@ -169,11 +169,14 @@ TEST(RowSolver, AddsExpectedCounts) {
           expected[id][cell * network.states(id) + states[id]] += 2 * weight / total;
       }
     });
-    const std::vector<std::span<double>> tables(found.begin(), found.end());
-    EXPECT_NEAR(std::exp(example.solver.add_counts(example.row.states, 2, tables, example.context)),
-                total, 1e-13);
-    for (VariableId id = 0; id < network.size(); ++id)
+    if (total == 0) return;
+    // A missing variable's family is in its piece.
+    for (const VariableId id : example.missing) {
+      std::vector<std::span<double>> tables(network.size());
+      tables[id] = found[id];
+      example.solver.add_piece_counts(example.row.states, id, 2, tables, example.context);
       EXPECT_THAT(found[id], Pointwise(DoubleNear(1e-11), expected[id]));
+    }
   });
 }
 

@@ -1,19 +1,21 @@
-#include "inference/plan_runner.hpp"
+#include "inference/exact/plan_runner.hpp"
 
 #include <algorithm>
 #include <cfenv>
 #include <numeric>
 
 namespace bayes {
+namespace {
 
-std::size_t PlanRunner::anchor_of(const ComponentPlan& plan, int leaf,
-                                  std::span<const State> states) const {
+std::size_t anchor_of(const ComponentPlan& plan, int leaf, std::span<const State> states) {
   std::size_t cell = 0;
   for (const auto& member : plan.anchors[leaf]) {
     cell += static_cast<std::size_t>(states[member.variable]) * member.stride;
   }
   return cell;
 }
+
+}  // namespace
 
 std::span<const double> PlanRunner::source_of(const ComponentPlan& plan, int leaf,
                                               std::span<const State> states) const {
@@ -24,7 +26,7 @@ std::span<const double> PlanRunner::source_of(const ComponentPlan& plan, int lea
       .subspan(anchor_of(plan, leaf, states));
 }
 
-void PlanRunner::load(Scale scale) {
+void PlanRunner::load(Scale scale, Context& context) {
   log_divisor_ = 0;
   for (int leaf = 0; leaf < std::ssize(plan_->leaves); ++leaf) {
     const std::span<double> cells = executor_.values(leaf + 1);
@@ -33,11 +35,14 @@ void PlanRunner::load(Scale scale) {
     if (source.empty()) {
       std::ranges::fill(cells, 1);
     } else {
-      for (double& cell : cells) cell = source[*offset++];
+      for_each_cell(cells.size(), context,
+                    [&](std::size_t cell) { cells[cell] = source[offset[cell]]; });
     }
     if (scale == Scale::logarithmic) {
-      for (double& cell : cells) cell = std::log(cell);
+      for_each_cell(cells.size(), context,
+                    [&](std::size_t cell) { cells[cell] = std::log(cells[cell]); });
     }
+    if (leaf % 64 == 63) context.poll();
     if (plan_->leaves[leaf].source != ComponentPlan::Source::likelihood) continue;
     const double largest = std::ranges::max(domains_->likelihood(plan_->leaves[leaf].index));
     const double logarithm = std::log(largest);
@@ -52,7 +57,7 @@ double PlanRunner::run(const ComponentPlan& plan, std::span<const State> states,
   states_ = states;
   const auto collect = [&](Scale chosen) {
     executor_.start(plan.plan, chosen, pass, context);
-    load(chosen);
+    load(chosen, context);
     executor_.collect(context);
   };
   collect(scale);
@@ -93,8 +98,8 @@ void PlanRunner::add_marginals(std::span<double* const> outputs, double weight, 
         total = std::accumulate(&beliefs[cell], &beliefs[cell] + run, total);
       }
       output[states[place]] += weight * total;
+      if (beliefs.size() > 256) context.poll();
     }
-    if (beliefs.size() > 256) context.poll();
   }
 }
 

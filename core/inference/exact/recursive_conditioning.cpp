@@ -1,4 +1,4 @@
-#include "inference/recursive_conditioning.hpp"
+#include "inference/exact/recursive_conditioning.hpp"
 
 #include <algorithm>
 #include <numeric>

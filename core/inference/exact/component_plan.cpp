@@ -1,4 +1,4 @@
-#include "inference/component_plan.hpp"
+#include "inference/exact/component_plan.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -6,10 +6,10 @@
 namespace bayes {
 namespace {
 
-/// One greedy elimination takes as long as this many multiplications per variable.
-constexpr double search_cost_per_variable = 2500;
+/// A search for an order pays only past this many multiplications per variable.
+constexpr double search_cost_per_variable = 12000;
 /// The nanoseconds of searching that each cell of a plan is worth.
-constexpr double search_work_per_cell = 0.25;
+constexpr double search_work_per_cell = 0.05;
 constexpr int most_search_attempts = 300;
 
 }  // namespace

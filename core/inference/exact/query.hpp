@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "inference/component_solver.hpp"
+#include "inference/exact/component_solver.hpp"
 #include "network/evidence.hpp"
 
 namespace bayes {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "inference/factor_graph.hpp"
+#include "inference/exact/factor_graph.hpp"
 
 namespace bayes {
 

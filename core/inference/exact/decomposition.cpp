@@ -1,4 +1,4 @@
-#include "inference/decomposition.hpp"
+#include "inference/exact/decomposition.hpp"
 
 #include <algorithm>
 #include <map>

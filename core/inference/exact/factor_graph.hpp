@@ -6,7 +6,7 @@
 
 #include "base/context.hpp"
 #include "base/lists.hpp"
-#include "inference/decomposition.hpp"
+#include "inference/exact/decomposition.hpp"
 #include "network/network.hpp"
 
 namespace bayes {

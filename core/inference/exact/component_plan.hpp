@@ -7,8 +7,8 @@
 
 #include "factor/plan.hpp"
 #include "graph/triangulation.hpp"
-#include "inference/component.hpp"
-#include "inference/domains.hpp"
+#include "inference/exact/component.hpp"
+#include "inference/exact/domains.hpp"
 
 namespace bayes {
 

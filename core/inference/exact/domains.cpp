@@ -1,4 +1,4 @@
-#include "inference/domains.hpp"
+#include "inference/exact/domains.hpp"
 
 namespace bayes {
 namespace {

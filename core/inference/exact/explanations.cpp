@@ -1,4 +1,4 @@
-#include "inference/explanations.hpp"
+#include "inference/exact/explanations.hpp"
 
 #include <algorithm>
 #include <cfenv>

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "inference/component_plan.hpp"
+#include "inference/exact/component_plan.hpp"
+#include "inference/exact/plan_runner.hpp"
 #include "inference/exact_options.hpp"
-#include "inference/plan_runner.hpp"
 
 namespace bayes {
 

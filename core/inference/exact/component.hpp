@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "inference/factor_graph.hpp"
+#include "inference/exact/factor_graph.hpp"
 
 namespace bayes {
 

@@ -1,4 +1,4 @@
-#include "inference/factor_graph.hpp"
+#include "inference/exact/factor_graph.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "inference/component_solver.hpp"
+#include "inference/exact/component_solver.hpp"
 
 #include <algorithm>
 

@@ -1,16 +1,16 @@
-#include "inference/row_pieces.hpp"
+#include "inference/exact/row_pieces.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "inference/explanations.hpp"
+#include "inference/exact/explanations.hpp"
 
 namespace bayes {
 namespace {
 
-constexpr std::size_t plan_cache_slots = 8192;
-constexpr double most_plan_cache_bytes = 8 << 20;
+constexpr std::size_t plan_cache_slots = 16384;
+constexpr double most_plan_cache_bytes = 24 << 20;
 /// Past this work per variable, it pays to use a row's own states and zeros in planning.
 constexpr double most_shared_operations = 1500;
 constexpr double costly_operations = 2e6;
@@ -127,13 +127,14 @@ bool PieceSolver::reset_domains(std::span<const std::uint8_t> selected, FillStat
 
 const ComponentPlan* PieceSolver::shared_plan(const PlanRequest& request, FillStates allowed,
                                               Context& context) {
-  key_.assign(1, static_cast<int>(request.goal) * 2 + static_cast<int>(allowed));
+  key_.resize(2 + piece_.variables.size() + piece_.factors.size());
+  int* part = key_.data();
+  *part++ = static_cast<int>(request.goal) * 2 + static_cast<int>(allowed);
+  *part++ = static_cast<int>(piece_.variables.size());
   for (const int variable : piece_.variables) {
-    key_.push_back(!request.selected.empty() && request.selected[variable] != 0 ? ~variable
-                                                                                : variable);
+    *part++ = request.selected.empty() ? variable : 2 * variable + request.selected[variable];
   }
-  key_.insert(key_.end(), piece_.factors.begin(), piece_.factors.end());
-  key_.push_back(static_cast<int>(piece_.factors.size()));
+  std::ranges::copy(piece_.factors, part);
   if (const ComponentPlan* plan = cache_.find(key_)) return plan;
 
   if (!reset_domains(request.selected, allowed)) return nullptr;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "inference/query.hpp"
+#include "inference/exact/query.hpp"
 
 namespace bayes {
 namespace {
@@ -142,6 +142,7 @@ bool solve_posteriors(ExactQuery& query, std::span<const VariableId> targets,
   PosteriorSolver solver(query, outputs, context);
   for (const VariableId target : targets) {
     if (outputs[target] == nullptr) continue;
+    context.poll();
     if (const State state = query.solver.domains.states()[target]; state != unobserved) {
       outputs[target][state] = 1;
       outputs[target] = nullptr;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "inference/component_solver.hpp"
+#include "inference/exact/component_solver.hpp"
 
 namespace bayes {
 

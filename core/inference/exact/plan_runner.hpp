@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "factor/executor.hpp"
-#include "inference/component_plan.hpp"
+#include "inference/exact/component_plan.hpp"
 
 namespace bayes {
 
@@ -46,8 +46,7 @@ class PlanRunner {
   void trace(std::span<State> states, Random* random);
 
  private:
-  std::size_t anchor_of(const ComponentPlan& plan, int leaf, std::span<const State> states) const;
-  void load(Scale scale);
+  void load(Scale scale, Context& context);
 
   const FactorGraph* graph_;
   const Domains* domains_;

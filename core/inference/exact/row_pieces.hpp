@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "inference/component_solver.hpp"
+#include "inference/exact/component_solver.hpp"
 #include "inference/row_solver.hpp"
 
 namespace bayes {

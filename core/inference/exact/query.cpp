@@ -1,8 +1,8 @@
-#include "inference/query.hpp"
+#include "inference/exact/query.hpp"
 
 #include <algorithm>
 
-#include "inference/recursive_conditioning.hpp"
+#include "inference/exact/recursive_conditioning.hpp"
 
 namespace bayes {
 
