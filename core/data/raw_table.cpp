@@ -35,8 +35,11 @@ std::optional<std::string> encode_into(Column& states, const RawColumn& column,
     return match.state;
   };
   if (column.dense) {
+    const bool has_its_bins = variable.kind == VariableKind::binned && variable.type == type;
     for (std::size_t row = 0; row < states.rows(); ++row) {
-      states.set(row, state_of_number(column.numbers[row]));
+      const double number = column.numbers[row];
+      states.set(row, has_its_bins && !std::isnan(number) ? variable.bin_of(number)
+                                                          : state_of_number(number));
     }
     return unseen;
   }
