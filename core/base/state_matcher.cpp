@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/value_scale.hpp"
 
 namespace bayes {
 namespace {
@@ -17,16 +18,6 @@ std::vector<std::string> all_labels(const Variable& variable) {
   std::vector<std::string> labels = variable.states;
   labels.insert(labels.end(), variable.pooled_values.begin(), variable.pooled_values.end());
   return labels;
-}
-
-bool is_moment(ValueType type) {
-  return type == ValueType::date || type == ValueType::timestamp;
-}
-
-/// Whether values of the two types are on one scale. Text labels are read as plain numbers.
-bool comparable(ValueType first, ValueType second) {
-  return is_moment(first) == is_moment(second) &&
-         (first == ValueType::interval) == (second == ValueType::interval);
 }
 
 }  // namespace

@@ -92,6 +92,16 @@ double place_in_part(const BinSummary& bin, std::size_t part, double uniform) {
   return part == 0 ? 1 - std::pow(uniform, power) : uniform;
 }
 
+/// Rounds to as many decimals as the examples have, if they have few, as prices do.
+double with_decimals_of(const std::vector<double>& examples, double number) {
+  for (const double scale : {1, 10, 100, 1000, 10'000}) {
+    const auto rounded = [&](double value) { return std::round(value * scale) / scale + 0.0; };
+    if (std::ranges::all_of(examples, [&](double value) { return rounded(value) == value; }))
+      return rounded(number);
+  }
+  return number;
+}
+
 /// A valid value from `low` up to `high`.
 double uniform_number(double low, double high, ValueType type, Random& random) {
   const double number = std::lerp(low, high, random.uniform());
@@ -113,9 +123,8 @@ double draw_from_bin(const Variable& variable, State bin, Random& random) {
   const std::size_t part = random.below(quantiles.size() - 1);
   const double number = std::lerp(quantiles[part], quantiles[part + 1],
                                   place_in_part(summary, part, random.uniform()));
-  const bool whole = variable.type == ValueType::real &&
-                     std::ranges::all_of(quantiles, [](double at) { return at == std::floor(at); });
-  return valid_number(number, whole ? ValueType::integer : variable.type);
+  return variable.type == ValueType::real ? with_decimals_of(quantiles, number)
+                                          : valid_number(number, variable.type);
 }
 
 template <class NumberOf>

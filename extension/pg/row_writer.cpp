@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/value_scale.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
 
@@ -94,6 +95,7 @@ class ColumnWriter {
   }
 
   std::optional<Datum> value_of(const Fill& fill) {
+    if (!suits_variable()) return std::nullopt;
     if (!std::isnan(fill.number) && enum_labels_.names().empty()) return from_number(fill.number);
     if (!states_[fill.state]) states_[fill.state] = keep(from_state(fill.state));
     return states_[fill.state];
@@ -119,6 +121,14 @@ class ColumnWriter {
   }
 
  private:
+  /// Text holds any value; a number is no date, and a bin is no boolean.
+  bool suits_variable() const {
+    const ValueType type = type_.value_type();
+    if (type == ValueType::text || variable_.type == ValueType::text) return type_.is_scalar();
+    if (type == ValueType::boolean && variable_.kind == VariableKind::binned) return false;
+    return comparable(type, variable_.type);
+  }
+
   std::optional<Datum> if_allowed(Datum value) const {
     return !domain_ || domain_->allows(value) ? std::optional(value) : std::nullopt;
   }

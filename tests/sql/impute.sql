@@ -45,7 +45,7 @@ BEGIN
 END $$;
 SELECT is(filled_weight(type), want, 'a number for ' || type)
 FROM (VALUES ('smallint', '42'), ('float8', '42'), ('numeric(4, 1)', '42.0'), ('text', '42'), ('tens', '30'),
-             ('varchar(1)', '8'), ('negative', NULL)) v (type, want);
+             ('varchar(1)', '8'), ('negative', NULL), ('date', NULL), ('boolean', NULL), ('int[]', NULL)) v (type, want);
 SELECT is(filled_weight('float8', 'NaN'), '42', 'NaN counts as NULL');
 
 CREATE TABLE visits AS

@@ -74,6 +74,15 @@ TEST(StateValues, DrawsKeepTiesAndTheMeanOfALongTail) {
   EXPECT_NEAR(sum / draws, 60, 1);
 }
 
+TEST(StateValues, DrawsHaveTheDecimalsOfTheTrainingValues) {
+  Variable price = three_bins();
+  price.bins[0] = {7, {4.99, 7.5, 9.25}};
+  Random random(3);
+  for (int draw = 0; draw < 100; ++draw) {
+    EXPECT_LE(format_value(draw_number(price, 0, random), ValueType::real).size(), 4);
+  }
+}
+
 TEST(StateValues, DrawsStayInTheAllowedRange) {
   const Variable variable = three_bins(ValueType::integer);
   Random random(2);
