@@ -92,8 +92,8 @@ package: ## Build a Debian package in the build directory
 	$(build_extension)
 	cd $(BUILD) && cpack
 
-test-install: package ## Install from the package and from a git clone, and run the main job
-	scripts/setup server test
+test-install: package ## Run the main job from the package, from a git clone and on an old processor
+	scripts/setup server test install
 	prove --failures --timer $(or $(ONLY:%=tests/install/%.sh),tests/install/*.sh)
 
 test-versions: ## Run the server-side tests on each of VERSIONS, with micromamba
