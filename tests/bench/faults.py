@@ -16,7 +16,6 @@ MEMORY_LIMIT_MB = 32
 def open_session():
     session = Session()
     session.rows("SET search_path = faults; SET client_min_messages = error")
-    session.rows("SELECT bn.bin(0, '{}')")
     return session
 
 
@@ -46,6 +45,8 @@ def slowest_stop(statement):
 def peak_under_limit(statement):
     """Megabytes, and how the call ended."""
     with open_session() as session:
+        # The server's own caches fill on first use, and are no part of the limit.
+        session.rows("SELECT count(*) FROM bn.variables('square'), (TABLE draws LIMIT 1) one")
         session.rows(f"""
             CREATE FUNCTION pg_temp.outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
             BEGIN

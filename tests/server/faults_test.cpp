@@ -57,7 +57,7 @@ TEST_F(Faults, EveryLongCallStopsCleanlyAndKeepsToASmallMemoryLimit) {
   const std::string model = session.value("SELECT md5(bn.network_send(network)) FROM square");
   for (const auto& call : calls) {
     SCOPED_TRACE(call[0]);
-    const auto timeout = session.error_of("SET LOCAL statement_timeout = 10; SELECT 1; " + call[1]);
+    const auto timeout = session.error_of("SET LOCAL statement_timeout = 5; " + call[1]);
     ASSERT_TRUE(timeout);
     EXPECT_EQ(timeout->sqlstate, "57014") << timeout->what();
     expect_nothing_left();
