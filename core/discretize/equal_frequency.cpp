@@ -23,8 +23,9 @@ std::vector<std::size_t> dominant_values(const SortedValues& sorted) {
   const auto weight_of = [&](std::size_t value) { return sorted.weight(value, value + 1); };
   std::vector<std::size_t> dominant;
   // A dominant value spans one of these probes, so the column need not be scanned.
-  for (double probe = dominant_share / 4; probe < 1 && sorted.size() > 1;
-       probe += dominant_share / 2) {
+  constexpr int probes = static_cast<int>(2 / dominant_share);
+  for (int index = 0; index < probes && sorted.size() > 1; ++index) {
+    const double probe = (index + 0.5) / probes;
     const auto above = std::ranges::upper_bound(sorted.cumulative, probe * sorted.total());
     const std::size_t value =
         std::min<std::size_t>(above - sorted.cumulative.begin(), sorted.size()) - 1;

@@ -137,9 +137,9 @@ std::vector<double> kmeans_positions(const SortedValues& sorted, int bins, Conte
   const UnitLine line(sorted, context);
   // At the start the lowest and the highest value are equally far from their centres.
   constexpr double lean = 1e-12;
-  const std::vector<double> centres = std::ranges::max(
-      {lloyd_centres(line, bins, lean, context), lloyd_centres(line, bins, -lean, context)}, {},
-      [&](const std::vector<double>& found) { return explained_squares(line, found); });
+  std::vector<double> centres = lloyd_centres(line, bins, lean, context);
+  std::vector<double> others = lloyd_centres(line, bins, -lean, context);
+  if (explained_squares(line, others) > explained_squares(line, centres)) centres.swap(others);
   std::vector<double> positions;
   for (int bin = 1; bin < bins; ++bin) {
     positions.push_back(line.unscaled(std::midpoint(centres[bin - 1], centres[bin])));

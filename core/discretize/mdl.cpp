@@ -37,7 +37,9 @@ struct EntropySplit {
   int edge;
   int last;
 
-  auto operator<=>(const EntropySplit&) const = default;
+  bool operator<(const EntropySplit& other) const {
+    return std::pair(gain, edge) < std::pair(other.gain, other.edge);
+  }
 };
 
 /// The nats that it takes to describe a split.

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 namespace bayes {
 namespace {
@@ -51,13 +52,20 @@ std::size_t partition_below(std::span<Key> keys, __uint128_t limit, Context& con
 template <class Key>
 void sort_keys(std::span<Key> keys, Context& context) {
   const hwy::Sorter sorter;
+  // Without vector instructions the library aborts on 128-bit keys.
+  const bool vectorised = (hwy::SupportedTargets() & (HWY_EMU128 - 1)) != 0;
+  const std::size_t longest_piece = vectorised ? 2 * values_per_poll : values_per_poll / 8;
   std::vector<std::span<Key>> pieces{keys};
   while (!pieces.empty()) {
     const std::span<Key> piece = pieces.back();
     pieces.pop_back();
     context.poll();
-    if (piece.size() <= 2 * values_per_poll) {
-      sorter(piece.data(), piece.size(), hwy::SortAscending());
+    if (piece.size() <= longest_piece) {
+      if (vectorised) {
+        sorter(piece.data(), piece.size(), hwy::SortAscending());
+      } else {
+        std::ranges::sort(piece, {}, [](Key key) { return rank_of(key); });
+      }
       continue;
     }
     constexpr std::size_t samples = 101;

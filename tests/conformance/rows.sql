@@ -34,16 +34,13 @@ UPDATE birds SET island = 'Atlantis' WHERE id = 100;
 UPDATE birds SET bill = -bill WHERE id = 200;
 UPDATE birds SET species = (SELECT species FROM birds WHERE mass BETWEEN 5500 AND 6500 LIMIT 1) WHERE id = 25;
 
--- The wrong species is a value seen before, so it competes with the birds that really are unusual.
 CREATE VIEW ranks AS
 SELECT id, variable, rank() OVER (ORDER BY probability) AS by_surprise,
        rank() OVER (ORDER BY bn.log_likelihood('bird_model', b.*)) AS by_likelihood
 FROM birds b, LATERAL (SELECT * FROM bn.surprises('bird_model', b.*) LIMIT 1) worst;
-SELECT results_eq($$ SELECT id, variable FROM ranks WHERE by_surprise <= 3 AND by_likelihood <= 3 ORDER BY id $$,
-                  $$ VALUES (10::bigint, 'mass'), (100, 'island'), (200, 'bill') $$,
-                  'wild numbers and an unseen category rank first');
-SELECT ok(variable = 'species' AND by_surprise <= 7 AND by_likelihood <= 7, 'a wrong category ranks in the top tenth')
-FROM ranks WHERE id = 25;
+SELECT results_eq($$ SELECT id, variable FROM ranks WHERE by_surprise <= 4 AND by_likelihood <= 4 ORDER BY id $$,
+                  $$ VALUES (10::bigint, 'mass'), (25, 'species'), (100, 'island'), (200, 'bill') $$,
+                  'the planted values rank first by both measures');
 
 SELECT * FROM finish();
 ROLLBACK;
