@@ -3,7 +3,7 @@ CREATE FUNCTION bn.discretize(
   source text, columns text[] = NULL, method text = 'auto', bins integer = NULL,
   target text = NULL, options jsonb = NULL, weight text = NULL)
 RETURNS TABLE (variable text, method text, cuts float8[], labels text[], counts bigint[])
-AS 'MODULE_PATHNAME', 'bn_discretize' LANGUAGE c STABLE PARALLEL UNSAFE ROWS 20;
+AS 'MODULE_PATHNAME', 'bn_discretize' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 20;
 COMMENT ON FUNCTION bn.discretize IS
   'Chooses bins for the numbers, dates and intervals of a table, view or query';
 

@@ -38,8 +38,9 @@ SELECT is_empty($$ SELECT identity FROM functions
                 'no function that reads a model is immutable');
 
 SELECT is_empty($$ SELECT identity FROM functions
-                   WHERE prorettype = 'regclass'::regtype AND (provolatile, proparallel) <> ('v', 'u') $$,
-                'functions that make a table are volatile and parallel unsafe');
+                   WHERE (prorettype = 'regclass'::regtype OR 'source' = ANY (proargnames[:pronargs]))
+                     AND (provolatile, proparallel) <> ('v', 'u') $$,
+                'functions that make a table or run a source are volatile and parallel unsafe');
 
 SELECT is_empty($$ SELECT proname FROM functions WHERE 'model' = ANY (proargnames)
                    GROUP BY proname HAVING count(DISTINCT proargtypes[0]) > 1 $$,
