@@ -202,6 +202,7 @@ class Eliminator {
     queue_.push({stage(index), vertex.wide() ? 1e38F : narrow(noisy), narrow(vertex.cells), index,
                  ++vertex.version});
     work_ += 50;
+    context_->poll();
   }
 
   /// The best variable to eliminate, or -1 when none is left or the best is too wide.
