@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 #include <numeric>
+
+#include <sys/mman.h>
 
 namespace bayes {
 namespace {
@@ -40,6 +43,10 @@ double Executor::bytes_needed(const Plan& plan, ReturnPass pass) {
   return (cells + arena_padding) * sizeof(double);
 }
 
+void Executor::Unmap::operator()(double* cells) const {
+  munmap(cells, bytes);
+}
+
 void Executor::release() {
   arena_.reset();
   memory_ = {};
@@ -50,10 +57,11 @@ void Executor::start(const Plan& plan, Scale scale, ReturnPass pass, Context& co
   if (bytes > static_cast<double>(memory_.bytes())) {
     release();
     Reservation memory = context.reserve(bytes, "the tables of exact inference");
-    const std::size_t cells = memory.bytes() / sizeof(double);
-    arena_ = std::make_unique_for_overwrite<double[]>(cells);
-    // Lanes past the end of a run are computed and dropped; stray bits there could be slow.
-    for_each_cell(cells, context, [fresh = arena_.get()](std::size_t cell) { fresh[cell] = 0; });
+    // The allocator would keep a released arena resident, beside the next one and past the limit.
+    void* pages =
+        mmap(nullptr, memory.bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    arena_ = {static_cast<double*>(pages), {memory.bytes()}};
     memory_ = std::move(memory);
   }
   plan_ = &plan;

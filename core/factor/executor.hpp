@@ -54,6 +54,10 @@ class Executor {
   enum class Need : std::uint8_t { none, passing, wanted };
   /// Picks a table's stride from a step's axis.
   using Role = std::uint32_t Offsets::*;
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(double* cells) const;
+  };
   struct Operand {
     double* cells;
     Role role;
@@ -73,7 +77,7 @@ class Executor {
   void to_beliefs(int table, Context& context);
 
   Reservation memory_;
-  std::unique_ptr<double[]> arena_;
+  std::unique_ptr<double[], Unmap> arena_{nullptr, {0}};
   const Plan* plan_ = nullptr;
   Scale scale_ = Scale::linear;
   ReturnPass pass_ = ReturnPass::none;

@@ -21,11 +21,14 @@ POSTERIOR = "SELECT * FROM bn.posterior('{}', nullif($1, ''), $2)"
 
 
 def pyagrum_queries(path, cases, seconds):
-    """Each case's time under the best engine, for as many cases as fit in `seconds`."""
+    """The time to read the file, and each case's under the best engine, for as many cases as fit
+    in `seconds`."""
     import time
     import pyagrum
     pyagrum.setNumberOfThreads(1)
+    loading = time.process_time()
     network = pyagrum.loadBN(path)
+    loading = time.process_time() - loading
 
     def run(kind, count):
         times = []
@@ -52,7 +55,7 @@ def pyagrum_queries(path, cases, seconds):
         times = run(kind, len(best))
         if len(times) == len(best) and sum(times[1:]) < sum(best[1:]):
             best = times
-    return best
+    return loading, best
 
 
 def draw_cases(bench, network, share, one_target):
@@ -69,28 +72,32 @@ def draw_cases(bench, network, share, one_target):
 def measure(bench, network, share, one_target):
     """Our warm and first times and the peer's, in seconds, over the same cases."""
     cases = draw_cases(bench, network, share, one_target)
-    peer = bench.peers.python(pyagrum_queries, timeout=120, path=bench.network_file(network),
-                              cases=cases, seconds=PEER_SECONDS)
+    loading, peer = bench.peers.python(pyagrum_queries, timeout=120, cases=cases,
+                                       path=bench.network_file(network),
+                                       seconds=PEER_SECONDS) or (None, None)
     calls = [(target, json.dumps(evidence)) for target, evidence in cases]
     calls = calls[:len(peer) if peer else 40]
     statement = POSTERIOR.format(network)
     with Session() as session:
+        # This loads the library and the model too, which the peer has done beforehand.
         first = session.seconds_per_call(statement, calls[:1])
         warm = statistics.median(session.seconds_per_call(statement, calls[1:]) for _ in range(5))
-    return warm, first, peer and statistics.mean(peer[1:]), peer and peer[0]
+    return warm, first, peer and statistics.mean(peer[1:]), peer and peer[0], loading
 
 
 def standard_networks(bench, title, share, one_target, goal):
     rows = []
     for network in NETWORKS:
         if bench.wanted(f"{title}: {network}"):
-            warm, first, peer_warm, peer_first = measure(bench, network, share, one_target)
+            warm, first, peer_warm, peer_first, loading = measure(bench, network, share, one_target)
             rows.append([network, warm * 1e3, ratio(peer_warm, 1e-3), ratio(peer_warm, warm),
-                         first * 1e3, ratio(peer_first, 1e-3), ratio(peer_first, first)])
+                         first * 1e3, ratio(peer_first, 1e-3), ratio(peer_first, first),
+                         ratio(loading, 1e-3)])
     if not rows:
         return
-    bench.table(f"Exact inference: {title}", ["network", "ms", "pyAgrum ms", "times faster",
-                "first call ms", "pyAgrum's first ms", "times faster"], rows)
+    bench.table(f"Exact inference: {title}",
+                ["network", "ms", "pyAgrum ms", "times faster", "first call ms",
+                 "pyAgrum's first ms", "times faster", "pyAgrum's load ms, not counted"], rows)
     warm, first = ([row[column] for row in rows if row[column]] for column in (3, 6))
     bench.target(f"{title}: times pyAgrum, geometric mean",
                  geometric_mean(warm) if warm else None, AtLeast(goal))

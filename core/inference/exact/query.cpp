@@ -7,20 +7,16 @@
 namespace bayes {
 
 ExactQuery::ExactQuery(const Network& network, Context& context)
-    : graph(network, context), solver(graph), finder_(graph) {}
-
-void ExactQuery::mark_ancestors(VariableId node, Flags& flags) {
-  if (flags[node] != 0) return;
-  flags[node] = 1;
-  pending_.assign(1, node);
-  while (!pending_.empty()) {
-    const VariableId child = pending_.back();
-    pending_.pop_back();
-    for (const VariableId parent : graph.network().parents(child)) {
-      if (flags[parent] == 0) pending_.push_back(parent);
-      flags[parent] = 1;
-    }
+    : graph(network, context), solver(graph), finder_(graph) {
+  const std::vector<VariableId>& order = network.topological_order();
+  for (auto child = order.rbegin(); child != order.rend(); ++child) {
+    for (const VariableId parent : network.parents(*child)) arcs_.push_back({parent, *child});
   }
+}
+
+void ExactQuery::flag_ancestors(Flags& flags) const {
+  std::uint8_t* flag = flags.data();
+  for (const Arc arc : arcs_) flag[arc.parent] |= flag[arc.child];
 }
 
 bool ExactQuery::begin(const Evidence& evidence, std::span<const VariableId> targets,
@@ -32,23 +28,25 @@ bool ExactQuery::begin(const Evidence& evidence, std::span<const VariableId> tar
   for (int variable = 0; variable < graph.variables(); ++variable) {
     const State state = state_in(evidence.states, variable);
     solver.domains.reset(variable, state);
-    if (state != unobserved) mark_ancestors(variable, explains_evidence_);
+    if (state != unobserved) explains_evidence_[variable] = 1;
   }
   for (const Likelihood& likelihood : evidence.likelihoods) {
     if (!solver.domains.weigh(likelihood.variable, likelihood.weights)) return false;
-    mark_ancestors(likelihood.variable, explains_evidence_);
+    explains_evidence_[likelihood.variable] = 1;
   }
+  flag_ancestors(explains_evidence_);
   focus(targets);
-  pending_.clear();
+  narrowing_.clear();
   for (const int factor : graph.factors_with_zeros()) {
-    if (is_relevant(graph.factor(factor).owner)) pending_.push_back(factor);
+    if (is_relevant(graph.factor(factor).owner)) narrowing_.push_back(factor);
   }
-  return solver.domains.narrow(pending_, context);
+  return solver.domains.narrow(narrowing_, context);
 }
 
 void ExactQuery::focus(std::span<const VariableId> targets) {
   relevant_ = explains_evidence_;
-  for (const VariableId target : targets) mark_ancestors(target, relevant_);
+  for (const VariableId target : targets) relevant_[target] = 1;
+  if (!targets.empty()) flag_ancestors(relevant_);
   finder_.restart();
 }
 

@@ -46,16 +46,19 @@ class ExactQuery {
   ComponentSolver solver;
 
  private:
-  void mark_ancestors(VariableId node, Flags& flags);
+  /// Flags the ancestors of all flagged nodes.
+  void flag_ancestors(Flags& flags) const;
   double log_total(const Component& component, Context& context);
 
   ComponentFinder finder_;
+  /// Each child's arcs come before its parents' own.
+  std::vector<Arc> arcs_;
   const Evidence* evidence_ = nullptr;
   /// Per node.
   Flags explains_evidence_;
   Flags relevant_;
   Flags possible_;
-  std::vector<int> pending_;
+  std::vector<int> narrowing_;
   Component scratch_;
 };
 
