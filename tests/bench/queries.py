@@ -72,8 +72,15 @@ def draw_cases(bench, network, share, one_target):
 def measure(bench, network, share, one_target):
     """Our warm and first times and the peer's, in seconds, over the same cases."""
     cases = draw_cases(bench, network, share, one_target)
-    loading, peer = bench.peers.python(pyagrum_queries, timeout=120, cases=cases,
-                                       path=bench.network_file(network),
+    # pyAgrum cannot read the labels in some of the files, but reads our export of them.
+    path = bench.scratch / f"{network}.bif"
+    path.write_text(bench.session.value("SELECT bn.export(%s, 'bif')", network))
+    positions = {(name, state): position for name, states in
+                 bench.session.rows("SELECT variable, states FROM bn.variables(%s)", network)
+                 for position, state in enumerate(states)}
+    by_position = [[target, {name: positions[name, state] for name, state in evidence.items()}]
+                   for target, evidence in cases]
+    loading, peer = bench.peers.python(pyagrum_queries, timeout=120, path=path, cases=by_position,
                                        seconds=PEER_SECONDS) or (None, None)
     calls = [(target, json.dumps(evidence)) for target, evidence in cases]
     calls = calls[:len(peer) if peer else 40]
