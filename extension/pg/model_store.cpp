@@ -39,19 +39,19 @@ void require_updatable_model(TableId table) {
   });
 }
 
-void write_row(const std::string& table, Model& model, bool may_exist, Context& context) {
+void write_row(TableId table, Model& model, bool may_exist, Context& context) {
+  const std::string name = qualified_name(table);
   const Datum now = TimestampTzGetDatum(GetCurrentTimestamp());
   model.provenance.learned_at = quantity_of(now, TIMESTAMPTZOID);
   // The encoded bytes, the server's copy of them, and the copy that a parameter gets.
   const Reservation copies =
       context.reserve(3.0 * static_cast<double>(model.network.bytes()), "storing the model");
   const SqlParameter network{network_type(), make_bytes(encode_model(model, context))};
-  if (!may_exist ||
-      execute(fmt::format("UPDATE ONLY {} SET network = $1", table), {network}) == 0) {
-    execute(fmt::format("INSERT INTO {} (network) VALUES ($1)", table), {network});
+  if (!may_exist || execute(fmt::format("UPDATE ONLY {} SET network = $1", name), {network}) == 0) {
+    execute(fmt::format("INSERT INTO {} (network) VALUES ($1)", name), {network});
   }
   pfree(DatumGetPointer(network.value));
-  note_model_written();
+  note_model_written(table);
 }
 
 }  // namespace
@@ -79,8 +79,9 @@ TableId ModelDestination::store(Model model) {
                     " single_row pg_catalog.bool PRIMARY KEY DEFAULT true CHECK (single_row))",
                     qualified_name_));
   }
-  write_row(qualified_name_, model, existing_.has_value(), context_);
-  return existing_ ? *existing_ : require_relation(qualified_name_);
+  const TableId table = existing_ ? *existing_ : require_relation(qualified_name_);
+  write_row(table, model, existing_.has_value(), context_);
+  return table;
 }
 
 void update_model(TableId table, Context& context,
@@ -93,7 +94,7 @@ void update_model(TableId table, Context& context,
           [&](Datum value) { latest = load_value(value, context); });
   if (!latest) throw Error(ErrorKind::wrong_object, fmt::format("model {} has no row", name));
   Model changed = change(latest->model());
-  write_row(name, changed, true, context);
+  write_row(table, changed, true, context);
 }
 
 }  // namespace bayes::pg

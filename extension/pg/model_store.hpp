@@ -33,7 +33,8 @@ struct ModelRow {
 
 /// The model in a table, under the active snapshot and the current user's rights.
 ModelRow read_model_row(TableId table, Context& context);
-/// The same, but nothing when the table has gone, is empty or may not be read.
+/// The same for a list of models, whose tables the user has not chosen. Gives nothing for one that
+/// cannot be read, or only by running another role's code, and keeps no lock.
 std::shared_ptr<LoadedModel> try_read_model(TableId table, Context& context);
 
 /// Locks the model's row and replaces its latest version by `change`'s result, so that concurrent

@@ -15,37 +15,53 @@
 namespace bayes::pg {
 namespace {
 
+/// Whether the user named the table, or it is one of all that look like models.
+enum class Purpose { query, listing };
+
 /// The models found in a table's rows.
 class ModelRows : public RowReceiver {
  public:
-  explicit ModelRows(Context& context) : context_(context) {}
+  ModelRows(TableId table, Purpose purpose, Context& context)
+      : table_(table), purpose_(purpose), context_(context) {}
 
   void receive(TupleTableSlot* row) override { take(row, 1); }
 
   void take(TupleTableSlot* row, int column) {
     bool is_null = false;
     const Datum value = guarded([&] { return slot_getattr(row, column, &is_null); });
-    if (!is_null && ++count == 1) first = load_value(value, context_);
+    if (is_null || ++count > 1) return;
+    try {
+      first = load_value(value, context_);
+    } catch (const Error& error) {
+      if (purpose_ == Purpose::query || error.kind() == ErrorKind::cancelled) throw;
+      context_.warning(
+          fmt::format("model {} is left out: {}", qualified_name(table_), error.what()));
+    }
   }
 
   std::shared_ptr<LoadedModel> first;
   int count = 0;
 
  private:
+  TableId table_;
+  Purpose purpose_;
   Context& context_;
 };
 
+/// Needs no lock: a table that has gone may not be read.
 bool may_select(Oid table, int column) {
   const Oid user = GetUserId();
+  bool gone = false;
+  const bool granted = pg_class_aclcheck_ext(table, user, ACL_SELECT, &gone) == ACLCHECK_OK ||
+                       pg_attribute_aclcheck_ext(table, static_cast<AttrNumber>(column), user,
+                                                 ACL_SELECT, &gone) == ACLCHECK_OK;
   const Oid schema = get_rel_namespace(table);
+  if (!granted || schema == InvalidOid) return false;
 #if PG_VERSION_NUM >= 160000
-  const AclResult usage = object_aclcheck(NamespaceRelationId, schema, user, ACL_USAGE);
+  return object_aclcheck(NamespaceRelationId, schema, user, ACL_USAGE) == ACLCHECK_OK;
 #else
-  const AclResult usage = pg_namespace_aclcheck(schema, user, ACL_USAGE);
+  return pg_namespace_aclcheck(schema, user, ACL_USAGE) == ACLCHECK_OK;
 #endif
-  return usage == ACLCHECK_OK && (pg_class_aclcheck(table, user, ACL_SELECT) == ACLCHECK_OK ||
-                                  pg_attribute_aclcheck(table, static_cast<AttrNumber>(column),
-                                                        user, ACL_SELECT) == ACLCHECK_OK);
 }
 
 /// Many times cheaper than planning a query. The caller has checked privileges and policies.
@@ -66,9 +82,32 @@ void scan_directly(Relation relation, int column, ModelRows& rows) {
   });
 }
 
+/// Reads the rows of a table that the user may read, and returns whether a policy chose them.
+bool read_permitted(Relation relation, int column, Purpose purpose, ModelRows& rows) {
+  const Oid id = RelationGetRelid(relation);
+  const FormData_pg_class entry = *relation->rd_rel;
+  if (entry.relpersistence == RELPERSISTENCE_UNLOGGED && RecoveryInProgress()) return false;
+  const bool under_policy = entry.relkind != RELKIND_RELATION || guarded([&] {
+                              return check_enable_rls(id, InvalidOid, true) == RLS_ENABLED;
+                            });
+  guarded([&] { push_model_snapshot(TableId{id}); });
+  if (!under_policy && entry.relpersistence != RELPERSISTENCE_TEMP) {
+    scan_directly(relation, column, rows);
+  }
+  // The local table is empty where an extension keeps the rows elsewhere, as Citus does. A query
+  // runs the owner's policies and index expressions with our rights, which a listing must not lend.
+  if (rows.count == 0 && (purpose == Purpose::query || guarded([&] {
+                            return has_privs_of_role(entry.relowner, GetUserId());
+                          }))) {
+    scan(fmt::format("SELECT network FROM {} LIMIT 2", qualified_name(TableId{id})), rows);
+  }
+  guarded(PopActiveSnapshot);
+  return under_policy;
+}
+
 enum class Readable { yes, missing, not_a_model, forbidden, empty, several };
 
-Readable read_rows(TableId table, Context& context, ModelRow& result) {
+Readable read_rows(TableId table, Purpose purpose, Context& context, ModelRow& result) {
   const MemoryScope scope;
   const auto id = static_cast<Oid>(table);
   Relation relation = guarded([&] { return try_relation_open(id, AccessShareLock); });
@@ -76,21 +115,9 @@ Readable read_rows(TableId table, Context& context, ModelRow& result) {
   result.table_name = RelationGetRelationName(relation);
   const int column = network_column(table);
   const bool allowed = column != 0 && guarded([&] { return may_select(id, column); });
-  ModelRows rows(context);
-  if (allowed) {
-    const FormData_pg_class& entry = *relation->rd_rel;
-    result.under_policy = entry.relrowsecurity || entry.relkind != RELKIND_RELATION;
-    guarded(push_model_snapshot);
-    if (!result.under_policy && entry.relpersistence == RELPERSISTENCE_PERMANENT) {
-      scan_directly(relation, column, rows);
-    }
-    // The local table is empty where an extension keeps the rows elsewhere, as Citus does.
-    if (rows.count == 0) {
-      scan(fmt::format("SELECT network FROM {} LIMIT 2", qualified_name(table)), rows);
-    }
-    guarded(PopActiveSnapshot);
-  }
-  guarded([&] { relation_close(relation, NoLock); });
+  ModelRows rows(table, purpose, context);
+  if (allowed) result.under_policy = read_permitted(relation, column, purpose, rows);
+  guarded([&] { relation_close(relation, purpose == Purpose::query ? NoLock : AccessShareLock); });
 
   if (!allowed) return column == 0 ? Readable::not_a_model : Readable::forbidden;
   if (rows.count != 1) return rows.count == 0 ? Readable::empty : Readable::several;
@@ -118,7 +145,7 @@ int network_column(TableId table) {
 
 ModelRow read_model_row(TableId table, Context& context) {
   ModelRow row;
-  const Readable outcome = read_rows(table, context, row);
+  const Readable outcome = read_rows(table, Purpose::query, context, row);
   if (outcome == Readable::yes) return row;
   if (outcome == Readable::forbidden) {
     guarded([&] { aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, row.table_name.c_str()); });
@@ -137,8 +164,13 @@ ModelRow read_model_row(TableId table, Context& context) {
 }
 
 std::shared_ptr<LoadedModel> try_read_model(TableId table, Context& context) {
+  // Checked before the lock too, so that nobody waits for a table that is none of their business.
+  const int column = network_column(table);
+  if (column == 0 || !guarded([&] { return may_select(static_cast<Oid>(table), column); })) {
+    return nullptr;
+  }
   ModelRow row;
-  read_rows(table, context, row);
+  read_rows(table, Purpose::listing, context, row);
   return row.model;
 }
 

@@ -15,6 +15,7 @@ extern "C" {
 #include <access/table.h>
 #include <access/tableam.h>
 #include <access/xact.h>
+#include <access/xlog.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_class.h>
 #include <catalog/pg_enum.h>
@@ -34,6 +35,7 @@ extern "C" {
 #include <parser/analyze.h>
 #include <parser/parser.h>
 #include <storage/buffile.h>
+#include <storage/ipc.h>
 #include <storage/lmgr.h>
 #include <storage/lwlock.h>
 #include <storage/proc.h>

@@ -2,10 +2,8 @@
 
 #include <utility>
 
-#include "base/error.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
-#include "pg/visibility.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -47,6 +45,32 @@ class ReadOnlyScope {
   bool was_read_only_ = std::exchange(XactReadOnly, true);
 };
 
+/// Runs `body` guarded and connected to SPI, and fails if anything that it calls writes.
+template <class Body>
+void without_writing(Body body) {
+  const ReadOnlyScope read_only;
+  guarded([&] {
+    const auto next_command = [] {
+      if (!IsInParallelMode()) CommandCounterIncrement();
+      return GetCurrentCommandId(false);
+    };
+    const CommandId command = next_command();
+    // Settings that the query changes end with it.
+    const int settings_level = NewGUCNestLevel();
+    SPI_connect();
+    const int status = body();
+    if (status < 0) elog(ERROR, "SPI failed: %s", SPI_result_code_string(status));
+    SPI_finish();
+    AtEOXact_GUC(false, settings_level);
+    // A read-only transaction may still write to temporary tables, and before PostgreSQL 16 a
+    // function can RESET it. Either uses up a command number.
+    if (next_command() != command) {
+      ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+              errmsg("a source must not write to the database"));
+    }
+  });
+}
+
 }  // namespace
 
 void scan(const std::string& query, RowReceiver& receiver) {
@@ -55,30 +79,17 @@ void scan(const std::string& query, RowReceiver& receiver) {
   options.read_only = true;
   options.dest = &adapter.callbacks;
   const char* statement = to_server_string(query);
+  without_writing([&] { return SPI_execute_extended(statement, &options); });
+}
 
-  const ReadOnlyScope read_only;
-  const bool wrote = guarded([&] {
-    push_source_snapshot();
-    const CommandId command = GetCurrentCommandId(false);
-    // Settings that the query changes end with it.
-    const int settings_level = NewGUCNestLevel();
-    SPI_connect();
-    const int status = SPI_execute_extended(statement, &options);
-    if (status < 0) elog(ERROR, "SPI failed: %s", SPI_result_code_string(status));
-    SPI_finish();
-    AtEOXact_GUC(false, settings_level);
-    PopActiveSnapshot();
-    // A read-only transaction may still write to temporary tables, and before PostgreSQL 16 a
-    // function can RESET it. Either uses up a command number.
-    if (!IsInParallelMode()) CommandCounterIncrement();
-    return GetCurrentCommandId(false) != command;
+void lock_inputs(const std::string& query) {
+  const char* statement = to_server_string(query);
+  without_writing([&] {
+    SPIPlanPtr prepared = SPI_prepare(statement, 0, nullptr);
+    if (prepared == nullptr) return SPI_result;
+    ReleaseCachedPlan(SPI_plan_get_cached_plan(prepared), nullptr);
+    return SPI_OK_SELECT;
   });
-  if (wrote) {
-    guarded([] {
-      ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-              errmsg("a source must not write to the database"));
-    });
-  }
 }
 
 }  // namespace bayes::pg

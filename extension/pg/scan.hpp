@@ -17,7 +17,11 @@ class RowReceiver {
   virtual void finish() {}
 };
 
-/// Runs a SELECT once, with the caller's rights. Nothing that it calls can write.
+/// Runs a SELECT once, with the caller's rights and under the active snapshot. Nothing that it
+/// calls can write.
 void scan(const std::string& query, RowReceiver& receiver);
+
+/// Plans a SELECT without running it, which locks the tables and partitions that it would read.
+void lock_inputs(const std::string& query);
 
 }  // namespace bayes::pg

@@ -7,8 +7,10 @@
 #include "base/error.hpp"
 #include "pg/guard.hpp"
 #include "pg/relation.hpp"
+#include "pg/scan.hpp"
 #include "pg/table_reader.hpp"
 #include "pg/text.hpp"
+#include "pg/visibility.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -16,7 +18,12 @@ namespace bayes::pg {
 namespace {
 
 bool is_relation_name(const std::string& source) {
-  if (!source.starts_with('"') && source.find_first_of("(*") != std::string::npos) return false;
+  // The server would take VALUES(1) for a name.
+  bool quoted = false;
+  for (const char letter : source) {
+    if (letter == '"') quoted = !quoted;
+    if (!quoted && (letter == '(' || letter == '*')) return false;
+  }
   char* scratch = to_server_string(source);
   List* parts = NIL;
   return guarded([&] { return SplitIdentifierString(scratch, '.', &parts); });
@@ -99,6 +106,9 @@ Source::Source(const std::string& source) {
     from_clause_ = fmt::format("({}\n) AS source", single_select(source));
   }
   describe();
+  // To a snapshot from before the locks, a table that was reloaded meanwhile would look empty.
+  lock_inputs("SELECT FROM " + from_clause_);
+  snapshot_ = std::make_shared<FreshSnapshot>();
 }
 
 void Source::describe() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,7 +12,10 @@
 
 namespace bayes::pg {
 
-/// A table, a view or a SELECT, read with the caller's rights and unable to write.
+class FreshSnapshot;
+
+/// A table, a view or a SELECT, read with the caller's rights and unable to write. Its snapshot is
+/// the active one while it lives, so that all scans of it agree.
 class Source {
  public:
   /// Analyses the source without running it.
@@ -58,6 +62,7 @@ class Source {
   std::vector<ColumnInfo> columns_;
   std::vector<unsigned> sql_types_;
   NameIndex names_;
+  std::shared_ptr<FreshSnapshot> snapshot_;
 };
 
 }  // namespace bayes::pg

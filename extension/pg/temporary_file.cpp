@@ -1,5 +1,6 @@
 #include <exception>
 #include <stdexcept>
+#include <tuple>
 
 #include "pg/guard.hpp"
 #include "pg/table_reader.hpp"
@@ -24,16 +25,17 @@ class TemporaryFile : public SpillFile {
   }
 
   ~TemporaryFile() override {
-    // Closing may write, and so fail. After an error, the transaction's clean-up closes it.
-    if (std::uncaught_exceptions() > 0 || !flushed_) return;
-    BufFileClose(file_);
+    // After an error, the transaction's clean-up closes it.
+    if (std::uncaught_exceptions() == 0) BufFileClose(file_);
   }
 
   void write(std::span<const std::byte> bytes) override {
-    flushed_ = false;
     guarded([&] {
       MemoryContext caller = MemoryContextSwitchTo(memory_);
       BufFileWrite(file_, const_cast<std::byte*>(bytes.data()), bytes.size());
+      // Reading flushes, so that closing has nothing left to write and cannot fail.
+      char unused = 0;
+      std::ignore = BufFileRead(file_, &unused, 0);
       MemoryContextSwitchTo(caller);
     });
   }
@@ -48,13 +50,11 @@ class TemporaryFile : public SpillFile {
     if (guarded([&] { return BufFileRead(file_, bytes.data(), bytes.size()); }) != bytes.size()) {
       throw std::runtime_error("a temporary file ended early");
     }
-    flushed_ = true;
   }
 
  private:
   MemoryContext memory_;
   BufFile* file_ = nullptr;
-  bool flushed_ = true;
 };
 
 }  // namespace

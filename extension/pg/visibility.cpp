@@ -1,5 +1,9 @@
 #include "pg/visibility.hpp"
 
+#include <exception>
+#include <set>
+#include <utility>
+
 #include "pg/guard.hpp"
 
 #include "pg/postgres.hpp"
@@ -9,12 +13,22 @@ namespace {
 
 std::uint64_t change_count = 0;
 
-/// Where a model was last written. A cursor has its own portal, and keeps its own snapshot.
-Portal writing_portal = nullptr;
+/// The models that one statement has stored, and where: a cursor has its own portal, and keeps its
+/// own snapshot.
+std::set<std::pair<TableId, Portal>> written_models;
 TimestampTz writing_statement = 0;
 
 Snapshot statement_snapshot() {
   return ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
+}
+
+void push_fresh_snapshot() {
+  if (IsInParallelMode()) {
+    PushActiveSnapshot(statement_snapshot());
+    return;
+  }
+  CommandCounterIncrement();
+  PushActiveSnapshot(GetTransactionSnapshot());
 }
 
 }  // namespace
@@ -32,34 +46,44 @@ void watch_for_changes() {
         if (event == SUBXACT_EVENT_ABORT_SUB) ++change_count;
       },
       nullptr);
-  RegisterXactCallback([](XactEvent, void*) { ++change_count; }, nullptr);
+  RegisterXactCallback(
+      [](XactEvent, void*) {
+        ++change_count;
+        written_models.clear();
+      },
+      nullptr);
   CacheRegisterRelcacheCallback([](Datum, Oid) { ++change_count; }, 0);
-  for (const int catalog : {AUTHOID, AUTHMEMROLEMEM, NAMESPACEOID}) {
+  for (const int catalog : {AUTHOID, AUTHMEMROLEMEM, DATABASEOID, NAMESPACEOID}) {
     CacheRegisterSyscacheCallback(
         catalog, [](Datum, int, uint32) { ++change_count; }, 0);
   }
 }
 
-void note_model_written() {
+void note_model_written(TableId table) {
   ++change_count;
-  writing_portal = ActivePortal;
-  writing_statement = GetCurrentStatementStartTimestamp();
+  const TimestampTz statement = GetCurrentStatementStartTimestamp();
+  if (std::exchange(writing_statement, statement) != statement) written_models.clear();
+  written_models.emplace(table, ActivePortal);
 }
 
-SnapshotData* push_model_snapshot() {
-  if (writing_portal == ActivePortal && writing_statement == GetCurrentStatementStartTimestamp()) {
-    push_source_snapshot();
+void push_model_snapshot(TableId table) {
+  // The statement's snapshot, merely advanced past our write, would also show the version that a
+  // concurrent writer replaced before us. Our row lock keeps later writers out.
+  if (writing_statement == GetCurrentStatementStartTimestamp() &&
+      written_models.contains({table, ActivePortal})) {
+    push_fresh_snapshot();
   } else {
     PushActiveSnapshot(statement_snapshot());
   }
-  return GetActiveSnapshot();
 }
 
-void push_source_snapshot() {
-  PushCopiedSnapshot(statement_snapshot());
-  if (IsInParallelMode()) return;
-  CommandCounterIncrement();
-  UpdateActiveSnapshotCommandId();
+FreshSnapshot::FreshSnapshot() {
+  guarded(push_fresh_snapshot);
+}
+
+FreshSnapshot::~FreshSnapshot() {
+  // After an error others may lie on top of it, and the transaction's clean-up pops them all.
+  if (std::uncaught_exceptions() == 0) PopActiveSnapshot();
 }
 
 }  // namespace bayes::pg

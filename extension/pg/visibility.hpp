@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-struct SnapshotData;
+#include "pg/cell.hpp"
 
 namespace bayes::pg {
 
@@ -28,11 +28,19 @@ void watch_for_changes();
 
 /// Lets the rest of the statement see a model that it has just stored, as in
 /// `bn.variables(bn.learn(...))`, although its snapshot is older.
-void note_model_written();
+void note_model_written(TableId table);
 
 /// Pushes the snapshot under which to read a model; the caller pops it. Call inside `guarded`.
-SnapshotData* push_model_snapshot();
-/// The same for a source: the active snapshot, with this transaction's writes so far.
-void push_source_snapshot();
+void push_model_snapshot(TableId table);
+
+/// Makes a new snapshot the active one while it lives, like a query in a volatile function: it has
+/// this transaction's writes so far and, under READ COMMITTED, all that others have committed.
+class FreshSnapshot {
+ public:
+  FreshSnapshot();
+  FreshSnapshot(const FreshSnapshot&) = delete;
+  FreshSnapshot& operator=(const FreshSnapshot&) = delete;
+  ~FreshSnapshot();
+};
 
 }  // namespace bayes::pg
