@@ -42,7 +42,7 @@ StateMatcher::StateMatcher(const Variable& variable)
   }
   std::ranges::sort(by_number_);
   for (const int truth : {0, 1}) {
-    // An F without a T is a sex or a grade.
+    // An F without a T is a sex or a grade, and an N without a Y a direction.
     State& state = by_truth_[truth];
     const bool is_letter = state >= 0 && variable.states[state].size() == 1;
     if (is_letter && by_truth_[1 - truth] == unobserved) state = unobserved;

@@ -53,8 +53,8 @@ std::optional<double> parse_value(std::string_view text, ValueType type) {
   };
   switch (type) {
     case ValueType::boolean:
-      if (spells_any(text, {"true", "t", "yes"})) return 1;
-      if (spells_any(text, {"false", "f", "no"})) return 0;
+      if (spells_any(text, {"true", "t", "yes", "y"})) return 1;
+      if (spells_any(text, {"false", "f", "no", "n"})) return 0;
       return std::nullopt;
     case ValueType::date:
     case ValueType::timestamp:

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "data/text_doubts.hpp"
+
 namespace bayes {
 namespace {
 
@@ -134,17 +136,21 @@ ColumnBlock ColumnBuilder::take_block() {
 bool ColumnBuilder::try_as_quantities() {
   if (result_.info.keep_text || !result_.info.declared_labels.empty()) return false;
   std::vector<std::string_view> spellings;
+  bool has_doubtful_marker = false;
   for (std::size_t code = 1; code < texts_.size(); ++code) {
     const auto number = profile_.read(texts_[code]);
     if (!number) return false;
     numbers_[code] = *number == 0 ? 0.0 : *number;
     if (!std::isnan(*number)) spellings.emplace_back(texts_[code]);
+    has_doubtful_marker |= std::isnan(*number) && !marks_a_gap(texts_[code]);
   }
   const std::size_t distinct = distinct_numbers(numbers_).size();
   const ValueType type = profile_.type();
   const bool plain_numbers = type == ValueType::integer || type == ValueType::real;
-  // Among a few numbers, `NA` is as likely to be a category as a gap.
-  if (type == ValueType::text || (profile_.has_markers() && distinct <= few_values) ||
+  // Among a few numbers, `None` is as likely to be a category as a gap; so is `NA` beside one.
+  const bool markers_are_states =
+      profile_.has_markers() && distinct <= (has_doubtful_marker ? few_values : 1);
+  if (type == ValueType::text || markers_are_states ||
       (plain_numbers && distinct <= most_spelt_codes &&
        sorted_distinct(spellings).size() > distinct)) {
     return false;

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "data/text_doubts.hpp"
 #include "discretize/sorted_values.hpp"
 
 namespace bayes {
@@ -20,13 +21,22 @@ constexpr double identifier_share = 0.2;
 constexpr std::size_t many_categories = 100;
 constexpr double rare_rows = 5;
 
-/// `id`, `store_id`, `Store ID` or `storeId`, but not `paid`.
-bool is_named_like_key(std::string_view name) {
-  if (name.size() < 2 || fold(name.substr(name.size() - 2)) != "id") return false;
-  if (name.size() == 2) return true;
-  const char before = name[name.size() - 3];
+/// With the word `id`: `id`, `store_id`, `Store ID` or `storeId`, but not `paid`.
+bool ends_with_word(std::string_view name, std::string_view word) {
+  if (name.size() < word.size()) return false;
+  const std::size_t start = name.size() - word.size();
+  if (fold(name.substr(start)) != word) return false;
+  if (start == 0) return true;
+  const char before = name[start - 1];
   return std::string_view("_ .-").find(before) != std::string_view::npos ||
-         (before >= 'a' && before <= 'z' && name[name.size() - 2] == 'I');
+         (before >= 'a' && before <= 'z' && name[start] != word.front());
+}
+
+/// `account_number` may name a key, but `visit_number` a count: the values must decide.
+bool may_name_a_key(std::string_view name) {
+  constexpr std::string_view words[] = {"number", "num", "no", "nr", "key", "code"};
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return ends_with_word(name, word); });
 }
 
 /// The rows that have a value: their weight, or their number if weights are scaled below that.
@@ -48,6 +58,12 @@ bool identifies_rows(std::size_t distinct, const RawColumn& column, const RawTab
   return share >= 1 || (distinct > identifier_values && share > identifier_share);
 }
 
+bool differs_in_every_row(const RawColumn& column, const RawTable& table, Context& context) {
+  if (table.rows <= identifier_values || column.numbers.size() < table.rows) return false;
+  const SortedValues sorted = sort_values(column, table.weights, nullptr, context);
+  return sorted.size() == table.rows && sorted.total() <= static_cast<double>(table.rows);
+}
+
 /// Whole numbers that count the rows, perhaps with gaps.
 bool is_row_number(const RawColumn& column, const RawTable& table, Context& context) {
   double lowest = std::numeric_limits<double>::infinity();
@@ -56,13 +72,8 @@ bool is_row_number(const RawColumn& column, const RawTable& table, Context& cont
     lowest = std::min(lowest, number);
     highest = std::max(highest, number);
   }
-  const auto rows = static_cast<double>(table.rows);
-  if (table.rows <= identifier_values || column.numbers.size() < table.rows ||
-      highest - lowest >= 2 * rows) {
-    return false;
-  }
-  const SortedValues sorted = sort_values(column, table.weights, nullptr, context);
-  return sorted.size() == table.rows && sorted.total() <= rows;
+  return highest - lowest < 2 * static_cast<double>(table.rows) &&
+         differs_in_every_row(column, table, context);
 }
 
 bool has_sentences(const RawColumn& column) {
@@ -118,16 +129,20 @@ std::vector<double> distinct_quantities(const RawColumn& column, Context& contex
 ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context) {
   const ColumnInfo& info = column.info;
   const std::size_t distinct = column.labels.size() + column.numbers.size();
-  const bool is_code = info.type == ValueType::integer && is_named_like_key(info.name);
+  const bool is_code = info.type == ValueType::integer && ends_with_word(info.name, "id");
   ColumnRole role;
   if (is_quantity(info.type) && distinct > few_values) role.kind = VariableKind::binned;
   if (!column.unreadable.empty()) {
     role.objection = column.unreadable;
-  } else if (distinct < 2) {
-    role.objection = distinct == 0 ? "all NULL" : "constant";
+  } else if (distinct == 0) {
+    role.objection = "all NULL";
+  } else if (distinct == 1) {
+    role.objection = column.codes.has_nulls() ? "constant but for NULLs" : "constant";
   } else if (info.type == ValueType::text) {
     if (info.declared_labels.empty() && identifies_rows(distinct, column, table)) {
-      role.objection = has_sentences(column) ? "free text" : "identifier";
+      role.objection = describe_unread_quantities(column.labels);
+      if (role.objection.empty())
+        role.objection = has_sentences(column) ? "free text" : "identifier";
     }
   } else if (is_code) {
     const bool many = column.dense || distinct > most_coded_numbers;
@@ -135,6 +150,9 @@ ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context&
     if (many || identifies_rows(distinct, column, table)) role.objection = "identifier";
   } else if (info.type == ValueType::integer && is_row_number(column, table, context)) {
     role.objection = "row number";
+  } else if (info.type == ValueType::integer && may_name_a_key(info.name) &&
+             differs_in_every_row(column, table, context)) {
+    role.objection = "identifier";
   }
   return role;
 }

@@ -123,6 +123,8 @@ ColumnRule read_rule(const std::string& name, const nlohmann::json& object) {
   whole.require(
       rule.states.empty() || rule.cuts || (!rule.fixes_bins() && rule.kind != VariableKind::binned),
       "given cuts before its bins can be named");
+  whole.require(rule.states.empty() || !rule.cuts || rule.states.size() == rule.cuts->size() + 1,
+                "given one more state than cuts");
   if (hidden_states > 0) {
     whole.require(!rule.kind && !rule.fixes_bins() && !rule.null_is_state,
                   "either hidden or a column");

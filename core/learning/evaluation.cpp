@@ -35,6 +35,26 @@ class ObservedRows {
 
   bool has(VariableId id) const { return std::ranges::count(columns_, id, &Coded::id) > 0; }
 
+  /// The columns in which some value matches no state.
+  std::vector<std::string> with_unseen_values(const Network& network) const {
+    std::vector<std::string> names;
+    for (const Coded& column : columns_) {
+      const RawColumn& raw = *column.raw;
+      const StateMatcher matcher(network.variable(column.id));
+      const auto is_new_label = [&](const std::string& text) {
+        return matcher.text(text).unseen();
+      };
+      const auto is_new_number = [&](double number) {
+        return matcher.value(number, raw.info.type).unseen();
+      };
+      if (column.states.has_nulls() && (std::ranges::any_of(raw.labels, is_new_label) ||
+                                        std::ranges::any_of(raw.numbers, is_new_number))) {
+        names.push_back(raw.info.name);
+      }
+    }
+    return names;
+  }
+
   void read(std::size_t row, ObservedRow& observed) const {
     observed.unseen.clear();
     for (const auto& [id, raw, states] : columns_) {
@@ -189,8 +209,8 @@ double calibration_error(const Tallies& tallies) {
 
 }  // namespace
 
-void Evaluation::add(const Model& model, std::optional<VariableId> target, const RawTable& rows,
-                     Context& context) {
+std::vector<std::string> Evaluation::add(const Model& model, std::optional<VariableId> target,
+                                         const RawTable& rows, Context& context) {
   const ObservedRows observed(model.network, rows, context);
   if (target && !observed.has(*target)) {
     throw Error(ErrorKind::unknown_name, "the source has no column for the target " +
@@ -200,6 +220,7 @@ void Evaluation::add(const Model& model, std::optional<VariableId> target, const
   tally(model.network, training_rows, target, observed, rows, model_, context);
   tally(independent_network(model.network, context), training_rows, target, observed, rows,
         baseline_, context);
+  return observed.with_unseen_values(model.network);
 }
 
 std::vector<Metric> Evaluation::metrics() const {

@@ -45,8 +45,9 @@ struct Tallies {
 class Evaluation {
  public:
   /// Columns match variables by name. Rows whose target is NULL count only in the log-likelihood.
-  void add(const Model& model, std::optional<VariableId> target, const RawTable& rows,
-           Context& context);
+  /// Returns the names of the columns that hold values which the model has not seen.
+  std::vector<std::string> add(const Model& model, std::optional<VariableId> target,
+                               const RawTable& rows, Context& context);
 
   /// Those that are defined: AUC needs two states among the rows, and RMSE a numeric target.
   std::vector<Metric> metrics() const;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "graph/triangulation.hpp"
+#include "learning/column_notices.hpp"
 #include "learning/joint_prior.hpp"
 #include "learning/structural_em.hpp"
 #include "learning/tuning.hpp"

@@ -8,7 +8,9 @@
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "base/state_matcher.hpp"
+#include "data/text_doubts.hpp"
 #include "discretize/binned_variable.hpp"
+#include "learning/column_notices.hpp"
 #include "learning/column_roles.hpp"
 
 namespace bayes {
@@ -34,6 +36,11 @@ std::vector<double> given_cuts(const std::vector<Setting>& cuts, const RawColumn
       throw Error(ErrorKind::invalid_argument,
                   fmt::format("cut {} of variable {} is not a value of type {}", quote(*text),
                               quote(column.info.name), name_of(column.info.type, value_types)));
+    }
+    if (!values.empty() && values.back() >= *value) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("the cuts of variable {} must be ascending", quote(column.info.name)),
+                  "List each cut once, from the lowest to the highest.");
     }
     values.push_back(*value);
   }
@@ -74,14 +81,24 @@ struct VariableMaker {
     if (method == CutMethod::hartemink) {
       return hartemink_cuts(table, std::span(&position, 1), rule.bins, context).front();
     }
-    return choose_cuts(sorted, {.method = method, .bins = rule.bins, .seed = options.seed},
-                       context);
+    std::optional<int> bins = rule.bins;
+    // A predicted number is a mean over the target's bins, which no later step refines.
+    if (!rule.fixes_bins() && rule.parameters.prior.empty() &&
+        table.columns[position].info.name == options.target) {
+      bins =
+          default_bins(8 * sorted.total()) + static_cast<int>(dominant_value_cuts(sorted).size());
+    }
+    return choose_cuts(sorted, {.method = method, .bins = bins, .seed = options.seed}, context);
   }
 
   Variable binned(int position, const ColumnRule& rule) const {
     const RawColumn& column = table.columns[position];
     if (!is_quantity(column.info.type)) {
-      refuse_column(column, "cannot be binned: it holds more than numbers, dates or intervals");
+      const std::string unread = describe_unread_quantities(column.labels);
+      refuse_column(column,
+                    "cannot be binned: it holds " +
+                        (unread.empty() ? "more than numbers, dates or intervals" : unread),
+                    "Cast it in the source, with NULL for the values that do not fit.");
     }
     const bool supervised = rule.method && needs_target(*rule.method);
     if (supervised && !target)
@@ -140,17 +157,6 @@ void measure_nulls(Prepared& prepared, Context& context) {
   });
 }
 
-std::string describe_ignored(const std::vector<IgnoredColumn>& ignored) {
-  constexpr std::size_t most = 30;
-  std::string list;
-  for (std::size_t index = 0; index < std::min(ignored.size(), most); ++index) {
-    list += fmt::format("{}{} ({})", index == 0 ? "" : ", ", quote(ignored[index].name),
-                        ignored[index].reason);
-  }
-  if (ignored.size() > most) list += fmt::format(" and {} more", ignored.size() - most);
-  return list;
-}
-
 }  // namespace
 
 const ColumnRule* PrepareOptions::rule_for(std::string_view name) const {
@@ -186,7 +192,9 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
   }
   if (prepared.ignored.size() == options.ignored.size() + table.columns.size()) {
     throw Error(ErrorKind::unusable_data,
-                "no column can be a variable: " + describe_ignored(prepared.ignored),
+                prepared.ignored.empty()
+                    ? "no column can be a variable: there are none"
+                    : "no column can be a variable: " + list_reasons(prepared.ignored),
                 "To keep a column, list it in the argument \"columns\".");
   }
   std::ranges::sort(order);
@@ -201,22 +209,6 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
   prepared.data = encode(table, prepared.variables, context);
   measure_nulls(prepared, context);
   return prepared;
-}
-
-void announce(const Prepared& prepared, Context& context) {
-  if (!prepared.ignored.empty()) context.notice("left out " + describe_ignored(prepared.ignored));
-  std::vector<std::string> cased;
-  for (const Variable& variable : prepared.variables) {
-    context.poll();
-    if (variable.type != ValueType::text) continue;
-    std::vector<std::string> folded;
-    for (const std::string& state : variable.states) folded.push_back(fold(state));
-    std::ranges::sort(folded);
-    if (std::ranges::adjacent_find(folded) != folded.end()) cased.push_back(variable.name);
-  }
-  if (cased.empty()) return;
-  std::ranges::sort(cased);
-  context.notice("states that differ only by letter case are kept apart in " + list_names(cased));
 }
 
 void apply_rules(const PrepareOptions& options, ParameterOptions& parameters) {

@@ -40,9 +40,6 @@ struct Prepared {
 /// Applies the rules for raw columns, and the user's own.
 Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context);
 
-/// One notice naming the columns left out, and one for states that differ only by case.
-void announce(const Prepared& prepared, Context& context);
-
 /// Copies each rule's prior and distribution to `parameters`.
 void apply_rules(const PrepareOptions& options, ParameterOptions& parameters);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "learning/column_notices.hpp"
 #include "learning/column_roles.hpp"
 
 namespace bayes {

@@ -9,6 +9,7 @@
 #include "functions/parameter_arguments.hpp"
 #include "functions/sharded_training.hpp"
 #include "functions/training_input.hpp"
+#include "learning/column_notices.hpp"
 #include "learning/large_source.hpp"
 #include "parameters/update.hpp"
 #include "pg/model_store.hpp"
@@ -181,9 +182,9 @@ BN_FUNCTION(add_rows) {
   const TableId table = call.table("model");
   const double decay = require_range("decay", call.optional_number("decay").value_or(1), 0, 1);
   Source source(call.text("source"));
-  const std::vector<int> columns = source.match(variables_of(call.model()->network()));
-  const std::optional<std::string> weight = call.optional_text("weight");
   Context& context = call.context();
+  const std::vector<int> columns = match_and_announce(source, call.model()->network(), context);
+  const std::optional<std::string> weight = call.optional_text("weight");
   const auto collect = [&] {
     return source.collect(columns, weight, context.memory().limit() / 8, context);
   };

@@ -79,10 +79,15 @@ BN_FUNCTION(evaluate) {
                           ? loaded->require_variable(call.text("target"))
                           : model.network.names().find_exact(model.provenance.target);
   Source source(call.text("source"));
-  const std::vector<int> columns = source.match(variables_of(model.network));
+  Context& context = call.context();
+  const std::vector<int> columns = match_and_announce(source, model.network, context);
   Evaluation evaluation;
-  evaluation.add(model, target, source.read(columns, call.optional_text("weight"), call.context()),
-                 call.context());
+  const std::vector<std::string> unseen = evaluation.add(
+      model, target, source.read(columns, call.optional_text("weight"), context), context);
+  if (!unseen.empty()) {
+    context.warning("the model has not seen some values of " + list_names(unseen),
+                    "They count as unobserved, and in the target as wrong predictions.");
+  }
   return return_metrics(call, evaluation.metrics());
 }
 

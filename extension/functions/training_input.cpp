@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "learning/column_notices.hpp"
+#include "parameters/fit.hpp"
 
 namespace bayes::pg {
 namespace {
@@ -103,6 +105,19 @@ Prepared TrainingInput::read_prepared(Context& context) const {
   Prepared prepared = prepare(read(context), options, context);
   announce(prepared, context);
   return prepared;
+}
+
+std::vector<int> match_and_announce(Source& source, const Network& network, Context& context) {
+  const std::vector<Variable> variables = variables_of(network);
+  std::vector<int> columns = source.match(variables);
+  std::vector<std::string> absent;
+  for (const Variable& variable : variables) {
+    if (variable.kind != VariableKind::hidden && !source.names().find(variable.name)) {
+      absent.push_back(variable.name);
+    }
+  }
+  if (!absent.empty()) context.notice("unobserved, for want of a column: " + list_names(absent));
+  return columns;
 }
 
 }  // namespace bayes::pg

@@ -36,4 +36,7 @@ struct TrainingInput {
   PrepareOptions options;
 };
 
+/// `Source::match` for a model's variables, with a notice that names those without a column.
+std::vector<int> match_and_announce(Source& source, const Network& network, Context& context);
+
 }  // namespace bayes::pg

@@ -1,6 +1,6 @@
 BEGIN;
 SELECT no_plan();
-SET client_min_messages = warning;
+SET client_min_messages = error;
 SELECT test.sprinkler_rows('lawns', 5000), test.sprinkler();
 
 SELECT function_returns('bn'::name, 'learn'::name, 'regclass', 'learn returns a regclass');
@@ -49,6 +49,9 @@ SELECT isnt_empty($$ SELECT FROM bn.arcs('tiered') WHERE parent = 'noise' AND ch
 SELECT is((SELECT max(cardinality(parents)) FROM bn.variables('tiered')), 2, 'and max_parents');
 SELECT cmp_ok((SELECT sum(cells)::float8 FROM bn.junction_tree(bn.learn('small', 'parity', options => '{"max_cells": 40}'))),
   '<=', 40::float8, 'and the budget of cells');
+
+SELECT is((SELECT cardinality(states) FROM bn.variables(bn.learn('regression', 'parity', target => 'b'))
+           WHERE variable = 'b'), 10, 'a numeric target gets finer bins than the 6 of other columns');
 
 SELECT lives_ok(format($$ SELECT bn.learn('tiny', %L, %s replace => true) $$, source, more), source || ' ' || more)
 FROM (VALUES ('SELECT rain FROM lawns', ''), ('SELECT rain FROM lawns', 'target => ''rain'','),

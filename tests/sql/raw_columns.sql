@@ -83,12 +83,40 @@ FROM (VALUES ('[]', '^22023: .*must be a JSON object'),
              ('{"size": {"knid": "category"}}', 'unknown key "knid"'),
              ('{"size": {"states": ["small"]}}', 'column "size" holds "large"'),
              ('{"size": {"bins": 3}}', 'column "size" cannot be binned'),
-             ('{"share": {"cuts": [5, 5]}}', 'ascending'),
+             ('{"share": {"cuts": [5, 5]}}', 'cuts of variable "share" must be ascending'),
+             ('{"share": {"cuts": [5], "states": ["low"]}}', '"share".*one more state than cuts'),
              ('{"share": {"cuts": [5], "bins": 2}}', 'either cuts'),
              ('{"share": {"bins": 0}}', 'between 1 and'),
              ('{"day": {"cuts": ["01/02/2020"]}}', 'cut "01/02/2020" .* not a value of type date'),
              ('{"essay": {"kind": "category"}}', 'column "essay" cannot be used: free text'),
              ('{"flag": {"hidden": 2}}', 'has the name of a column')) cases(rules, expected);
+
+-- A spreadsheet's export, loaded as text.
+CREATE TABLE sheet AS
+SELECT CASE WHEN n % 7 = 0 THEN 'NA' ELSE (1 + n % 5)::text END AS rating,
+       (ARRAY['None', '1', '2'])[1 + n % 3] AS garages, (ARRAY['Y', 'N'])[1 + n % 2] AS member,
+       (ARRAY['N', 'S'])[1 + n % 2] AS side, CASE WHEN n % 3 = 0 THEN 'x' END AS ticked,
+       '$1,' || 100 + n || '.50' AS price, to_char(date '2020-01-01' + n, 'MM/DD/YYYY') AS us_day,
+       to_char(date '2020-01-01' + n, 'DD.MM.YYYY HH24:MI') AS german_day,
+       CASE WHEN n % 11 = 0 THEN 'unknown' ELSE (n % 80)::text END AS age,
+       '555-01-' || n AS phone, '1.' || n % 9 || '.' || n AS version,
+       n * 7919 AS "Account No", n * 7919 AS income, n % 40 AS visit_number
+FROM generate_series(1, 280) n;
+SELECT bn.learn('sheet_model', 'sheet', algorithm => 'chow_liu');
+SELECT set_eq($$ SELECT variable, note FROM bn.variables('sheet_model') WHERE kind = 'ignored' $$, $$
+  VALUES ('ticked', 'constant but for NULLs'), ('price', 'numbers with units or separators'),
+         ('us_day', 'dates that are not in ISO 8601'), ('german_day', 'dates that are not in ISO 8601'),
+         ('age', 'numbers mixed with text such as "unknown"'), ('phone', 'identifier'),
+         ('version', 'identifier'), ('Account No', 'identifier') $$, 'a reason says what to repair');
+SELECT results_eq($$ SELECT states FROM bn.variables('sheet_model') WHERE variable IN ('rating', 'garages') $$,
+  $$ VALUES ('{1,2,3,4,5}'::text[]), ('{1,2,None}') $$, 'among a few numbers NA is a gap, and None a state');
+SELECT is((SELECT count(*) FROM sheet s, bn.impute('sheet_model', s.*) filled WHERE filled.rating ~ '^[1-5]$'),
+  280::bigint, 'impute fills that gap');
+SELECT is(bn.predict('sheet_model', 'side', '{"member": true}'), 'N', 'true matches Y');
+SELECT throws_like($$ SELECT bn.posterior('sheet_model', 'member', '{"side": false}') $$, '%no state "false"',
+  'an N without a Y is not false');
+SELECT throws_like($$ SELECT bn.learn('bad', 'sheet', variables => '{"age": {"cuts": [18]}}') $$,
+  '%"age" cannot be binned%"unknown"', 'the value that prevents binning is named');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -38,7 +38,9 @@ TEST(RowStore, TextTakesTheTypeOfItsValuesUnlessTheyAreCodes) {
   EXPECT_EQ(type_of_cells({"1.1", "1.10"}), ValueType::text);
   EXPECT_EQ(type_of_cells({"1", "2024-01-31"}), ValueType::text);
   EXPECT_EQ(type_of_cells({"9007199254740993", "9007199254740992"}), ValueType::text);
-  EXPECT_EQ(type_of_cells({"1", "2", "NA"}), ValueType::text);
+  EXPECT_EQ(type_of_cells({"1", "2", "NA"}), ValueType::integer);
+  EXPECT_EQ(type_of_cells({"1", "2", "None"}), ValueType::text);
+  EXPECT_EQ(type_of_cells({"1", "NA"}), ValueType::text);
   std::vector<std::string> many = counting_cells(20);
   many.emplace_back("NA");
   EXPECT_EQ(type_of_cells(many), ValueType::integer);

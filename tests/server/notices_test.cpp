@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include "support/server_test.hpp"
+
+namespace bayes::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Notices : public ServerTest {
+ protected:
+  void SetUp() override {
+    session.run(R"(
+      SET bn.progress = off;
+      CREATE TABLE loans AS
+      SELECT n AS id, (ARRAY['own', 'rent', 'NA'])[1 + n % 3] AS home, n % 20 || '%' AS rate,
+             (ARRAY['Aa', 'AA'])[1 + n % 2] AS grade, CASE WHEN n % 4 = 0 THEN 'yes' END AS late,
+             n % 2 = 0 AS insured, n % 5 AS term
+      FROM generate_series(1, 200) n;
+      SELECT bn.fit('terms', 'loans', 'insured -> term'))");
+    session.take_notices();
+  }
+
+  std::vector<std::string> notices_of(const std::string& statement) {
+    session.run(statement);
+    return session.take_notices();
+  }
+};
+
+TEST_F(Notices, LearnNamesEachKindOfDoubtOnce) {
+  EXPECT_THAT(notices_of("SELECT bn.learn('all_columns', 'loans', target => 'late')"),
+              ElementsAre(HasSubstr(R"(left out "id" (identifier))"),
+                          HasSubstr(R"(letter case are kept apart in "grade")"),
+                          HasSubstr(R"("NA" is a state in "home")"),
+                          HasSubstr(R"("rate" (numbers with units or separators))"),
+                          HasSubstr(R"(the target "late" has only the value "yes")")));
+  EXPECT_THAT(notices_of("SELECT bn.learn('clean', 'SELECT insured, term FROM loans')"), IsEmpty());
+}
+
+TEST_F(Notices, ASourceThatLacksAColumnIsNoticed) {
+  for (const std::string function : {"bn.evaluate", "bn.add_rows"}) {
+    EXPECT_THAT(notices_of("SELECT " + function + "('terms', 'SELECT term FROM loans')"),
+                ElementsAre(HasSubstr(R"(for want of a column: "insured")")));
+    EXPECT_THAT(notices_of("SELECT " + function + "('terms', 'loans')"), IsEmpty());
+  }
+}
+
+TEST_F(Notices, EvaluateWarnsOfUnseenValues) {
+  EXPECT_THAT(
+      notices_of("SELECT bn.evaluate('terms', 'SELECT insured, term + 1 AS term FROM loans')"),
+      ElementsAre(HasSubstr(R"(has not seen some values of "term")")));
+}
+
+}  // namespace
+}  // namespace bayes::testing
