@@ -7,13 +7,20 @@
 #include <numeric>
 #include <unordered_map>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 #include <utf8proc.h>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 
 namespace bayes {
 namespace {
+
+struct TextHash {
+  using is_avalanching = void;
+  std::size_t operator()(std::string_view text) const { return hash_text(text); }
+};
 
 const utf8proc_uint8_t* as_utf8(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
@@ -42,6 +49,9 @@ int edit_distance(std::string_view first, std::string_view second) {
 std::string_view trim(std::string_view text) {
   static constexpr std::string_view blanks[] = {" ",  "\t", "\n",       "\r",
                                                 "\v", "\f", "\xC2\xA0", "\xEF\xBB\xBF"};
+  const auto is_visible_ascii = [](unsigned char byte) { return byte > ' ' && byte < 0x80; };
+  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back())))
+    return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : blanks) {
@@ -101,7 +111,7 @@ struct NameIndex::Tables {
   static constexpr int ambiguous = -1;
 
   std::vector<std::string> names;
-  std::unordered_map<std::string_view, int> exact;
+  boost::unordered_flat_map<std::string_view, int, TextHash> exact;
   std::optional<int> duplicate;
   /// Most look-ups are exact, so folding waits for the first that is not.
   mutable std::once_flag folding;

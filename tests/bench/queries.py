@@ -89,28 +89,35 @@ def measure(bench, network, share, one_target):
         # This loads the library and the model too, which the peer has done beforehand.
         first = session.seconds_per_call(statement, calls[:1])
         warm = statistics.median(session.seconds_per_call(statement, calls[1:]) for _ in range(5))
-    return warm, first, peer and statistics.mean(peer[1:]), peer and peer[0], loading
+    with Session() as session:
+        session.rows("SELECT count(*) FROM bn.variables(%s)", network)
+        loaded = session.seconds_per_call(statement, calls[:1])
+    return warm, first, loaded, peer and statistics.mean(peer[1:]), peer and peer[0], loading
 
 
 def standard_networks(bench, title, share, one_target, goal):
     rows = []
     for network in NETWORKS:
         if bench.wanted(f"{title}: {network}"):
-            warm, first, peer_warm, peer_first, loading = measure(bench, network, share, one_target)
+            warm, first, loaded, peer_warm, peer_first, loading = measure(bench, network, share,
+                                                                          one_target)
             rows.append([network, warm * 1e3, ratio(peer_warm, 1e-3), ratio(peer_warm, warm),
                          first * 1e3, ratio(peer_first, 1e-3), ratio(peer_first, first),
-                         ratio(loading, 1e-3)])
+                         ratio(loading, 1e-3), loaded * 1e3, ratio(peer_first, loaded)])
     if not rows:
         return
     bench.table(f"Exact inference: {title}",
                 ["network", "ms", "pyAgrum ms", "times faster", "first call ms",
-                 "pyAgrum's first ms", "times faster", "pyAgrum's load ms, not counted"], rows)
-    warm, first = ([row[column] for row in rows if row[column]] for column in (3, 6))
+                 "pyAgrum's first ms", "times faster", "pyAgrum's load ms, not counted",
+                 "first call with library and model loaded, ms", "times faster"], rows)
+    warm, first, loaded = ([row[at] for row in rows if row[at]] for at in (3, 6, 9))
     bench.target(f"{title}: times pyAgrum, geometric mean",
                  geometric_mean(warm) if warm else None, AtLeast(goal))
     bench.target(f"{title}: times pyAgrum, worst network", min(warm, default=None), AtLeast(3))
     bench.target(f"{title}: first call, times pyAgrum, worst network", min(first, default=None),
                  AtLeast(1))
+    bench.target(f"{title}: first call once loaded, times pyAgrum, worst network",
+                 min(loaded, default=None), AtLeast(1))
 
 
 def transactions_per_second(bench, statements):
