@@ -68,7 +68,6 @@ void Call::start_rows() {
     throw Error(ErrorKind::unsupported, "a set of rows cannot be accepted here");
   }
   guarded([&] {
-    MemoryContext caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
     // The executor has usually derived the row type already, which is slow to do again.
     TupleDesc columns = result->expectedDesc;
     if (columns == nullptr || site_.result_type != RECORDOID) {
@@ -84,6 +83,8 @@ void Call::start_rows() {
                 errhint("Cast the row to a table's type, or add a column definition list."));
       }
     }
+    // The executor frees these two after each call, but nothing else that is put here.
+    MemoryContext caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
     result->setDesc = CreateTupleDescCopy(columns);
     result->setResult = tuplestore_begin_heap((result->allowedModes & SFRM_Materialize_Random) != 0,
                                               false, work_mem);

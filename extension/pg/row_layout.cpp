@@ -7,26 +7,12 @@
 #include "base/error.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
+#include "pg/visibility.hpp"
 
 #include "pg/postgres.hpp"
 
 namespace bayes::pg {
 namespace {
-
-/// Counts changes to tables, types and enum labels; 0 until they are watched.
-std::uint64_t type_changes = 0;
-
-std::uint64_t watch_type_changes() {
-  if (type_changes > 0) return type_changes;
-  guarded([] {
-    CacheRegisterRelcacheCallback([](Datum, Oid) { ++type_changes; }, 0);
-    for (const int catalog : {TYPEOID, ENUMOID}) {
-      CacheRegisterSyscacheCallback(
-          catalog, [](Datum, int, uint32) { ++type_changes; }, 0);
-    }
-  });
-  return ++type_changes;
-}
 
 /// The row types that a model has met lately, the newest last.
 struct RecentLayouts {
@@ -97,7 +83,7 @@ std::shared_ptr<RowLayout> RowLayout::of(unsigned type, std::int32_t modifier, L
     if (layout->describes(type, modifier)) return layout;
   }
   auto layout = std::make_shared<RowLayout>(type, modifier, model, context.memory());
-  std::erase_if(layouts, [](const auto& old) { return old->catalog_version_ != type_changes; });
+  std::erase_if(layouts, [](const auto& old) { return old->catalog_version_ != type_changes(); });
   if (layouts.size() == RecentLayouts::most) layouts.erase(layouts.begin());
   layouts.push_back(layout);
   return layout;
@@ -106,7 +92,7 @@ std::shared_ptr<RowLayout> RowLayout::of(unsigned type, std::int32_t modifier, L
 RowLayout::RowLayout(unsigned type, std::int32_t modifier, LoadedModel& model, MemoryBudget& memory)
     : type_(type),
       modifier_(modifier),
-      catalog_version_(watch_type_changes()),
+      catalog_version_(type_changes()),
       model_(model),
       budget_(memory),
       column_of_(model.network().size(), no_column),
@@ -157,7 +143,7 @@ void RowLayout::match_columns() {
 }
 
 bool RowLayout::describes(unsigned type, std::int32_t modifier) const {
-  return type == type_ && modifier == modifier_ && catalog_version_ == type_changes;
+  return type == type_ && modifier == modifier_ && catalog_version_ == type_changes();
 }
 
 int RowLayout::columns() const {

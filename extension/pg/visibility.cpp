@@ -12,6 +12,7 @@ namespace bayes::pg {
 namespace {
 
 std::uint64_t change_count = 0;
+std::uint64_t type_change_count = 0;
 
 /// The models that one statement has stored, and where: a cursor has its own portal, and keeps its
 /// own snapshot.
@@ -40,6 +41,10 @@ Visibility current_visibility() {
           snapshot->xcnt, snapshot->subxcnt, change_count};
 }
 
+std::uint64_t type_changes() {
+  return type_change_count;
+}
+
 void watch_for_changes() {
   RegisterSubXactCallback(
       [](SubXactEvent event, SubTransactionId, SubTransactionId, void*) {
@@ -52,7 +57,17 @@ void watch_for_changes() {
         written_models.clear();
       },
       nullptr);
-  CacheRegisterRelcacheCallback([](Datum, Oid) { ++change_count; }, 0);
+  // One for both: a backend has ten such slots for all extensions, and exits when they run out.
+  CacheRegisterRelcacheCallback(
+      [](Datum, Oid) {
+        ++change_count;
+        ++type_change_count;
+      },
+      0);
+  for (const int catalog : {TYPEOID, ENUMOID}) {
+    CacheRegisterSyscacheCallback(
+        catalog, [](Datum, int, uint32) { ++type_change_count; }, 0);
+  }
   for (const int catalog : {AUTHOID, AUTHMEMROLEMEM, DATABASEOID, NAMESPACEOID}) {
     CacheRegisterSyscacheCallback(
         catalog, [](Datum, int, uint32) { ++change_count; }, 0);

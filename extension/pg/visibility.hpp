@@ -23,7 +23,10 @@ struct Visibility {
 
 Visibility current_visibility();
 
-/// Registers the callbacks behind `Visibility::changes`.
+/// Counts changes to tables, types and enum labels.
+std::uint64_t type_changes();
+
+/// Registers the callbacks behind `Visibility::changes` and `type_changes`.
 void watch_for_changes();
 
 /// Lets the rest of the statement see a model that it has just stored, as in
