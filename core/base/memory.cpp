@@ -54,10 +54,11 @@ void MemoryBudget::claim(double bytes, std::string_view purpose) {
     if (used_.fetch_add(whole) + whole <= limit_) return;
     used_ -= whole;  // Another thread took the room first.
   }
+  const std::string needed = format_bytes(bytes + static_cast<double>(used_));
+  const std::string allowed = format_bytes(static_cast<double>(limit_));
   throw Error(ErrorKind::out_of_memory,
-              fmt::format("not enough memory for {}: {} is needed and {} is allowed", purpose,
-                          format_bytes(bytes + static_cast<double>(used_)),
-                          format_bytes(static_cast<double>(limit_))),
+              fmt::format("not enough memory for {}: {}{} is needed and {} is allowed", purpose,
+                          needed == allowed ? "over " : "", needed, allowed),
               "Use fewer columns, states or parents, or ask a superuser to raise bn.memory_limit.");
 }
 

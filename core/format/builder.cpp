@@ -141,11 +141,21 @@ Network NetworkBuilder::finish() && {
   return Network({std::make_move_iterator(nodes_.begin()), std::make_move_iterator(nodes_.end())});
 }
 
-VariableId NetworkBuilder::require_variable(std::string_view name, Offset where) const {
-  if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+std::vector<std::string> NetworkBuilder::variable_names() const {
   std::vector<std::string> names;
   names.reserve(nodes_.size());
   for (const Node& node : nodes_) names.push_back(node.variable.name);
+  return names;
+}
+
+void NetworkBuilder::match_names_loosely() {
+  loose_names_ = NameIndex(variable_names());
+}
+
+VariableId NetworkBuilder::require_variable(std::string_view name, Offset where) const {
+  if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+  if (const auto found = loose_names_.find(name)) return *found;
+  const std::vector<std::string> names = variable_names();
   source_.fail(where, fmt::format("variable {} is not declared", quote(name)),
                names.empty() ? "" : suggest(name, names));
 }

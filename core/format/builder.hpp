@@ -57,6 +57,9 @@ class NetworkBuilder {
   /// Throws for a variable without a distribution, and for a cycle.
   Network finish() &&;
 
+  /// From now on, the variables added so far also match ignoring case, as in a query. Files name
+  /// their variables exactly.
+  void match_names_loosely();
   VariableId require_variable(std::string_view name, Offset where) const;
   State require_state(VariableId id, std::string_view label, Offset where);
   /// A position in the parents of `id`.
@@ -88,6 +91,7 @@ class NetworkBuilder {
   };
 
   void require_acyclic() const;
+  std::vector<std::string> variable_names() const;
 
   SourceText source_;
   RowRule rule_;
@@ -98,6 +102,7 @@ class NetworkBuilder {
   std::deque<Node> nodes_;
   std::vector<Entry> entries_;
   std::map<std::string, VariableId, std::less<>> ids_;
+  NameIndex loose_names_;
 };
 
 /// Which rows of a table have been given, when they come by label and in any order.

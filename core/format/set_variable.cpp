@@ -94,6 +94,7 @@ Model set_variable(const Model& model, std::string_view name, std::string_view d
 
   NetworkBuilder builder(SourceText(), RowRule::lossless, context);
   for (Node& node : nodes) builder.add_variable(std::move(node.variable), 0);
+  builder.match_names_loosely();
   for (VariableId other = 0; other < builder.size(); ++other) {
     if (other == id) continue;
     builder.set_parents(other, std::move(nodes[other].parents), 0);

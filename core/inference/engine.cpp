@@ -30,7 +30,8 @@ class QueryScope {
 
 void throw_impossible_evidence() {
   throw Error(ErrorKind::impossible_evidence, "the evidence has probability zero",
-              "The model rules out this combination of values. Remove or change one of them.");
+              "The model rules out this combination of values, or a list or range among them is "
+              "empty. Remove or change one of them.");
 }
 
 class Engine::Query : public ExactQuery {

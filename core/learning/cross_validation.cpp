@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "data/row_selection.hpp"
+#include "learning/column_notices.hpp"
 
 namespace bayes {
 namespace {
@@ -65,12 +66,14 @@ std::vector<Metric> cross_validate(const RawTable& table, int folds, LearnOption
                 fmt::format("{} rows cannot fill {} folds", units, folds));
   }
   const std::vector<std::uint32_t> order = dealing_order(table, options, context);
+  // What holds of one fold, such as a constant column, may not hold of the source.
+  announce(prepare(table, options.columns, context), context);
+  options.announce = false;
   options.parameters.intervals = false;
   Evaluation evaluation;
   for (int fold = 0; fold < folds; ++fold) {
     context.progress("cross-validating", static_cast<double>(fold) / folds);
     const Model model = learn(deal(table, order, folds, fold, false, context), options, context);
-    options.announce = false;
     const auto target = model.network.names().find_exact(model.provenance.target);
     evaluation.add(model, target, deal(table, order, folds, fold, true, context), context);
   }

@@ -125,7 +125,10 @@ struct VariableMaker {
     }
     if (!column.unreadable.empty()) refuse_column(column, "cannot be used: " + column.unreadable);
     if (is_empty && rule.states.empty() && !rule.cuts && column.info.declared_labels.empty()) {
-      refuse_column(column, "is all NULL", "Give its \"states\" in the argument \"variables\".");
+      refuse_column(column, "is all NULL",
+                    name == options.target
+                        ? "Only rows that have a value of the target can teach it."
+                        : "Give its \"states\" in the argument \"variables\".");
     }
 
     Variable variable;

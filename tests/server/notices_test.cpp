@@ -6,6 +6,7 @@ namespace bayes::testing {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -37,6 +38,12 @@ TEST_F(Notices, LearnNamesEachKindOfDoubtOnce) {
                           HasSubstr(R"("rate" (numbers with units or separators))"),
                           HasSubstr(R"(the target "late" has only the value "yes")")));
   EXPECT_THAT(notices_of("SELECT bn.learn('clean', 'SELECT insured, term FROM loans')"), IsEmpty());
+}
+
+TEST_F(Notices, CrossValidationSpeaksOfTheSourceAndNotOfAFold) {
+  EXPECT_THAT(notices_of("SELECT bn.cross_validate('SELECT id, term, id = 1 AS a, id = 2 AS b, "
+                         "id = 3 AS c, id = 4 AS d FROM loans', folds => 2)"),
+              ElementsAre(EndsWith("left out \"id\" (identifier)\n")));
 }
 
 TEST_F(Notices, ASourceThatLacksAColumnIsNoticed) {

@@ -72,11 +72,15 @@ SELECT is(entry('garden', 'lawn'),
           '{"states": ["green", "brown"], "parents": ["rain"], "table": [[0, 1], [1, 0]]}',
           'without states, the states and the parents stay');
 
+SELECT bn.set_variable('garden', 'LAWN', '{"parents": ["Rain"], "table": ["green", "brown"]}');
+SELECT is(entry('garden', 'lawn') -> 'parents', '["rain"]', 'names match ignoring case');
+
 SELECT throws_like(format('SELECT bn.set_variable(''garden'', %L, %L)', name, definition), pattern, pattern)
 FROM (VALUES
   ('rain', '{"parents": ["lawn"], "table": ["yes", "no"]}', '%the arcs form a cycle%'),
   ('rain', '{"states": ["a", "b", "c"], "table": "a"}', '%while it is a parent of "lawn"%'),
   ('lawn', '{"table": [[1, 0], [0.5, 0.4]]}', '%the row for "rain" = "yes" sums to 0.9%'),
+  ('lawn', '{"parents": ["rain", "RAIN"], "table": []}', '%twice%'),
   ('lawn', '{"tabel": []}', '%unknown key "tabel"%'),
   ('lawn', '{}', '%variable "lawn": it has no probabilities%'),
   ('lawn', '[]', '%expected an object%'),

@@ -19,6 +19,17 @@ SELECT bn.fit('star', 'wide', string_agg('y -> b' || i, ', ')) FROM generate_ser
 SELECT is(count(*), 41::bigint, '40 NULLs in a row are filled without their joint table')
 FROM jsonb_each_text(to_jsonb(bn.impute('star', jsonb_populate_record(NULL::wide, '{"y": 1}')))) WHERE value = '1';
 
+-- 13 children with 7 of 14 roots each: small tables, but all roots in one clique.
+SELECT format('CREATE TABLE dense AS SELECT %s FROM generate_series(1, 50) n',
+              string_agg(format('(n + %s) %% 4 AS v%1$s', i), ', '))
+FROM generate_series(0, 26) i \gexec
+SELECT bn.fit('knot', 'dense', string_agg(format('v%s -> v%s', (child + step) % 14, 14 + child), ', '), prior => 'laplace')
+FROM generate_series(0, 12) child, unnest('{0, 1, 2, 3, 5, 7, 10}'::int[]) step;
+SET LOCAL bn.memory_limit = '64MB';
+SELECT cmp_ok(max(cells), '>=', 4::float8 ^ 14, 'the cost of 27 nodes and 91 arcs is known without their tables')
+FROM bn.junction_tree('knot');
+RESET bn.memory_limit;
+
 -- A cause with 2,000 equal children, and apart from it a pair that can be impossible.
 SELECT bn.import('sensors', jsonb_build_object('variables', '[
   {"name": "cause", "states": ["a", "b"], "table": [0.5, 0.5]},
