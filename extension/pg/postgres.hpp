@@ -35,7 +35,6 @@ extern "C" {
 #include <parser/analyze.h>
 #include <parser/parser.h>
 #include <storage/buffile.h>
-#include <storage/ipc.h>
 #include <storage/lmgr.h>
 #include <storage/lwlock.h>
 #include <storage/proc.h>
@@ -65,4 +64,7 @@ extern "C" {
 #include <utils/tuplestore.h>
 #include <utils/typcache.h>
 #include <utils/varlena.h>
+
+// Its header, libpq/libpq.h, would need those of OpenSSL and Kerberos.
+bool pq_check_connection();
 }

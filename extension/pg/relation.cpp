@@ -16,6 +16,10 @@ RangeVar* parse_relation_name(const std::string& name) {
   if (name.size() > longest) {
     throw Error(ErrorKind::invalid_argument, quote(name) + " is too long for a table's name");
   }
+  if (!is_name_syntax(name)) {
+    throw Error(ErrorKind::invalid_argument, quote(name) + " is not a table's name",
+                R"(Put a name with blanks in double quotes, as in '"Q1 orders"'.)");
+  }
   auto* server_name = reinterpret_cast<text*>(DatumGetPointer(make_text(name)));
   return guarded([&] { return makeRangeVarFromNameList(textToQualifiedNameList(server_name)); });
 }
@@ -26,6 +30,12 @@ std::string qualify(Oid schema, const char* name) {
 }
 
 }  // namespace
+
+bool is_name_syntax(const std::string& text) {
+  char* scratch = to_server_string(text);
+  List* parts = NIL;
+  return guarded([&] { return SplitIdentifierString(scratch, '.', &parts); }) && parts != NIL;
+}
 
 std::string qualified_name(TableId table) {
   const auto relation = static_cast<Oid>(table);

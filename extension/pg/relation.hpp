@@ -7,6 +7,9 @@
 
 namespace bayes::pg {
 
+/// Whether the server can read the text as a name, qualified or not.
+bool is_name_syntax(const std::string& text);
+
 /// Quoted and qualified, for use in SQL.
 std::string qualified_name(TableId table);
 

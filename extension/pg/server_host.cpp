@@ -17,21 +17,27 @@ namespace {
 void send_message(int level, const std::string& message, const std::string& hint) {
   const char* server_message = to_server_string(message);
   const char* server_hint = to_server_string(hint);
-  // Reporting ends with a check for interrupts, which must not exit past running threads.
   guarded([&] {
-    HOLD_INTERRUPTS();
     ereport(level, errmsg_internal("%s", server_message),
             hint.empty() ? 0 : errhint("%s", server_hint));
-    RESUME_INTERRUPTS();
   });
+}
+
+/// Whether serving the pending interrupts would exit the process.
+bool session_is_ending() {
+  if (CheckClientConnectionPending != 0 && !guarded(pq_check_connection)) ClientConnectionLost = 1;
+#if PG_VERSION_NUM >= 170000
+  if (TransactionTimeoutPending != 0 && TransactionTimeout > 0) return true;
+#endif
+  return ProcDiePending != 0 || ClientConnectionLost != 0;
 }
 
 }  // namespace
 
 void ServerHost::check_interrupts() {
   if (!INTERRUPTS_PENDING_CONDITION()) return;
-  // These exit without unwinding, so the outer guard serves them after the threads are joined.
-  if ((ProcDiePending != 0 || ClientConnectionLost != 0) && INTERRUPTS_CAN_BE_PROCESSED()) {
+  // An exit does not unwind, so the outer guard makes it, after the threads are joined.
+  if (INTERRUPTS_CAN_BE_PROCESSED() && session_is_ending()) {
     throw Error(ErrorKind::cancelled, "the session is ending");
   }
   guarded([] { CHECK_FOR_INTERRUPTS(); });
@@ -56,7 +62,12 @@ void ServerHost::progress(std::string_view phase, double fraction) {
   next_report_ = now + period;
   const int percent = fraction > 0 ? static_cast<int>(std::min(fraction, 1.0) * 100) : 0;
   const std::string done(percent * width / 100, '#');
-  notice(fmt::format("{} [{:.<{}}] {}%", phase, done, width, percent));
+  const std::string bar = fmt::format("{} [{:.<{}}] {}%", phase, done, width, percent);
+  // Reporting ends with a check for interrupts, which must not exit past working threads. Other
+  // messages come while none works, and stay interruptible: enough of them can fill the socket.
+  HOLD_INTERRUPTS();
+  notice(bar);
+  RESUME_INTERRUPTS();
 }
 
 }  // namespace bayes::pg

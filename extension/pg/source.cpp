@@ -24,9 +24,7 @@ bool is_relation_name(const std::string& source) {
     if (letter == '"') quoted = !quoted;
     if (!quoted && (letter == '(' || letter == '*')) return false;
   }
-  char* scratch = to_server_string(source);
-  List* parts = NIL;
-  return guarded([&] { return SplitIdentifierString(scratch, '.', &parts); });
+  return is_name_syntax(source);
 }
 
 /// Makes an error's position refer to the source's text, not to the statement that called us.
@@ -36,6 +34,9 @@ void point_into_query(void* text) {
   errposition(0);
   internalerrposition(position);
   internalerrquery(static_cast<const char*>(text));
+  if (position == 1 && geterrcode() == ERRCODE_SYNTAX_ERROR) {
+    errhint("A source is one SELECT, or a table's name, in double quotes if it has blanks.");
+  }
 }
 
 template <class Parse>

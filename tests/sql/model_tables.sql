@@ -13,6 +13,10 @@ SELECT lives_ok($$ SELECT bn.learn('lawn', 'public."lawns (2024) *"') $$,
 SELECT lives_ok($$ SELECT bn.learn('same_lawn', 'SELECT*FROM"lawns (2024) *"') $$,
   'and a query needs no blanks');
 DROP TABLE lawn, same_lawn;
+SELECT matches(test.error_of($$ SELECT bn.learn('My Model', 'lawns') $$), '^22023: "My Model" .*double quotes',
+  'a model''s name with a blank is told to use quotes');
+SELECT matches(test.error_of($$ SELECT bn.learn('lawn', 'My Lawns') $$), '^42601: .*double quotes',
+  'and so is a source''s');
 
 SET ROLE model_keeper;
 CREATE FUNCTION only_for_keeper() RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
