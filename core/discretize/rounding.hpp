@@ -23,6 +23,7 @@ std::vector<double> cuts_at_boundaries(const SortedValues& sorted,
 double cut_beside_value(const SortedValues& sorted, std::size_t boundary, bool value_is_below);
 
 /// Round cuts near the ascending `positions`. Each moves at most `rounding_slack` of a bin's width.
-std::vector<double> cuts_at_positions(const SortedValues& sorted, std::span<const double> positions);
+std::vector<double> cuts_at_positions(const SortedValues& sorted,
+                                      std::span<const double> positions);
 
 }  // namespace bayes

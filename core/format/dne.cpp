@@ -75,7 +75,8 @@ class DneReader {
     if (!scanner_.at_end()) scanner_.fail_expected("one network only");
     for (VariableId id = 0; id < builder_.size(); ++id) add_family(id, nodes_[id]);
     if (!captions_.empty()) {
-      builder_.context().notice("left out the captions " + list_names(captions_) + ", which are not variables");
+      builder_.context().notice("left out the captions " + list_names(captions_) +
+                                ", which are not variables");
     }
     return std::move(builder_).finish();
   }
@@ -85,7 +86,8 @@ class DneReader {
   bool read_field(std::string_view field, DneNode& node) {
     if (field == "kind") {
       const std::string kind(scanner_.name("a kind"));
-      node.is_constant = equal_ignoring_case(kind, "constant") || equal_ignoring_case(kind, "assume");
+      node.is_constant =
+          equal_ignoring_case(kind, "constant") || equal_ignoring_case(kind, "assume");
       if (!node.is_constant && !equal_ignoring_case(kind, "nature")) {
         builder_.refuse_node(node.name, kind, node.where);
       }
@@ -144,8 +146,8 @@ class DneReader {
   /// Netica keeps the captions of its diagram as constants that have nothing but a title.
   void take_caption() {
     const DneNode& node = nodes_.back();
-    if (node.has_value || !node.states.empty() || !node.state_titles.empty() || !node.levels.empty() ||
-        captions_.size() == max_variables) {
+    if (node.has_value || !node.states.empty() || !node.state_titles.empty() ||
+        !node.levels.empty() || captions_.size() == max_variables) {
       builder_.refuse_node(node.name, "CONSTANT", node.where);
     }
     captions_.push_back(node.name);

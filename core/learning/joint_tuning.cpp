@@ -132,8 +132,8 @@ struct JointTuner {
     const std::vector<Variable> variables = bench.variables();
     const Dataset rows = completed_rows(variables);
     const auto candidates = promising_parents(rows, dag, structure.constraints, context);
-    double arc_price = std::log(dag.size());
-    for (int attempt = 0; attempt < 4; ++attempt, arc_price *= 4) {
+    for (const double markup : {1, 4, 16, 64}) {
+      const double arc_price = markup * std::log(dag.size());
       HeldOutScorer scorer(variables, rows, dag, arc_price, context);
       Dag refined = hill_climb({scorer, structure.constraints, dag, structure.seed, &candidates},
                                {}, context);

@@ -38,8 +38,10 @@ class EquivalenceSearch {
         visited_{class_.fingerprint()} {}
 
   Dag run() {
-    for (double steps = 0; step() || retry(); ++steps) {
+    double steps = 0;
+    while (step() || retry()) {
       context_.progress("searching equivalence classes", steps / (steps + graph_.size()));
+      ++steps;
     }
     return *admissible_member(graph_, constraints_, context_);
   }

@@ -57,7 +57,8 @@ const Family* Ordering::best_family(const Family* family) {
 }
 
 const Family* Ordering::best_without(const Family* family, VariableId parent) {
-  return has_parent(family->parents, parent) ? best_family(lattice_.without(family, parent)) : family;
+  return has_parent(family->parents, parent) ? best_family(lattice_.without(family, parent))
+                                             : family;
 }
 
 void Ordering::assign(const Family* family) {
@@ -150,7 +151,8 @@ void Ordering::move_to_best(VariableId variable, Random& random) {
   const std::size_t queued = queue_.size();
   move_past(variable, best.data() == later_.data() ? towards_end : towards_start, best, random);
   // A move that gains nothing may open others, but must not keep the queue alive.
-  for (; best_gain == 0 && queue_.size() > queued; queue_.pop_back()) queued_[queue_.back()] = false;
+  for (; best_gain == 0 && queue_.size() > queued; queue_.pop_back())
+    queued_[queue_.back()] = false;
 }
 
 void Ordering::improve(Random& random) {
@@ -181,7 +183,8 @@ void Ordering::tuck(const Arc& arc) {
   }
   const double spacing = (pivot - floor) / static_cast<double>(moved.size() + 1);
   if (spacing < 1e-9) return;
-  std::ranges::sort(moved, {}, [&](VariableId variable) { return std::pair(positions_[variable], variable); });
+  std::ranges::sort(moved, {},
+                    [&](VariableId variable) { return std::pair(positions_[variable], variable); });
   for (const VariableId variable : moved) positions_[variable] = floor += spacing;
   for (const VariableId variable : moved) assign(best_without(families_[variable], arc.parent));
   assign(best_family(families_[arc.parent]));
@@ -201,7 +204,8 @@ void Ordering::perturb(VariableId variable, Random& random) {
       const int direction = random.below(2) == 0 ? towards_start : towards_end;
       sweep(variable, direction, later_);
       if (later_.empty()) continue;
-      move_past(variable, direction, std::span(later_).first(1 + random.below(later_.size())), random);
+      move_past(variable, direction, std::span(later_).first(1 + random.below(later_.size())),
+                random);
       if (arcs.empty()) continue;
     } else {
       tuck(arcs[random.below(arcs.size())]);

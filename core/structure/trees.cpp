@@ -25,11 +25,11 @@ std::string arc_name(const Constraints& constraints, Arc arc) {
 }
 
 [[noreturn]] void refuse_required(const StructureOptions& options, Arc arc, std::string_view why) {
-  throw Error(ErrorKind::invalid_argument,
-              fmt::format("algorithm {} cannot keep the required arc {}: {}",
-                          name_of(options.algorithm, algorithms),
-                          arc_name(options.constraints, arc), why),
-              "Require fewer arcs, or choose another algorithm.");
+  throw Error(
+      ErrorKind::invalid_argument,
+      fmt::format("algorithm {} cannot keep the required arc {}: {}",
+                  name_of(options.algorithm, algorithms), arc_name(options.constraints, arc), why),
+      "Require fewer arcs, or choose another algorithm.");
 }
 
 void require_room_for_parents(const StructureOptions& options, int needed) {

@@ -22,9 +22,9 @@ enum class TableId : unsigned {};
 /// to any numeric type or (as seconds since 1970) to `timestamptz`, `Settings` to a jsonb object.
 class Cell {
  public:
-  using Content = std::variant<std::monostate, bool, std::int64_t, double, std::string_view, TableId,
-                               std::span<const std::string>, std::span<const double>,
-                               const Settings*>;
+  using Content =
+      std::variant<std::monostate, bool, std::int64_t, double, std::string_view, TableId,
+                   std::span<const std::string>, std::span<const double>, const Settings*>;
 
   // NOLINTBEGIN(google-explicit-constructor): rows are written as brace lists.
   Cell(std::nullopt_t /*null*/) {}

@@ -25,7 +25,8 @@ def past_memory(bench):
     bench.table("Default learn on 11 text columns under a 256 MB limit",
                 ["Rows", "Seconds", "Peak MB"], rows)
     bench.target("50 million rows: peak MB", rows[1][2], AtMost(256))
-    bench.target("50 million rows: time over that of 5 million", rows[1][1] / rows[0][1], AtMost(10))
+    bench.target("50 million rows: time over that of 5 million", rows[1][1] / rows[0][1],
+                 AtMost(10))
 
 
 def numbers_table(bench, rows, columns):
