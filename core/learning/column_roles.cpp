@@ -126,10 +126,13 @@ std::vector<double> distinct_quantities(const RawColumn& column, Context& contex
 
 }  // namespace
 
+bool holds_codes(const ColumnInfo& info) {
+  return info.type == ValueType::integer && ends_with_word(info.name, "id");
+}
+
 ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context) {
   const ColumnInfo& info = column.info;
   const std::size_t distinct = column.labels.size() + column.numbers.size();
-  const bool is_code = info.type == ValueType::integer && ends_with_word(info.name, "id");
   ColumnRole role;
   if (is_quantity(info.type) && distinct > few_values) role.kind = VariableKind::binned;
   if (!column.unreadable.empty()) {
@@ -144,7 +147,7 @@ ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context&
       if (role.objection.empty())
         role.objection = has_sentences(column) ? "free text" : "identifier";
     }
-  } else if (is_code) {
+  } else if (holds_codes(info)) {
     const bool many = column.dense || distinct > most_coded_numbers;
     if (!many) role.kind = VariableKind::category;
     if (many || identifies_rows(distinct, column, table)) role.objection = "identifier";

@@ -15,6 +15,9 @@ struct ColumnRole {
   std::string objection{};
 };
 
+/// Whole numbers under a name such as `store_id`, whose size means nothing.
+bool holds_codes(const ColumnInfo& info);
+
 ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context);
 
 /// A category with the column's values as states, the rare ones pooled if there are very many.

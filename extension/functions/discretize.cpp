@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "discretize/binned_variable.hpp"
+#include "learning/column_roles.hpp"
 #include "pg/call.hpp"
 #include "pg/relation.hpp"
 #include "pg/source.hpp"
@@ -87,7 +88,8 @@ std::vector<BinnedColumn> discretize_source(Call& call, const Source& source,
           fmt::format("column {} does not hold numbers, dates or intervals", quote(raw.info.name)),
           "Cast it in a query, or leave it out of the argument \"columns\".");
     }
-    if (usable && (call.has("columns") || !raw.numbers.empty())) columns.push_back(column);
+    const bool is_worth_binning = !raw.numbers.empty() && !holds_codes(raw.info);
+    if (usable && (call.has("columns") || is_worth_binning)) columns.push_back(column);
   }
   if (columns.empty()) throw_nothing_to_bin();
   return discretize(table, columns, target ? std::optional(candidates) : std::nullopt, options,

@@ -67,6 +67,8 @@ SELECT is(counts, '{2,2}', 'infinities fall into the end bins, and NaN into none
 FROM bn.discretize($$ SELECT unnest('{-inf, 1, 2, inf, NaN}'::float8[]) x $$, method => 'width', bins => 2);
 SELECT results_eq($$ SELECT cuts, counts FROM bn.discretize('SELECT 5 x') $$,
                   $$ VALUES ('{}'::float8[], '{1}'::bigint[]) $$, 'one row makes one bin');
+SELECT results_eq($$ SELECT variable FROM bn.discretize('SELECT whole AS store_id, paid FROM readings') $$,
+                  ARRAY['paid'], 'a foreign key is not binned, so that a binned view still joins');
 SELECT is(counts, '{0}', 'a listed column of NULLs') FROM bn.discretize('readings', '{nothing}');
 
 SELECT throws_like($$ SELECT bn.discretize(NULL) $$, '%"source" must not be NULL');

@@ -115,6 +115,9 @@ SELECT is((SELECT count(*) FROM sheet s, bn.impute('sheet_model', s.*) filled WH
 SELECT is(bn.predict('sheet_model', 'side', '{"member": true}'), 'N', 'true matches Y');
 SELECT throws_like($$ SELECT bn.posterior('sheet_model', 'member', '{"side": false}') $$, '%no state "false"',
   'an N without a Y is not false');
+SELECT results_eq($$ SELECT variable, states FROM bn.variables(bn.learn('kept', 'sheet', algorithm => 'chow_liu',
+                       variables => '{"ticked": {}}')) WHERE variable IN ('side', 'ticked') $$,
+  $$ VALUES ('side', '{N,S}'::text[]), ('ticked', '{x}') $$, 'an empty entry keeps a column beside the others');
 SELECT throws_like($$ SELECT bn.learn('bad', 'sheet', variables => '{"age": {"cuts": [18]}}') $$,
   '%"age" cannot be binned%"unknown"', 'the value that prevents binning is named');
 
