@@ -66,9 +66,10 @@ VariableId LoadedModel::require_variable(std::string_view name) const {
   if (const auto id = network().names().find(name)) return *id;
   for (const IgnoredColumn& column : model_.provenance.ignored) {
     if (fold(column.name) != fold(name)) continue;
-    throw Error(ErrorKind::unknown_name,
-                fmt::format("column {} was left out of the model: {}", quote(name), column.reason),
-                "To keep it, list it in the argument \"columns\" when learning.");
+    throw Error(
+        ErrorKind::unknown_name,
+        fmt::format("column {} was left out of the model: {}", quote(name), column.reason),
+        "To keep it, give it an entry in the argument \"variables\" when learning; {} will do.");
   }
   return network().names().require(name, "variable");
 }
