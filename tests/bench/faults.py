@@ -45,7 +45,8 @@ def slowest_stop(statement):
 def peak_under_limit(statement):
     """Megabytes, and how the call ended."""
     with open_session() as session:
-        # The server's own caches fill on first use, and are no part of the limit.
+        # The server's own caches and its JIT compiler are no part of the limit.
+        session.rows("SET jit = off")
         session.rows("SELECT count(*) FROM bn.variables('square'), (TABLE draws LIMIT 1) one")
         session.rows(f"""
             CREATE FUNCTION pg_temp.outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
