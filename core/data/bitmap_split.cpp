@@ -12,6 +12,10 @@ using counting_kernels::Word;
 constexpr std::size_t most_split_cells = 1024;
 constexpr std::size_t most_split_sums = 1 << 16;
 
+/// Passed from one split to the next. Allocating megabytes for each would fragment the heap until
+/// it held many times the memory limit.
+thread_local BitmapWords spare_words;
+
 /// The rows of one block, split by the states of some variables. Empty parts are dropped.
 class BlockSplit {
  public:
@@ -26,7 +30,11 @@ class BlockSplit {
       : bitmaps_(bitmaps), data_(data), given_(given), target_(target), cells_(cells) {
     parts_.reserve(cells);
     coarser_.reserve(cells);
+    words_.swap(spare_words);
   }
+  BlockSplit(const BlockSplit&) = delete;
+  BlockSplit& operator=(const BlockSplit&) = delete;
+  ~BlockSplit() { words_.swap(spare_words); }
 
   const std::vector<Part>& split(const StateBitmaps::Block& block) {
     if (&block == block_) return parts_;
