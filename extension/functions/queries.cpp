@@ -114,6 +114,10 @@ BN_FUNCTION(posterior) {
   Context& context = call.context();
   std::vector<VariableId> targets;
   if (const auto name = call.optional_text("variable")) {
+    if (name->starts_with('{') && !model.network().names().find(*name)) {
+      throw Error(ErrorKind::unknown_name, "unknown variable " + quote(*name),
+                  "To ask about all variables, pass the evidence by name: evidence => '{...}'.");
+    }
     targets.push_back(model.require_variable(*name));
   } else {
     targets.resize(model.network().size());

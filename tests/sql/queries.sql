@@ -25,6 +25,8 @@ SELECT results_eq(
     ('season', 'between', 0.5, 3, NULL)$$, 'one row per state, in order');
 SELECT is(count(*), 13::bigint, 'all variables, observed ones too')
 FROM bn.posterior('clinic', evidence => '{"flu": "yes"}');
+SELECT matches(test.error_of($$SELECT bn.posterior('clinic', '{"flu": "yes"}')$$),
+  '^42704: .*evidence =>', 'evidence in the place of the variable');
 SELECT is(count(*), 2::bigint, 'in the select list') FROM (SELECT bn.posterior('clinic', 'flu')) p;
 
 SELECT test.near(pg_temp.chance('sprinkler', 'rain', 'yes', '{"wet": "yes"}', method, options::jsonb),
