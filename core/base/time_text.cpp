@@ -65,9 +65,10 @@ struct TimeCursor {
 
   std::optional<double> clock() {
     const auto hours = number(1, 9);
-    const auto minutes = hours && skip(":") ? number(2, 2) : std::nullopt;
+    if (!hours || !skip(":")) return {};
+    const auto minutes = number(2, 2);
     const auto seconds = skip(":") ? decimal() : 0.0;
-    if (!hours || !minutes || !seconds || *minutes > 59 || *seconds > 60) return {};
+    if (!minutes || !seconds || *minutes > 59 || *seconds > 60) return {};
     return *hours * 3600 + *minutes * 60 + *seconds;
   }
 
