@@ -23,6 +23,9 @@ constexpr int fewest_bins = 4;
 /// In nats, by which other bins must be better.
 constexpr double rebinning_price = 2;
 constexpr int refinement_rounds = 2;
+/// In nats per state of the child. A table with parents is smoothed once more than one without, so
+/// even an idle parent wins back part of what it costs to estimate a nearly even distribution.
+constexpr double first_parent_price = 0.5;
 
 /// The held-out log-likelihood of complete rows, less a price for each arc: among many candidates,
 /// some gain a little by chance.
@@ -52,8 +55,9 @@ class HeldOutScorer : public FamilyScorer {
       return hopeless;
     // Required arcs can make a family that only a compact form holds; no move changes it.
     if (family_cells(family) > max_table_cells) return 0;
+    const int free_states = parents.empty() ? 0 : coded_[child].variable.size() - 1;
     return hold_out(family, weights_, context()).log_likelihood() -
-           arc_price_ * static_cast<double>(parents.size());
+           first_parent_price * free_states - arc_price_ * static_cast<double>(parents.size());
   }
 
   std::vector<CodedVariable> coded_;

@@ -9,10 +9,6 @@
 namespace bayes {
 namespace {
 
-/// In nats: a left-out estimate is slightly optimistic, since its smoothing was tuned on the row.
-constexpr double blanket_arc_price = 0.5;
-/// The best of many candidates gains by chance, in proportion to its standard error.
-constexpr double standard_errors_needed = 0.5;
 constexpr double least_gain = 1e-3;
 
 }  // namespace
@@ -23,6 +19,7 @@ TargetBlanket::TargetBlanket(const Workbench& bench, VariableId target,
       target_(target),
       structure_(structure),
       context_(context),
+      caution_(bench[target].variable.size() == 2 ? 1 : 0.5),
       dag_(structure.constraints.required_graph(bench.size())),
       factors_(bench.size()) {
   bench[target].codes.visit([&](auto codes) { labels_.assign(codes.begin(), codes.end()); });
@@ -159,7 +156,7 @@ std::optional<std::size_t> TargetBlanket::take_best(const std::vector<BlanketCha
   context_.parallel_for(gains.size(), [&](std::size_t index, int) {
     const BlanketChange& change = changes[allowed[index]];
     gains[index] = static_cast<float>(log_likelihood_after(change, rest) - now -
-                                      blanket_arc_price * arcs_added(change));
+                                      caution_ * arcs_added(change));
   });
   const auto best = std::ranges::max_element(gains);
   const std::size_t position = allowed[best - gains.begin()];
@@ -177,8 +174,7 @@ bool TargetBlanket::apply(const BlanketChange& change, double gain, ClassBeliefs
   std::ranges::transform(
       next, row_log_likelihoods_, squares.begin(),
       [](double after, double before) { return (after - before) * (after - before); });
-  if (arcs_added(change) >= 0 && gain <= standard_errors_needed * std::sqrt(weighted_sum(squares)))
-    return false;
+  if (arcs_added(change) >= 0 && gain <= caution_ * std::sqrt(weighted_sum(squares))) return false;
 
   Dag graph = graph_after(change);
   std::vector<int> states = bench_.state_counts();

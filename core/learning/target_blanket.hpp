@@ -55,6 +55,9 @@ class TargetBlanket {
   VariableId target_;
   const StructureOptions& structure_;
   Context& context_;
+  /// The best of many candidates gains by chance. An arc costs this many nats, and a change must
+  /// gain this many standard errors. Two classes say least per row, and are overfitted soonest.
+  double caution_;
   Dag dag_;
   std::vector<std::uint16_t> labels_;
   /// By the family's child; null for a family without the target.

@@ -91,7 +91,8 @@ Dataset Workbench::dataset() const {
 std::unique_ptr<CodedVariable> Workbench::binned(VariableId id, const SortedValues& sorted,
                                                  std::vector<double> cuts) const {
   const Variable& before = current_[id]->variable;
-  Variable variable = binned_variable(before.name, sorted, std::move(cuts));
+  Variable variable = binned_variable(before.name, sorted,
+                                      joined_cuts(std::move(cuts), dominant_value_cuts(sorted)));
   if (before.null_state != unobserved) add_null_state(variable);
   Reservation memory = context_.reserve(static_cast<double>(rows()), "trying out bins");
   Column codes = encode(raw(id), variable, rows());

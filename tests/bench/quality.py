@@ -35,13 +35,13 @@ TABLES = [
     Table("titanic", "survived", junk=("name", "ticket", "cabin"), tuning=True),
     Table("credit_data", "Status", "modeldata", tuning=True),
     Table("Vehicle", "Class", "mlbench", tuning=True),
+    Table("Soybean", "Class", "mlbench", tuning=True),
     Table("attrition", "Attrition", "modeldata"),
     Table("hpc_data", "class", "modeldata"),
     Table("mlc_churn", "churn", "modeldata"),
     Table("stackoverflow", "Remote", "modeldata"),
     Table("BreastCancer", "Class", "mlbench", junk=("Id",)),
     Table("HouseVotes84", "Class", "mlbench"),
-    Table("Soybean", "Class", "mlbench"),
     Table("Glass", "Type", "mlbench"),
 ]
 

@@ -21,6 +21,17 @@ SELECT set_eq($$ SELECT variable, state, given, round(probability::numeric, 9) F
               $$ SELECT variable, state, given, round(probability::numeric, 9) FROM bn.probabilities('lawn') $$,
   'a weight of 2 equals the row twice');
 
+CREATE TABLE noise AS
+SELECT test.hashed_uniform(n, 1) AS a, test.hashed_uniform(n, 2) AS b, test.hashed_uniform(n, 3) AS c,
+       test.hashed_uniform(n, 4) < 0.5 AS d, test.hashed_uniform(n, 5) < 0.3 AS e,
+       floor(test.hashed_uniform(n, 6) * 5) AS f, 's' || floor(test.hashed_uniform(n, 7) * 20) AS g,
+       's' || floor(test.hashed_uniform(n, 8) * 12) AS h
+FROM generate_series(1, 1500) n;
+SELECT is_empty($$ SELECT * FROM bn.arcs(bn.learn('unrelated', 'noise')) $$, 'independent columns get no arcs');
+SELECT cmp_ok((SELECT cuts[1] FROM bn.variables(bn.learn('payers',
+                 'SELECT greatest(round(a * 200) - 100, 0) AS paid, a > 0.8 AS y FROM noise', 'y'))
+               WHERE variable = 'paid'), '=', 1::float8, 'a dominant value keeps its own bin with a target');
+
 -- A target that is the exclusive or of two columns, beside noise, a copy and an informative NULL.
 CREATE TABLE parity AS
 SELECT a, b, a AS copy_of_a, test.hashed_uniform(n, 4) AS noise,
