@@ -8,6 +8,7 @@
 #include "pg/guard.hpp"
 #include "pg/relation.hpp"
 #include "pg/scan.hpp"
+#include "pg/text.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -77,6 +78,17 @@ ShardLayout find_shards(unsigned relation) {
   }
   std::ranges::sort(layout.parts);
   return layout;
+}
+
+bool has_loose_collation(unsigned relation, const std::string& column) {
+  const char* name = to_server_string(column);
+  return guarded([&] {
+    Oid type = InvalidOid;
+    int32 modifier = 0;
+    Oid collation = InvalidOid;
+    get_atttypetypmodcoll(relation, get_attnum(relation, name), &type, &modifier, &collation);
+    return collation != InvalidOid && !get_collation_isdeterministic(collation);
+  });
 }
 
 }  // namespace bayes::pg

@@ -17,4 +17,7 @@ struct ShardLayout {
 /// the table itself when it is a postgres_fdw table or one that Citus distributes.
 ShardLayout find_shards(unsigned relation);
 
+/// Whether GROUP BY on a column can merge texts that differ, as a case-insensitive collation does.
+bool has_loose_collation(unsigned relation, const std::string& column);
+
 }  // namespace bayes::pg

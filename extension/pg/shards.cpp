@@ -76,6 +76,8 @@ std::optional<Shards> Shards::of(const Source& source, std::span<const int> colu
     if (!is_possible) {
       layout.obstacle = fmt::format("column {} has the type {}", quote(name),
                                     SqlType(source.sql_type(column)).name());
+    } else if (has_loose_collation(source.relation().value_or(0), name)) {
+      layout.obstacle = fmt::format("column {} has a nondeterministic collation", quote(name));
     }
     return sql_identifier(name);
   };
