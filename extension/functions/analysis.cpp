@@ -3,8 +3,8 @@
 #include "analysis/sensitivity.hpp"
 #include "parameters/cells.hpp"
 #include "pg/call.hpp"
-#include "pg/evidence_reader.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
+#include "pg/queries/evidence_reader.hpp"
 
 namespace bayes::pg {
 

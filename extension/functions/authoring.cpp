@@ -1,8 +1,8 @@
 #include "format/authoring.hpp"
 
 #include "pg/call.hpp"
-#include "pg/definition_source.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
+#include "pg/sources/definition_source.hpp"
 
 namespace bayes::pg {
 

@@ -1,8 +1,8 @@
 #include "analysis/adjustment.hpp"
 #include "analysis/causal_effect.hpp"
 #include "pg/call.hpp"
-#include "pg/evidence_reader.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
+#include "pg/queries/evidence_reader.hpp"
 
 namespace bayes::pg {
 

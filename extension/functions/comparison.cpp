@@ -6,7 +6,7 @@
 
 #include "analysis/arc_information.hpp"
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 namespace bayes::pg {
 

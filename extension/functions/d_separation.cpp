@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 namespace bayes::pg {
 namespace {

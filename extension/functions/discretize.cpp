@@ -11,7 +11,7 @@
 #include "learning/column_roles.hpp"
 #include "pg/call.hpp"
 #include "pg/relation.hpp"
-#include "pg/source.hpp"
+#include "pg/sources/source.hpp"
 #include "pg/spi.hpp"
 #include "pg/sql_value.hpp"
 #include "pg/text.hpp"

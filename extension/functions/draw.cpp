@@ -1,8 +1,8 @@
 #include "analysis/draw.hpp"
 
 #include "pg/call.hpp"
-#include "pg/evidence_reader.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
+#include "pg/queries/evidence_reader.hpp"
 #include "pg/text.hpp"
 
 namespace bayes::pg {

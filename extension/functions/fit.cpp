@@ -12,7 +12,7 @@
 #include "learning/column_notices.hpp"
 #include "learning/large_source.hpp"
 #include "parameters/update.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 #include "structure/arc_text.hpp"
 
 namespace bayes::pg {

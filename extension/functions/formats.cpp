@@ -1,7 +1,7 @@
 #include "format/formats.hpp"
 
 #include "pg/call.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 
 namespace bayes::pg {
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "functions/row_site.hpp"
-#include "pg/row_warning.hpp"
+#include "pg/queries/row_warning.hpp"
 #include "pg/text.hpp"
 
 namespace bayes::pg {

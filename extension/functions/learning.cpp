@@ -8,7 +8,7 @@
 #include "learning/cross_validation.hpp"
 #include "learning/large_source.hpp"
 #include "parameters/fit.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 
 namespace bayes::pg {
 namespace {

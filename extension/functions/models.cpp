@@ -1,5 +1,5 @@
 #include "pg/call.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 
 namespace bayes::pg {
 

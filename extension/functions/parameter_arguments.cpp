@@ -1,6 +1,6 @@
 #include "functions/parameter_arguments.hpp"
 
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 namespace bayes::pg {
 

@@ -7,8 +7,8 @@
 #include "parameters/fit.hpp"
 #include "parameters/intervals.hpp"
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
-#include "pg/source.hpp"
+#include "pg/models/model_cache.hpp"
+#include "pg/sources/source.hpp"
 
 namespace bayes::pg {
 namespace {

@@ -1,7 +1,7 @@
 #include "functions/prior_model.hpp"
 
 #include "base/error.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 #include "pg/relation.hpp"
 
 namespace bayes::pg {

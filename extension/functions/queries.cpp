@@ -11,9 +11,9 @@
 #include "inference/event.hpp"
 #include "inference/method.hpp"
 #include "pg/call.hpp"
-#include "pg/evidence_reader.hpp"
-#include "pg/model_cache.hpp"
-#include "pg/posterior_rows.hpp"
+#include "pg/models/model_cache.hpp"
+#include "pg/queries/evidence_reader.hpp"
+#include "pg/queries/posterior_rows.hpp"
 
 namespace bayes::pg {
 namespace {

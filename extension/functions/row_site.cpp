@@ -1,6 +1,6 @@
 #include "functions/row_site.hpp"
 
-#include "pg/row_warning.hpp"
+#include "pg/queries/row_warning.hpp"
 
 namespace bayes::pg {
 

@@ -6,7 +6,7 @@
 
 #include "analysis/imputation.hpp"
 #include "pg/call.hpp"
-#include "pg/row_input.hpp"
+#include "pg/queries/row_input.hpp"
 
 namespace bayes::pg {
 

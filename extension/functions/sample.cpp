@@ -6,9 +6,9 @@
 #include "base/error.hpp"
 #include "inference/forward_sampler.hpp"
 #include "network/state_values.hpp"
-#include "pg/evidence_reader.hpp"
+#include "pg/queries/evidence_reader.hpp"
+#include "pg/queries/row_writer.hpp"
 #include "pg/relation.hpp"
-#include "pg/row_writer.hpp"
 #include "pg/spi.hpp"
 #include "pg/text.hpp"
 

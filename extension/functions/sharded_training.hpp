@@ -7,7 +7,7 @@
 
 #include "network/model.hpp"
 #include "parameters/parameter_options.hpp"
-#include "pg/shards.hpp"
+#include "pg/sources/shards.hpp"
 
 namespace bayes::pg {
 

@@ -7,7 +7,7 @@
 
 #include "learning/prepare.hpp"
 #include "pg/call.hpp"
-#include "pg/source.hpp"
+#include "pg/sources/source.hpp"
 
 namespace bayes::pg {
 

@@ -6,7 +6,7 @@
 #include "pg/call_site.hpp"
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 #include "pg/settings.hpp"
 
 #include "pg/postgres.hpp"

@@ -1,4 +1,4 @@
-#include "pg/source.hpp"
+#include "pg/sources/source.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "pg/guard.hpp"
 #include "pg/relation.hpp"
 #include "pg/scan.hpp"
-#include "pg/table_reader.hpp"
+#include "pg/sources/table_reader.hpp"
 #include "pg/text.hpp"
 #include "pg/visibility.hpp"
 

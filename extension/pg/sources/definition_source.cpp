@@ -1,4 +1,4 @@
-#include "pg/definition_source.hpp"
+#include "pg/sources/definition_source.hpp"
 
 #include <optional>
 #include <vector>
@@ -10,7 +10,7 @@
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
 #include "pg/scan.hpp"
-#include "pg/source.hpp"
+#include "pg/sources/source.hpp"
 #include "pg/sql_value.hpp"
 #include "pg/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "pg/posterior_rows.hpp"
+#include "pg/queries/posterior_rows.hpp"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "pg/tuple_batch.hpp"
+#include "pg/sources/tuple_batch.hpp"
 
 #include <cstring>
 

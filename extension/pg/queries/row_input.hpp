@@ -10,8 +10,8 @@
 
 #include "analysis/row_scores.hpp"
 #include "pg/call.hpp"
-#include "pg/evidence_reader.hpp"
-#include "pg/row_writer.hpp"
+#include "pg/queries/evidence_reader.hpp"
+#include "pg/queries/row_writer.hpp"
 
 namespace bayes::pg {
 

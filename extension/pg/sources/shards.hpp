@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "parameters/counted_rows.hpp"
-#include "pg/shard_sql.hpp"
-#include "pg/source.hpp"
+#include "pg/sources/shard_sql.hpp"
+#include "pg/sources/source.hpp"
 
 namespace bayes::pg {
 

@@ -1,11 +1,11 @@
-#include "pg/model_table.hpp"
+#include "pg/models/model_table.hpp"
 
 #include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 #include "pg/relation.hpp"
 #include "pg/scan.hpp"
 #include "pg/visibility.hpp"

@@ -8,7 +8,7 @@
 #include "base/state_matcher.hpp"
 #include "network/evidence.hpp"
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 namespace bayes::pg {
 

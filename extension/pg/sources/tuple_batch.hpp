@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "pg/column_reader.hpp"
+#include "pg/sources/column_reader.hpp"
 
 struct HeapTupleData;
 struct TupleDescData;

@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "pg/guard.hpp"
-#include "pg/table_reader.hpp"
+#include "pg/sources/table_reader.hpp"
 
 #include "pg/postgres.hpp"
 

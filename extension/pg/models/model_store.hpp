@@ -5,7 +5,7 @@
 #include <string>
 
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 namespace bayes::pg {
 

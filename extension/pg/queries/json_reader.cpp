@@ -1,4 +1,4 @@
-#include "pg/json_reader.hpp"
+#include "pg/queries/json_reader.hpp"
 
 #include "base/error.hpp"
 #include "pg/guard.hpp"

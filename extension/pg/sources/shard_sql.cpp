@@ -1,4 +1,4 @@
-#include "pg/shard_sql.hpp"
+#include "pg/sources/shard_sql.hpp"
 
 #include <algorithm>
 #include <cmath>

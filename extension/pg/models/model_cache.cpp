@@ -1,4 +1,4 @@
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 
 #include <algorithm>
 #include <list>

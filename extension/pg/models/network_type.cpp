@@ -3,7 +3,7 @@
 #include "format/binary.hpp"
 #include "format/formats.hpp"
 #include "pg/call.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 #include "pg/text.hpp"
 
 #include "pg/postgres.hpp"

@@ -1,4 +1,4 @@
-#include "pg/row_layout.hpp"
+#include "pg/queries/row_layout.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "pg/evidence_reader.hpp"
+#include "pg/queries/evidence_reader.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "network/range_evidence.hpp"
-#include "pg/json_reader.hpp"
+#include "pg/queries/json_reader.hpp"
 
 namespace bayes::pg {
 namespace {

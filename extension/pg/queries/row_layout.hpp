@@ -8,7 +8,7 @@
 
 #include "base/byte_dictionary.hpp"
 #include "pg/memory_scope.hpp"
-#include "pg/model_cache.hpp"
+#include "pg/models/model_cache.hpp"
 #include "pg/sql_value.hpp"
 
 struct TupleDescData;

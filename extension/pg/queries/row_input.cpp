@@ -1,4 +1,4 @@
-#include "pg/row_input.hpp"
+#include "pg/queries/row_input.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "pg/guard.hpp"
-#include "pg/row_warning.hpp"
+#include "pg/queries/row_warning.hpp"
 #include "pg/text.hpp"
 
 #include "pg/postgres.hpp"

@@ -1,4 +1,4 @@
-#include "pg/row_warning.hpp"
+#include "pg/queries/row_warning.hpp"
 
 #include <atomic>
 #include <cstdint>

@@ -1,11 +1,11 @@
-#include "pg/model_store.hpp"
+#include "pg/models/model_store.hpp"
 
 #include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "format/binary.hpp"
 #include "pg/guard.hpp"
-#include "pg/model_table.hpp"
+#include "pg/models/model_table.hpp"
 #include "pg/relation.hpp"
 #include "pg/spi.hpp"
 #include "pg/sql_value.hpp"

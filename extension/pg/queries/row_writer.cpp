@@ -1,4 +1,4 @@
-#include "pg/row_writer.hpp"
+#include "pg/queries/row_writer.hpp"
 
 #include <algorithm>
 #include <cmath>

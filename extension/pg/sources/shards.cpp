@@ -1,4 +1,4 @@
-#include "pg/shards.hpp"
+#include "pg/sources/shards.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +14,8 @@
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
 #include "pg/scan.hpp"
-#include "pg/shard_layout.hpp"
-#include "pg/table_reader.hpp"
+#include "pg/sources/shard_layout.hpp"
+#include "pg/sources/table_reader.hpp"
 #include "pg/text.hpp"
 
 #include "pg/postgres.hpp"

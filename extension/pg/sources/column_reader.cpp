@@ -1,4 +1,4 @@
-#include "pg/column_reader.hpp"
+#include "pg/sources/column_reader.hpp"
 
 #include <limits>
 #include <span>

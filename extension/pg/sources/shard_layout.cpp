@@ -1,4 +1,4 @@
-#include "pg/shard_layout.hpp"
+#include "pg/sources/shard_layout.hpp"
 
 #include <algorithm>
 #include <string_view>

@@ -6,7 +6,7 @@
 
 #include "analysis/imputation.hpp"
 #include "pg/call.hpp"
-#include "pg/row_layout.hpp"
+#include "pg/queries/row_layout.hpp"
 
 namespace bayes::pg {
 

@@ -1,4 +1,4 @@
-#include "pg/table_reader.hpp"
+#include "pg/sources/table_reader.hpp"
 
 #include <cmath>
 
@@ -8,7 +8,7 @@
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
 #include "pg/scan.hpp"
-#include "pg/tuple_batch.hpp"
+#include "pg/sources/tuple_batch.hpp"
 
 #include "pg/postgres.hpp"
 
