@@ -17,7 +17,7 @@ constexpr double hopeless = -std::numeric_limits<double>::infinity();
 /// Smoothing makes tables with far more cells than rows useful.
 constexpr double cells_per_row = 16;
 /// In all, for the variables to share, and from 3 to 20 each.
-constexpr int candidate_arcs = 400;
+constexpr int candidate_arcs = 800;
 /// Fewer bins predict as well, but impute and answer queries too coarsely.
 constexpr int fewest_bins = 4;
 /// In nats, by which other bins must be better.
@@ -74,6 +74,7 @@ std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, cons
                                                        Context& context) {
   const auto wanted = static_cast<std::size_t>(std::clamp(candidate_arcs / dag.size(), 3, 20));
   const Counter counter(rows, context);
+  const double total_weight = counter.total_weight();
   const auto scorer = make_discrete_scorer(counter, {.kind = Score::qnml}, context);
   std::vector<std::vector<VariableId>> candidates(dag.size());
   context.parallel_for(candidates.size(), [&](std::size_t index, int) {
@@ -86,11 +87,13 @@ std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, cons
         pending.insert(pending.end(), dag.children(node).begin(), dag.children(node).end());
       below[node] = true;
     }
+    double room = most_family_cells(cells_per_row * total_weight) / rows.states(child);
+    for (const VariableId parent : dag.parents(child)) room /= rows.states(parent);
     std::vector<VariableId> others;
     for (VariableId other = 0; other < dag.size(); ++other) {
       if (dag.adjacent(other, child)) {
         candidates[child].push_back(other);
-      } else if (!below[other] && constraints.allows(other, child)) {
+      } else if (!below[other] && rows.states(other) <= room && constraints.allows(other, child)) {
         others.push_back(other);
       }
     }

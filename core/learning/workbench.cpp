@@ -113,12 +113,14 @@ std::vector<std::unique_ptr<CodedVariable>> Workbench::other_binnings(VariableId
   const std::vector<double> guided = choose_cuts(sorted, guided_cuts, context_);
   ladder.push_back(guided);
   ladder.push_back(joined_cuts(guided, choose_cuts(sorted, {.bins = 5}, context_)));
-  std::vector<std::unique_ptr<CodedVariable>> binnings;
-  for (auto cuts = ladder.begin(); cuts != ladder.end(); ++cuts) {
+  std::vector<std::unique_ptr<CodedVariable>> binnings(ladder.size());
+  context_.parallel_for(ladder.size(), [&](std::size_t rung, int) {
+    const std::vector<double>& cuts = ladder[rung];
     const bool is_new =
-        *cuts != current_[id]->variable.cuts && std::find(ladder.begin(), cuts, *cuts) == cuts;
-    if (is_new && !cuts->empty()) binnings.push_back(binned(id, sorted, *cuts));
-  }
+        cuts != current_[id]->variable.cuts && &*std::ranges::find(ladder, cuts) == &cuts;
+    if (is_new && !cuts.empty()) binnings[rung] = binned(id, sorted, cuts);
+  });
+  std::erase(binnings, nullptr);
   return binnings;
 }
 

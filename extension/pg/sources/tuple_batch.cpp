@@ -53,6 +53,11 @@ bool TupleBatch::add(const HeapTupleData& tuple) {
   const std::size_t end = used_words_ + (tuple.t_len + 7) / sizeof(std::uint64_t);
   if (size_ == cursors_.size() || end > batch_words) return false;
   if (storage_.size() < end + padding_words) storage_.resize(end + padding_words);
+  // A page's tuples lie in descending order, so the next ones are usually just below this one.
+  for (std::uintptr_t below = 512; below < 512 + 256; below += 64) {
+    __builtin_prefetch(
+        reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(tuple.t_data) - below));
+  }
   auto* copy = reinterpret_cast<HeapTupleHeader>(&storage_[used_words_]);
   std::memcpy(copy, tuple.t_data, tuple.t_len);
   const bool has_nulls = (tuple.t_data->t_infomask & HEAP_HASNULL) != 0;
