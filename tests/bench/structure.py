@@ -17,13 +17,13 @@ LEARN = ("SELECT bn.learn('learned', %s, algorithm => %s, score => 'bic', option
          "replace => true)")
 
 
-def random_network(size: int) -> dict:
-    """Two to four states each, and up to three parents among the 30 variables before."""
+def random_network(size: int, reach: int = 30) -> dict:
+    """Two to four states each, and up to three parents among the `reach` variables before."""
     draw = random.Random(size)
     variables: list[dict] = []
     for index in range(size):
         states = [f"s{state}" for state in range(draw.randint(2, 4))]
-        parents = draw.sample(variables[-30:], min(index, draw.randint(0, 3)))
+        parents = draw.sample(variables[-reach:], min(index, draw.randint(0, 3)))
         rows = [[draw.gammavariate(0.5, 1) + 0.01 for _ in states]
                 for _ in range(math.prod(len(parent["states"]) for parent in parents))]
         variables.append({"name": f"v{index}", "states": states,
