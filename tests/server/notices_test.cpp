@@ -60,5 +60,16 @@ TEST_F(Notices, EvaluateWarnsOfUnseenValues) {
       ElementsAre(HasSubstr(R"(has not seen some values of "term")")));
 }
 
+TEST_F(Notices, LongWorkShowsItsPhaseAndABar) {
+  // The source sleeps between two batches, so the work is long on any machine.
+  const std::string slow = R"(SELECT bn.learn('slow', $$
+      SELECT n % 2 AS x FROM generate_series(1, 600) n
+      WHERE CASE WHEN n = 300 THEN pg_sleep(2.1) IS NOT NULL ELSE true END $$, replace => true))";
+  EXPECT_THAT(notices_of(slow), IsEmpty());
+  session.run("RESET bn.progress");
+  EXPECT_THAT(notices_of(slow),
+              ::testing::Contains(HasSubstr("reading rows [....................] 0%")));
+}
+
 }  // namespace
 }  // namespace bayes::testing

@@ -23,5 +23,31 @@ SELECT set_eq($$ SELECT variable, cuts, parents FROM bn.variables('sampled') $$,
               $$ SELECT variable, cuts, parents FROM bn.variables('reordered') $$, 'the sample does not depend on any order');
 SELECT cmp_ok((SELECT kl_divergence FROM bn.compare('with_gaps', 'sprinkler')), '<', 0.002::float8, 'rows with NULLs count too');
 
+CREATE FUNCTION same_counts(one regclass, other regclass) RETURNS boolean LANGUAGE sql AS $$
+  SELECT bool_and(coalesce(a.count = b.count, false))
+  FROM bn.probabilities(one) a FULL JOIN bn.probabilities(other) b USING (variable, state, given)
+$$;
+
+-- Each method's treatment of NULLs, and add_rows, block by block and all at once.
+CREATE VIEW gappy AS SELECT cloudy, CASE WHEN level::numeric % 0.01 > 0.003 THEN rain AND wet END AS rain FROM lawns;
+SELECT bn.fit(missing, 'gappy', 'cloudy -> rain', missing => missing), bn.fit('twice_' || missing, 'lawns', 'cloudy -> rain')
+FROM unnest('{drop_rows, mode, hard_em}'::text[]) missing;
+SELECT bn.add_rows('twice_mode', 'lawns');
+SET bn.memory_limit = '4MB';
+SELECT bn.fit('blocks_' || missing, 'gappy', 'cloudy -> rain', missing => missing)
+FROM unnest('{drop_rows, mode, hard_em}'::text[]) missing;
+SELECT bn.add_rows('twice_hard_em', 'lawns');
+RESET bn.memory_limit;
+SELECT ok(same_counts(missing::regclass, ('blocks_' || missing)::regclass), missing || ' counts the same in blocks')
+FROM unnest('{drop_rows, mode, hard_em}'::text[]) missing;
+SELECT ok(same_counts('twice_mode', 'twice_hard_em'), 'so does add_rows');
+
+-- Over 4 MB of complete rows are never held at once, yet give the same bins and counts.
+CREATE VIEW long_rows AS SELECT (n::bigint * n % 1009)::int AS a, n % 300 AS b, n % 7 AS c FROM generate_series(1, 950000) n;
+SELECT bn.fit('streamed', 'long_rows', 'a -> b, b -> c'),
+       bn.fit('grouped', 'SELECT *, 1 AS w FROM long_rows UNION ALL SELECT 1, 1, NULL, 1e-300', 'a -> b, b -> c',
+              weight => 'w', missing => 'drop_rows');
+SELECT ok(same_counts('streamed', 'grouped'), 'a streamed fit equals one in memory');
+
 SELECT * FROM finish();
 ROLLBACK;

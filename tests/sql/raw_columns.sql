@@ -121,5 +121,17 @@ SELECT results_eq($$ SELECT variable, states FROM bn.variables(bn.learn('kept', 
 SELECT throws_like($$ SELECT bn.learn('bad', 'sheet', variables => '{"age": {"cuts": [18]}}') $$,
   '%"age" cannot be binned%"unknown"', 'the value that prevents binning is named');
 
+SELECT is((SELECT cardinality(states) FROM bn.variables(bn.fit('zips', 'SELECT n % 5000 AS zip FROM generate_series(1, 25000) n',
+  'zip', variables => '{"zip": {"kind": "category"}}'))), 5000, 'thousands of numbers can be categories');
+SELECT is((SELECT states FROM bn.variables(bn.fit('clash', $$ VALUES ('(null)'), (NULL) $$, 'column1',
+  variables => '{"column1": {"null": "state"}}'))), '{(null), ((null))}', 'a made-up label avoids a real one');
+
+CREATE TABLE kinds AS
+SELECT n % 2 AS side, (1.25 + n % 2)::numeric::money AS price, (0.1 + n % 2)::real AS ratio,
+       time '08:30' + n % 2 * interval '1 h' AS opens, (n % 2 + 1) * interval '36 h' AS wait
+FROM generate_series(1, 100) n;
+SELECT is(bn.impute(bn.learn('kinds_model', 'kinds'), ROW(1, NULL, NULL, NULL, NULL)::kinds),
+  ROW(1, 2.25::numeric::money, 1.1, '09:30', '3 days')::kinds, 'money, real, time and interval come back as they were');
+
 SELECT * FROM finish();
 ROLLBACK;
