@@ -4,23 +4,27 @@
 
 namespace bayes {
 
-bool Dag::has_arc(VariableId parent, VariableId child) const {
-  return std::ranges::find(parents_[child], parent) != parents_[child].end();
-}
-
-bool Dag::has_path(VariableId from, VariableId to) const {
-  std::vector<bool> seen(size());
+bool reaches(const std::vector<std::vector<VariableId>>& children, VariableId from, VariableId to) {
+  std::vector<bool> seen(children.size());
   std::vector<VariableId> pending{from};
   while (!pending.empty()) {
     const VariableId node = pending.back();
     pending.pop_back();
     if (node == to) return true;
-    for (const VariableId child : children_[node]) {
+    for (const VariableId child : children[node]) {
       if (!seen[child]) pending.push_back(child);
       seen[child] = true;
     }
   }
   return false;
+}
+
+bool Dag::has_arc(VariableId parent, VariableId child) const {
+  return std::ranges::find(parents_[child], parent) != parents_[child].end();
+}
+
+bool Dag::has_path(VariableId from, VariableId to) const {
+  return reaches(children_, from, to);
 }
 
 std::vector<Arc> Dag::arcs() const {

@@ -14,6 +14,9 @@ struct Arc {
   auto operator<=>(const Arc&) const = default;
 };
 
+/// Whether arcs lead from one node to another, given each node's children.
+bool reaches(const std::vector<std::vector<VariableId>>& children, VariableId from, VariableId to);
+
 /// A directed graph. Callers keep it acyclic: ask `has_path` before adding, or `find_cycle` after.
 class Dag {
  public:

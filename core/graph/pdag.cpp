@@ -32,18 +32,7 @@ bool Pdag::has_edge(VariableId first, VariableId second) const {
 }
 
 bool Pdag::has_path(VariableId from, VariableId to) const {
-  std::vector<bool> seen(size());
-  std::vector<VariableId> pending{from};
-  while (!pending.empty()) {
-    const VariableId node = pending.back();
-    pending.pop_back();
-    if (node == to) return true;
-    for (const VariableId child : children_[node]) {
-      if (!seen[child]) pending.push_back(child);
-      seen[child] = true;
-    }
-  }
-  return false;
+  return reaches(children_, from, to);
 }
 
 std::vector<Arc> Pdag::arcs() const {
