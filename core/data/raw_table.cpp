@@ -12,13 +12,6 @@
 namespace bayes {
 namespace {
 
-NameIndex column_names(const RawTable& table) {
-  std::vector<std::string> names;
-  names.reserve(table.columns.size());
-  for (const RawColumn& column : table.columns) names.push_back(column.info.name);
-  return NameIndex(std::move(names));
-}
-
 /// Fills `states`, and returns one of the values that matched no state, if any did not.
 std::optional<std::string> encode_into(Column& states, const RawColumn& column,
                                        const Variable& variable) {
@@ -75,8 +68,15 @@ double RawColumn::number_at(std::size_t row) const {
   return code == unobserved ? std::numeric_limits<double>::quiet_NaN() : numbers[code];
 }
 
+NameIndex RawTable::names() const {
+  std::vector<std::string> all;
+  all.reserve(columns.size());
+  for (const RawColumn& column : columns) all.push_back(column.info.name);
+  return NameIndex(std::move(all));
+}
+
 int RawTable::require(std::string_view name) const {
-  return column_names(*this).require(name, "column");
+  return names().require(name, "column");
 }
 
 Column encode(const RawColumn& column, const Variable& variable, std::size_t rows) {
@@ -91,7 +91,7 @@ Dataset encode(const RawTable& table, std::span<const Variable> variables, Conte
   Dataset data = make_dataset(states, table.rows, !table.weights.empty(), context);
   data.weights = table.weights;
 
-  const NameIndex names = column_names(table);
+  const NameIndex names = table.names();
   std::vector<std::optional<std::string>> unseen(variables.size());
   context.parallel_for(variables.size(), [&](std::size_t id, int) {
     if (variables[id].kind == VariableKind::hidden) return;

@@ -50,6 +50,7 @@ struct RawTable {
   std::vector<double> weights;
   Reservation memory;
 
+  NameIndex names() const;
   /// The position of a column; throws `unknown_name` with suggestions.
   int require(std::string_view name) const;
 };

@@ -20,9 +20,7 @@ class ObservedRows {
   ObservedRows(const Network& network, const RawTable& table, Context& context)
       : memory_(context.reserve(2.0 * network.size() * static_cast<double>(table.rows),
                                 "the coded rows")) {
-    std::vector<std::string> names;
-    for (const RawColumn& column : table.columns) names.push_back(column.info.name);
-    const NameIndex index(std::move(names));
+    const NameIndex index = table.names();
     for (VariableId id = 0; id < network.size(); ++id) {
       context.poll();
       const Variable& variable = network.variable(id);

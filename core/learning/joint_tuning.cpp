@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "graph/d_separation.hpp"
 #include "graph/triangulation.hpp"
 #include "learning/structural_em.hpp"
 #include "parameters/fit.hpp"
@@ -79,14 +80,7 @@ std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, cons
   std::vector<std::vector<VariableId>> candidates(dag.size());
   context.parallel_for(candidates.size(), [&](std::size_t index, int) {
     const auto child = static_cast<VariableId>(index);
-    std::vector<bool> below(dag.size());
-    for (std::vector<VariableId> pending{child}; !pending.empty();) {
-      const VariableId node = pending.back();
-      pending.pop_back();
-      if (!below[node])
-        pending.insert(pending.end(), dag.children(node).begin(), dag.children(node).end());
-      below[node] = true;
-    }
+    const std::vector<bool> below = descendants(dag, {&child, 1});
     double room = most_family_cells(cells_per_row * total_weight) / rows.states(child);
     for (const VariableId parent : dag.parents(child)) room /= rows.states(parent);
     std::vector<VariableId> others;
