@@ -43,8 +43,19 @@ class Random {
   template <class Weights>
   int choose(const Weights& weights, double total = 1) {
     double remaining = uniform() * total;
+    // In a long list, skipping four at a time keeps each subtraction from waiting on the last. The
+    // margin leaves some weight to the loop below, whatever the rounding.
+    constexpr std::size_t long_list = 32;
+    const double margin = 1e-9 * total;
+    std::size_t index = 0;
+    for (double unseen = total; index + long_list <= weights.size(); index += 4) {
+      const double sum =
+          (weights[index] + weights[index + 1]) + (weights[index + 2] + weights[index + 3]);
+      if (sum > remaining || (unseen -= sum) < margin) break;
+      remaining -= sum;
+    }
     int chosen = 0;
-    for (std::size_t index = 0; index < weights.size() && remaining >= 0; ++index) {
+    for (; index < weights.size() && remaining >= 0; ++index) {
       if (weights[index] > 0) chosen = static_cast<int>(index);
       remaining -= weights[index];
     }

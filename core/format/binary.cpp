@@ -115,13 +115,17 @@ void transfer(auto& stream, PartOf<std::vector<Node>> auto& nodes) {
     transfer(stream, node.variable);
     transfer_list(stream, node.parents);
     stream.one_of(node.distribution, [&](auto& form) { transfer(stream, form); });
-    auto& [counts, prior, concentrations, imputed, design_effects] = node.statistics;
+    auto& [counts, prior, concentrations, imputed, design_effects, random_groups] = node.statistics;
     stream.field(counts);
     stream.field(prior);
     stream.field(concentrations);
     if (stream.version() < 2) return;
     stream.field(imputed);
     stream.field(design_effects);
+    stream.field(random_groups.totals);
+    if (random_groups.totals.empty()) return;
+    stream.field(random_groups.batch_squares);
+    stream.field(random_groups.mean);
   });
 }
 

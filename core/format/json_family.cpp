@@ -208,12 +208,19 @@ Statistics read_json_statistics(Json entry) {
   Statistics statistics;
   const std::optional<Json> object = entry.find("statistics");
   if (!object) return statistics;
-  object->allow_keys({"counts", "prior", "concentrations", "imputed", "design_effects"});
+  object->allow_keys(
+      {"counts", "prior", "concentrations", "imputed", "design_effects", "random_groups"});
   if (const auto list = object->find("counts")) statistics.counts = list->numbers();
   if (const auto list = object->find("prior")) statistics.prior = list->numbers();
   if (const auto list = object->find("concentrations")) statistics.concentrations = list->numbers();
   if (const auto list = object->find("imputed")) statistics.imputed = list->numbers();
   if (const auto list = object->find("design_effects")) statistics.design_effects = list->numbers();
+  if (const auto groups = object->find("random_groups")) {
+    groups->allow_keys({"totals", "batch_squares", "mean"});
+    statistics.random_groups = {groups->at("totals").numbers(),
+                                groups->at("batch_squares").number(), groups->at("mean").number()};
+    if (statistics.random_groups.totals.empty()) statistics.random_groups = {};
+  }
   return statistics;
 }
 

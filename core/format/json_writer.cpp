@@ -294,6 +294,14 @@ class JsonWriter {
       member_if_any("concentrations", node.statistics.concentrations);
       member_if_any("imputed", node.statistics.imputed);
       member_if_any("design_effects", node.statistics.design_effects);
+      if (const RandomGroups& groups = node.statistics.random_groups; !groups.totals.empty()) {
+        key("random_groups");
+        open("{");
+        member_if_any("totals", groups.totals);
+        member("batch_squares", groups.batch_squares);
+        member("mean", groups.mean);
+        close("}");
+      }
       close("}");
     }
     close("}");

@@ -91,11 +91,13 @@ double distribution_bytes(const Network& network, VariableId id,
 
 double description_bytes(const Node& node, const std::vector<LabelBytes>& labels) {
   const Variable& variable = node.variable;
-  double bytes =
-      8 * object_bytes + string_bytes(variable.note) + numbers_bytes(variable.cuts) +
-      numbers_bytes(node.statistics.counts) + numbers_bytes(node.statistics.prior) +
-      numbers_bytes(node.statistics.concentrations) + numbers_bytes(node.statistics.imputed) +
-      numbers_bytes(node.statistics.design_effects) + numbers_bytes(variable.pooled_weights);
+  double bytes = 8 * object_bytes + string_bytes(variable.note) + numbers_bytes(variable.cuts) +
+                 numbers_bytes(node.statistics.counts) + numbers_bytes(node.statistics.prior) +
+                 numbers_bytes(node.statistics.concentrations) +
+                 numbers_bytes(node.statistics.imputed) +
+                 numbers_bytes(node.statistics.design_effects) +
+                 2 * numbers_bytes(node.statistics.random_groups.totals) +
+                 numbers_bytes(variable.pooled_weights);
   for (const BinSummary& bin : variable.bins)
     bytes += 3 * object_bytes + numbers_bytes(bin.quantiles) + numbers_bytes(bin.weights);
   for (const std::string& value : variable.pooled_values) bytes += string_bytes(value);

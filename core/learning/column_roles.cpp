@@ -141,8 +141,7 @@ bool holds_addresses(const RawColumn& column) {
     return at > 0 && at != std::string::npos && label.find(' ') == std::string::npos &&
            label.find('.', at) != std::string::npos;
   };
-  return column.labels.size() > identifier_values &&
-         10 * std::ranges::count_if(column.labels, is_address) > 9 * std::ssize(column.labels);
+  return 10 * std::ranges::count_if(column.labels, is_address) > 9 * std::ssize(column.labels);
 }
 
 bool is_identifier(const RawColumn& column, const RawTable& table, Context& context) {
@@ -163,7 +162,8 @@ ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context&
     role.objection = column.codes.has_nulls() ? "constant but for NULLs" : "constant";
   } else if (info.type == ValueType::text) {
     if (info.declared_labels.empty() &&
-        (identifies_rows(distinct, column, table) || holds_addresses(column))) {
+        (identifies_rows(distinct, column, table) ||
+         (distinct > identifier_values && holds_addresses(column)))) {
       role.objection = describe_unread_quantities(column.labels);
       if (role.objection.empty())
         role.objection = has_sentences(column) ? "free text" : "identifier";

@@ -21,7 +21,7 @@ bool holds_codes(const ColumnInfo& info);
 /// `account_number` may name a key, but `visit_number` a count: the values must decide.
 bool may_name_a_key(std::string_view name);
 
-/// Whether many values, and nearly all, are e-mail addresses.
+/// Whether nearly all values are e-mail addresses.
 bool holds_addresses(const RawColumn& column);
 
 /// Whether a column's values only tell its rows or entities apart.

@@ -123,6 +123,7 @@ struct VariableMaker {
     const std::string& name = column.info.name;
     const auto unused = std::ranges::find(options.ignored, name, &IgnoredColumn::name);
     if (unused != options.ignored.end()) return unused->reason;
+    if (lists(options.only_keys, name)) return "key";
     if (name == options.variable_if_moment && !is_moment(column.info.type)) return "order_by";
     const ColumnRule* given = options.rule_for(name);
     const ColumnRule rule = given != nullptr ? *given : ColumnRule{};
@@ -213,7 +214,8 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
     } else {
       IgnoredColumn column{table.columns[position].info.name,
                            std::get<std::string>(made[position])};
-      if (std::ranges::count(options.ignored, column) == 0)
+      if (std::ranges::count(options.ignored, column) == 0 &&
+          !lists(options.only_keys, column.name))
         prepared.ignored.push_back(std::move(column));
     }
   }

@@ -20,6 +20,8 @@ struct PrepareOptions {
   std::optional<std::string> target{};
   /// Columns that are no variables, whether the table has them or not.
   std::vector<IgnoredColumn> ignored{};
+  /// Columns that were read only to find entities, and that nobody expects as variables.
+  std::vector<std::string> only_keys{};
   /// A column of text that orders the rows, and is a variable only if it holds dates.
   std::optional<std::string> variable_if_moment{};
   std::uint64_t seed = 0;

@@ -24,7 +24,9 @@ PreparedNumbers prepare_numbers(const RawTable& table, const PrepareOptions& opt
   for (int position = 0; position < std::ssize(table.columns); ++position) {
     context.poll();
     const ColumnInfo& info = table.columns[position].info;
-    if (std::ranges::count(options.ignored, info.name, &IgnoredColumn::name) > 0) continue;
+    if (std::ranges::count(options.ignored, info.name, &IgnoredColumn::name) > 0 ||
+        std::ranges::count(options.only_keys, info.name) > 0)
+      continue;
     const bool named = info.name == options.target ||
                        std::ranges::count(options.needed, info.name) > 0 ||
                        std::ranges::count(options.listed, info.name) > 0;

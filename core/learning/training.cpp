@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "learning/bin_summaries.hpp"
+#include "learning/updating/returning_entities.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes {
@@ -18,7 +19,10 @@ Model estimate_model(std::span<const Variable> variables, const Dag& dag, const 
                         .settings = std::move(fitted.report)};
   provenance.settings.insert(training.settings.begin(), training.settings.end());
   provenance.settings["seed"] = static_cast<double>(static_cast<std::int64_t>(options.seed));
-  return {std::move(fitted.network), std::move(provenance)};
+  std::vector<RandomGroups> groups;
+  if (provenance.settings.contains("group_by"))
+    groups = random_groups_with(variables, training.table, nullptr, 1, context);
+  return {with_random_groups(std::move(fitted.network), std::move(groups)), std::move(provenance)};
 }
 
 void announce_unobserved(std::span<const Variable> variables, Context& context) {

@@ -39,7 +39,12 @@ void validate_statistics(const Node& node) {
   const Statistics& statistics = node.statistics;
   const auto* sparse = std::get_if<SparseTable>(&node.distribution);
   const std::size_t rows = sparse ? sparse->configurations.size() : cells / states;
-  if (fits(statistics.counts, cells) && fits(statistics.concentrations, rows) &&
+  const auto& [totals, batch_squares, mean] = statistics.random_groups;
+  const bool are_groups_sound =
+      (totals.empty() || totals.size() == RandomGroups::count) && mean >= 0 && mean <= 1 &&
+      batch_squares >= 0 && std::isfinite(batch_squares) &&
+      std::ranges::all_of(totals, [](double total) { return std::isfinite(total); });
+  if (are_groups_sound && fits(statistics.counts, cells) && fits(statistics.concentrations, rows) &&
       fits(statistics.imputed, rows) && fits(statistics.design_effects, rows) &&
       (fits(statistics.prior, cells) || fits(statistics.prior, states)) &&
       (!sparse || (statistics.prior.empty() && statistics.imputed.empty()))) {
@@ -150,10 +155,11 @@ std::size_t Network::bytes() const {
   for (const Node& node : nodes_) {
     const Statistics& statistics = node.statistics;
     total += 2 * sizeof(Node) + 4 * sizeof(VariableId) * node.parents.size() +
-             sizeof(double) * (stored_cells(node.distribution) + statistics.counts.size() +
-                               statistics.prior.size() + statistics.concentrations.size() +
-                               statistics.imputed.size() + statistics.design_effects.size() +
-                               node.variable.pooled_weights.size());
+             sizeof(double) *
+                 (stored_cells(node.distribution) + statistics.counts.size() +
+                  statistics.prior.size() + statistics.concentrations.size() +
+                  statistics.imputed.size() + statistics.design_effects.size() +
+                  statistics.random_groups.totals.size() + node.variable.pooled_weights.size());
     for (const auto& label : node.variable.states) total += per_label + 2 * label.size();
     for (const auto& label : node.variable.pooled_values) total += per_label + 2 * label.size();
     for (const auto& bin : node.variable.bins) {

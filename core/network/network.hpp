@@ -9,6 +9,21 @@
 
 namespace bayes {
 
+/// A variable's values, totalled over groups of entities that a hash of their keys makes. They show
+/// whether entities return in later batches; see learning/updating/returning_entities.hpp.
+struct RandomGroups {
+  static constexpr std::size_t count = 128;
+
+  /// One per group, over all batches; empty for a model without `group_by`.
+  std::vector<double> totals{};
+  /// The squares of each batch's own totals, summed.
+  double batch_squares = 0;
+  /// The mean score, on which totals are centred.
+  double mean = 0;
+
+  bool operator==(const RandomGroups&) const = default;
+};
+
 /// What a distribution was estimated from; empty for one that was written or imported. The rows
 /// are a table's, a decision graph's leaves, or a noisy node's effects followed by its leak.
 /// A sparse table has the rows and cells that it lists, and neither `prior` nor `imputed`.
@@ -24,6 +39,7 @@ struct Statistics {
   std::vector<double> imputed{};
   /// One per row: the weight of one piece of evidence there. Empty when that is 1 throughout.
   std::vector<double> design_effects{};
+  RandomGroups random_groups{};
 
   double design_effect(std::size_t row) const {
     return design_effects.empty() || design_effects[row] == 0 ? 1 : design_effects[row];

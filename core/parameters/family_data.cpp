@@ -27,6 +27,16 @@ void FamilyRows::add(const FamilyRows& rows) {
   }
 }
 
+void FamilyRows::scale_design_effects(double factor) {
+  for (double& design_effect : design_effects_) design_effect *= factor;
+}
+
+void FamilyData::scale_design_effects(double factor) {
+  design_effect *= factor;
+  for (double& sum : effect_sums) sum *= factor;
+  rows.scale_design_effects(factor);
+}
+
 double FamilyData::total() const {
   double sum = std::accumulate(table.begin(), table.end(), 0.0);
   for (std::size_t row = 0; row < rows.size(); ++row) sum += rows.weight(row);

@@ -27,6 +27,7 @@ class FamilyRows {
 
   void add(std::span<const State> parents, State child, double weight, double design_effect = 1);
   void add(const FamilyRows& rows);
+  void scale_design_effects(double factor);
 
  private:
   std::size_t members_ = 1;
@@ -69,6 +70,7 @@ struct FamilyData {
   std::vector<double> effect_sums{};
 
   double total() const;
+  void scale_design_effects(double factor);
   double effect_sum(std::size_t cell) const {
     return effect_sums.empty() ? design_effect * table[cell] : effect_sums[cell];
   }

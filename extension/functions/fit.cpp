@@ -99,6 +99,7 @@ OpenTraining open_for_model(const Call& call, Source& source, std::vector<int> c
     entities.target = source.columns()[*target].name;
   }
   add_entity_columns(columns, entities, source);
+  add_likely_keys(columns, entities, call.optional_text("weight"), source);
   const auto seed = static_cast<std::uint64_t>(call.optional_integer("seed").value_or(0));
   return {{source, columns, call.optional_text("weight"), Need::marginals, has_hidden},
           entities,

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "learning/column_notices.hpp"
+#include "learning/entities/key_names.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes::pg {
@@ -100,6 +101,32 @@ void add_entity_columns(std::vector<int>& columns, EntityOptions& entities, Sour
   }
 }
 
+std::vector<std::string> add_likely_keys(std::vector<int>& columns, const EntityOptions& entities,
+                                         const std::optional<std::string>& weight, Source& source) {
+  std::vector<std::string> added;
+  if (!entities.finds || entities.group_by) return added;
+  for (int column = 0; column < std::ssize(source.columns()); ++column) {
+    const ColumnInfo& info = source.columns()[column];
+    // A table's own key never repeats, and a join repeats the keys of its tables.
+    const bool is_likely =
+        is_catalog_key(info)
+            ? source.is_computed()
+            : info.objection.empty() && (judge_person_name(info.name) == PersonName::surely ||
+                                         (source.is_computed() && names_a_key(info.name)));
+    const auto place = std::ranges::lower_bound(columns, column);
+    if (!is_likely || (place != columns.end() && *place == column) ||
+        (weight && source.names().find(*weight) == column) ||
+        std::ranges::count(source.columns(), info.name, &ColumnInfo::name) > 1 ||
+        !source.may_read(column)) {
+      continue;
+    }
+    source.keep_as_key(column);
+    columns.insert(place, column);
+    added.push_back(info.name);
+  }
+  return added;
+}
+
 TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const std::string> needed,
                              Scope scope)
     : source(call.text("source")),
@@ -147,9 +174,6 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
         options.ignored.push_back({info.name, "order_by"});
     } else if (by_default && objectionable && info.name != entities.order_by) {
       options.ignored.push_back({info.name, info.objection});
-      // A join repeats the keys of its tables.
-      if (!source.relation() && is_catalog_key(info) && entities.finds && !entities.group_by)
-        columns.push_back(column);
     } else if (by_default || choice.uses[column] == ColumnUse::always) {
       columns.push_back(column);
       if (!is_unnamed) entities.kept.push_back(info.name);
@@ -158,6 +182,7 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
   }
   entities.target = options.target;
   add_entity_columns(columns, entities, source);
+  options.only_keys = add_likely_keys(columns, entities, weight, source);
 }
 
 RawTable TrainingInput::read(Context& context) const {

@@ -30,6 +30,13 @@ class Notices : public ServerTest {
   }
 };
 
+TEST_F(Notices, LearnNamesAColumnThatMayBeAKey) {
+  EXPECT_THAT(
+      notices_of("SELECT bn.learn('diets', 'SELECT i % 30 AS chick, i % 30 % 4 AS diet, sin(i) AS "
+                 "mass FROM generate_series(1, 600) i', target => 'diet')"),
+      ElementsAre(HasSubstr("\"chick\" all but fixes the target")));
+}
+
 TEST_F(Notices, LearnNamesEachKindOfDoubtOnce) {
   EXPECT_THAT(notices_of("SELECT bn.learn('all_columns', 'loans', target => 'late')"),
               ElementsAre(HasSubstr(R"(left out "id" (identifier))"),

@@ -84,11 +84,15 @@ SELECT is(setting_of(bn.learn('found', source, target => 'recovered', replace =>
 FROM (VALUES ('SELECT patient, height, recovered FROM check_ups', '400', 'a patient whose facts all drift'),
              ('SELECT patient AS sensor_id, smoker, insured, recovered FROM check_ups', '400', 'a key that the target mostly follows'),
              ('SELECT patient, smoker, recovered FROM check_ups WHERE patient <= 25', '25', 'a few patients'),
+             ('SELECT patient AS id, smoker, recovered FROM check_ups WHERE patient <= 25', '25', 'a few values of an id that repeats'),
+             ($$SELECT patient || '@example.org' AS contact, smoker, recovered FROM check_ups WHERE patient <= 25$$, '25', 'a few addresses'),
              ('SELECT height, mass, recovered FROM patients, generate_series(1, 120)', '400', 'large entities without a key'),
              ($$SELECT CASE WHEN n = 1 OR patient > 100 THEN 0 ELSE patient END AS customer_id, height, recovered FROM check_ups WHERE n <= 4$$, '1400', 'guests are not one customer'),
              ($$SELECT 's' || patient % 80 AS subject, patient % 4 AS faculty, recovered FROM check_ups$$, NULL, 'a school subject is no person'),
              ($$SELECT 'z' || patient AS zip, 'c' || patient / 4 AS city, patient / 4 % 5 AS recovered FROM check_ups WHERE n <= 8$$, NULL, 'nor is a zip code that fixes the target'))
      cases (source, entities, description);
+SELECT is(note_of(bn.learn('found', $$SELECT patient, 'town ' || least(patient, 38) AS town, recovered FROM check_ups WHERE patient <= 40$$, 'recovered', replace => true), 'town'),
+          'identifier', 'a label that nearly each of a few patients has alone is an identifier');
 
 -- The same patients, a batch at a time.
 SELECT bn.fit('all_at_once', 'SELECT * FROM patients, generate_series(1, 12)', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient');
@@ -98,6 +102,29 @@ SELECT test.within(interval_width('monthly', 'recovered'), interval_width('all_a
 SELECT count(bn.add_rows('growing', format('SELECT i AS patient, test.hashed_uniform(i, 1) < 0.5 AS smoker, test.hashed_uniform(i, 3) AS height, test.hashed_uniform(i, 4) AS mass,
                                                    test.hashed_uniform(i, 5) < 0.3 AS recovered FROM generate_series(%s, %s) i', 400 * n + 1, 400 * n + 400))) FROM generate_series(1, 11) n;
 SELECT test.near(interval_width('growing', 'smoker'), 1.96 / sqrt(4800), 'new ones are', 0.001);
+SELECT bn.fit('trickled', 'patients', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient');
+SELECT count(bn.add_rows('trickled', format('SELECT * FROM patients WHERE patient %% 50 = %s', n % 50))) FROM generate_series(1, 550) n;
+SELECT test.within(interval_width('trickled', 'recovered'), interval_width('all_at_once', 'recovered'), 0.15, 'nor are those that come again a few at a time');
+SELECT bn.fit('first_visits', 'SELECT * FROM flags WHERE patient % 10 = 0', 'smoker, cough', group_by => 'patient');
+SELECT bn.import('first_visits', bn.export('first_visits'), replace => true);
+SELECT count(bn.add_rows('first_visits', format('SELECT patient, smoker, test.hashed_uniform(patient, %s) < 0.5 AS cough FROM patients WHERE patient %% 10 > 0', 20 + n)))
+FROM generate_series(1, 10) n;
+SELECT test.within(interval_width('first_visits', 'smoker'), interval_width('one_each', 'smoker'), 0.15, 'an exported model still knows its patients again');
+SELECT test.within(interval_width('first_visits', 'cough'), interval_width('by_row', 'cough'), 0.15, 'and each visit is still news');
+
+-- A key beside the columns that a call names.
+SELECT bn.fit('beside', 'flags', 'smoker, cough');
+SELECT test.within(interval_width('beside', 'smoker'), interval_width('one_each', 'smoker'), 0.03, 'fit sees the key');
+SELECT is((SELECT string_agg(variable, ' ') FROM bn.variables('beside')), 'smoker cough', 'and does not list it');
+SELECT test.within(interval_width(bn.fit('refitted', 'flags', template => 'by_row'), 'smoker'), interval_width('one_each', 'smoker'), 0.03, 'so does a template');
+SELECT is(setting_of(bn.learn('found', 'flags', exclude => '{patient}', replace => true), 'entities'), '400', 'and learn, though the key is excluded');
+SELECT test.within(joined.statistic, single.statistic, 0.01, 'and independence_test')
+FROM bn.independence_test('flags', 'smoker', 'insured') joined, bn.independence_test('patients', 'smoker', 'insured') single;
+CREATE ROLE sees_no_key;
+GRANT SELECT (smoker, insured) ON visits TO sees_no_key;
+SET ROLE sees_no_key;
+SELECT lives_ok($$ SELECT * FROM bn.independence_test('visits', 'smoker', 'insured') $$, 'a key that the caller may not read stays unread');
+RESET ROLE;
 
 -- Weights.
 SELECT bn.fit('grouped', 'SELECT cough, fever, count(*) AS n FROM visits GROUP BY 1, 2', 'cough -> fever', weight => 'n');

@@ -54,5 +54,24 @@ END $$;
 
 SELECT check_seed(seed) FROM generate_series(1, 6) seed;
 
+-- Plain categories, no key, and a few people with most of the rows.
+CREATE FUNCTION check_uneven(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+  answers constant text := (SELECT string_agg(format('floor(3 * test.hashed_uniform(id, %s))::int AS q%s', 100 * seed + n, n), ', ')
+                            FROM generate_series(1, 8) n);
+  people constant text := format('SELECT region, plan, lapsed, %s FROM test.people(%s, %%s, %%s)', answers, seed);
+  source constant text := format(people, 1, 3000) || format(', generate_series(1, least(3000, 1 / test.hashed_uniform(id, -%s))::int)', seed);
+  later constant text := format(people, 3001, 7000);
+  loss constant float8 := test.metric(bn.learn('repeated', source, target => 'lapsed'), later);
+BEGIN
+  RETURN NEXT test.within(loss, test.metric(bn.learn('clean', format(people, 1, 3000), target => 'lapsed'), later), 0.1,
+                          format('seed %s, uneven repeats: the loss', seed));
+  RETURN NEXT test.within(value, loss, 0.1, format('seed %s, uneven repeats: cross-validation', seed))
+  FROM bn.cross_validate(source, 'lapsed') WHERE metric = 'log_loss';
+  DROP TABLE clean, repeated;
+END $$;
+
+SELECT check_uneven(seed) FROM generate_series(1, 3) seed;
+
 SELECT * FROM finish();
 ROLLBACK;

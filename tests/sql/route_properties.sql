@@ -34,6 +34,9 @@ BEGIN
   RETURN NEXT test.within(pieces.value, whole.value, 0.03, format('seed %s: and as well where both choose their bins', seed))
   FROM bn.evaluate('in_pieces', 'newcomers', 'lapsed') pieces JOIN bn.evaluate('afresh', 'newcomers', 'lapsed') whole USING (metric)
   WHERE metric = 'log_loss';
+  -- The rows of a bin that was divided later are gone, so its halves start out alike.
+  RETURN NEXT test.near(mean_gap('in_pieces', bn.fit('at_once', 'known', template => 'in_pieces', replace => true)), 0,
+                        format('seed %s: and nearly as one fit with the bins that they ended with', seed), 0.015);
   DROP TABLE known, newcomers, in_pieces, cut_by_hand, at_once, afresh;
 END $$;
 

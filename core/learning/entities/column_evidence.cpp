@@ -17,6 +17,8 @@ namespace {
 constexpr int agreement_bins = 8;
 /// From this agreement on, a column is the entity's own.
 constexpr double certain_agreement = 0.98;
+/// Text with this share as many values as there are entities only labels them.
+constexpr double label_share = 0.75;
 
 double correlation_of(const RawColumn& column, const RawTable& table, const RowGroups& entities,
                       Context& context) {
@@ -29,10 +31,9 @@ double correlation_of(const RawColumn& column, const RawTable& table, const RowG
 /// Whether a column of the entities' own is a label that nearly each of them has to itself.
 bool names_entities(const RawColumn& column, std::size_t entities, Context& context) {
   const auto count = static_cast<double>(entities);
-  if (entities <= fewest_entities) return false;
   if (column.info.type == ValueType::text)
-    return distinct_values(column) >= certain_agreement * count;
-  if (column.info.type != ValueType::integer) return false;
+    return distinct_values(column) > few_values && distinct_values(column) >= label_share * count;
+  if (column.info.type != ValueType::integer || entities <= fewest_entities) return false;
   const SortedValues sorted = sort_values(column, {}, nullptr, context);
   return sorted.size() >= certain_agreement * count &&
          (sorted.values.back() - sorted.values.front() < 2 * count ||

@@ -134,6 +134,14 @@ Settings find_entities(RawTable& table, const EntityOptions& options, Context& c
     grouping = named_grouping(table, *options.group_by);
   } else if (options.finds && !search.columns.empty()) {
     grouping = search_entities(table, search, context);
+    if (!grouping && options.announce && options.is_thorough) {
+      if (const auto key = doubtful_key(table, search, context)) {
+        findings.push_back(fmt::format(
+            "{} all but fixes the target, and is taken for a category whose values will come "
+            "again; if it tells entities apart, pass it as group_by",
+            quote(table.columns[*key].info.name)));
+      }
+    }
   }
   if (grouping) {
     entities.keys = keys_of(table, *grouping, context);

@@ -21,7 +21,8 @@ constexpr double most_rows_of_lost_category = 10;
 constexpr double most_rows_of_named_key = 50;
 /// From this intraclass correlation on, a column follows a person, though it changes now and then.
 constexpr double close_correlation = 0.4;
-constexpr std::size_t fewest_named_people = 10;
+/// Where its name says what a column is, this many values make it a key.
+constexpr std::size_t fewest_named_entities = 10;
 /// Fewer rows to a group repeat too little to matter.
 constexpr double least_entity_rows = 1.15;
 constexpr std::size_t fewest_repeated_groups = 20;
@@ -32,6 +33,13 @@ constexpr std::size_t most_descent_columns = 128;
 
 bool lists(std::span<const int> positions, std::optional<int> position) {
   return position && std::ranges::count(positions, *position) > 0;
+}
+
+bool may_be_key(const RawTable& table, const EntitySearch& search, int position) {
+  const RawColumn& column = table.columns[position];
+  return (column.info.type == ValueType::text || column.info.type == ValueType::integer) &&
+         distinct_values(column) >= fewest_named_entities && position != search.target &&
+         !lists(search.kept, position);
 }
 
 class Searcher {
@@ -102,21 +110,16 @@ class Searcher {
            close_correlation;
   }
 
-  bool may_be_key(int position) const {
-    const ValueType type = table_.columns[position].info.type;
-    return (type == ValueType::text || type == ValueType::integer) && position != search_.target &&
-           !lists(search_.kept, position);
-  }
-
-  /// Whether a column's name says that it tells people apart, and some other column follows it.
-  /// Where they are few, that must be the target.
+  /// Whether a column's name or its addresses say that it tells people apart, and some other column
+  /// follows it. Where they are few, that must be the target.
   bool names_people(int key) const {
     const RawColumn& column = table_.columns[key];
-    if (!may_be_key(key) || distinct_values(column) < fewest_named_people ||
-        judge_person_name(column.info.name) != PersonName::surely)
+    if (!may_be_key(table_, search_, key)) return false;
+    if (judge_person_name(column.info.name) != PersonName::surely &&
+        fold(column.info.name) != "id" && !holds_addresses(column))
       return false;
     const RowGroups groups = block_by_value(table_, column, context_);
-    if (count_repeated(groups) < fewest_named_people) return false;
+    if (count_repeated(groups) < fewest_named_entities) return false;
     const double rows = rows_per_entity(static_cast<double>(groups.items().size()) / groups.size());
     if (!repeats_enough(column, rows)) return false;
     const auto follows = [&](int position) {
@@ -156,6 +159,31 @@ class Searcher {
     return by_all.size() > 1.2 * by_finest.size();
   }
 
+  /// Whether a key that determines the `fixed` columns names entities, and not the values of a
+  /// category that will come again. The surer a column is to be a key, the less else it takes.
+  bool names_entities(const RawColumn& key, const RowGroups& groups, std::span<const int> fixed,
+                      double rows_per_value) const {
+    const ColumnInfo& info = key.info;
+    const bool fixes_target = lists(fixed, search_.target);
+    const bool is_small = rows_per_value <= most_entity_rows;
+    // It is a person's.
+    if (holds_addresses(key)) return true;
+    if (judge_person_name(info.name) != PersonName::no && (is_small || fixes_target)) return true;
+    // It could not be a variable, so nothing is lost.
+    const bool is_named_key = !info.objection.empty() || names_a_key(info.name);
+    if ((!info.objection.empty() || is_identifier(key, table_, context_)) &&
+        (fixes_target || (is_small && (is_named_key || is_wide(fixed))))) {
+      return true;
+    }
+    // It could be one, so the target must be at stake.
+    if (!is_named_key)
+      return fixes_target && is_small && info.type == ValueType::text &&
+             have_crossing(groups, fixed);
+    if (fixes_target && (is_small || fixed.size() > 2)) return true;
+    return search_.target && rows_per_value <= most_rows_of_named_key && fixed.size() > 1 &&
+           follows_closely(*search_.target, groups);
+  }
+
   /// True when the column settles what its groups are, entities or not.
   bool try_key(int key, const RowGroups& groups) {
     std::vector<int> fixed;
@@ -167,26 +195,10 @@ class Searcher {
     const RawColumn& column = table_.columns[key];
     if (fixed.empty() || !repeats_enough(column, rows)) return false;
 
-    const ColumnInfo& info = column.info;
     const bool fixes_target = lists(fixed, search_.target);
-    if (may_be_key(key)) {
-      const bool is_small = rows <= most_entity_rows;
-      const bool is_named_key = !info.objection.empty() || names_a_key(info.name);
-      const bool is_no_variable =
-          !info.objection.empty() || is_identifier(column, table_, context_);
-      const bool is_entity =
-          holds_addresses(column) ||
-          (judge_person_name(info.name) != PersonName::no && (is_small || fixes_target)) ||
-          (is_no_variable && (fixes_target || (is_small && (is_named_key || is_wide(fixed))))) ||
-          (fixes_target && is_named_key && (is_small || fixed.size() > 2)) ||
-          (is_named_key && rows <= most_rows_of_named_key && fixed.size() > 1 && search_.target &&
-           follows_closely(*search_.target, groups)) ||
-          (fixes_target && is_small && info.type == ValueType::text &&
-           have_crossing(groups, fixed));
-      if (is_entity) {
-        offer({{key}, true, fixes_target, static_cast<double>(table_.rows) / drawn_rows});
-        return true;
-      }
+    if (may_be_key(table_, search_, key) && names_entities(column, groups, fixed, rows)) {
+      offer({{key}, true, fixes_target, static_cast<double>(table_.rows) / drawn_rows});
+      return true;
     }
     fixed.push_back(key);
     return try_columns(fixed);
@@ -236,10 +248,11 @@ class Searcher {
     const bool matters =
         fixes_target || is_whole_row || repeats.measurements > 1 || (is_certain && is_wide(shared));
     if (rows < least_entity_rows || !matters ||
-        !(is_small || (is_at_stake && repeats.measurements > 0))) {
+        !(is_small || (is_at_stake && (repeats.measurements > 0 || repeats.are_uneven)))) {
       return false;
     }
-    const bool are_told_apart = repeats.measurements > 1 || !repeats.keys.empty();
+    const bool are_told_apart =
+        repeats.measurements > 1 || !repeats.keys.empty() || repeats.are_uneven;
     offer({shared, false, fixes_target, repeats.combinations,
            are_told_apart ? 0 : repeats.most_isolated_rows, is_certain});
     return true;
@@ -259,6 +272,24 @@ class Searcher {
 std::optional<Grouping> search_entities(const RawTable& table, const EntitySearch& search,
                                         Context& context) {
   return Searcher(table, search, context).run();
+}
+
+std::optional<int> doubtful_key(const RawTable& table, const EntitySearch& search,
+                                Context& context) {
+  if (!search.target || distinct_values(table.columns[*search.target]) < 2) return std::nullopt;
+  std::size_t tried = 0;
+  for (const int position : most_varied_first(table, search.columns)) {
+    if (!may_be_key(table, search, position) || tried++ >= most_keys) continue;
+    const RawColumn& column = table.columns[position];
+    // No key has a value that fills a quarter of the table, as the 0 of an amount may.
+    if (column.dense || 4 * std::ranges::max(code_weights(column.codes, {})) > table.rows) continue;
+    const RowGroups groups = block_by_value(table, column, context);
+    if (groups.items().size() >= 2.0 * groups.size() &&
+        is_constant_within(groups, table.columns[*search.target], context)) {
+      return position;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace bayes

@@ -45,4 +45,9 @@ struct Grouping {
 std::optional<Grouping> search_entities(const RawTable& table, const EntitySearch& search,
                                         Context& context);
 
+/// A column of ten or more labels or integers that fixes the target. Where it was not taken for a
+/// key, only the user can say whether its values will come again.
+std::optional<int> doubtful_key(const RawTable& table, const EntitySearch& search,
+                                Context& context);
+
 }  // namespace bayes

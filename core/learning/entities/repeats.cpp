@@ -23,6 +23,14 @@ constexpr double decisive_isolated_share = 0.85;
 constexpr double least_isolated_share = 0.1;
 constexpr double least_repeated_share = 0.45;
 constexpr double most_variation = 1.1;
+/// Repeats that are far from even count only over this many plain categories, since popular prices
+/// that a formula ties together have no neighbours either. Then this many combinations, with this
+/// share of the weight, must each come this often, and this many times more often than expected.
+constexpr int fewest_uneven_columns = 6;
+constexpr int fewest_excessive = 15;
+constexpr double least_excessive_weight = 0.2;
+constexpr double least_excessive_rows = 5;
+constexpr double excess = 10;
 /// Fewer combinations show nothing.
 constexpr std::size_t fewest_combinations = 30;
 constexpr std::size_t ample_combinations = 100;
@@ -243,19 +251,41 @@ bool are_even(std::span<const double> weights) {
          (1 + most_variation * most_variation) * sum * sum;
 }
 
-void test_isolated(const RawTable& table, std::span<const TestedColumn> columns,
-                   const Combinations& found, bool weighted, Repeats& repeats, Context& context) {
+/// Whether much of the weight lies on combinations that their neighbours cannot explain.
+bool are_excessive(const Combinations& found, std::span<const double> expected) {
+  int count = 0;
+  double weight = 0;
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    if (found.weights[index] < std::max(least_excessive_rows, excess * expected[index])) continue;
+    ++count;
+    weight += found.weights[index];
+  }
+  return count >= fewest_excessive &&
+         weight >= least_excessive_weight * std::reduce(found.weights.begin(), found.weights.end());
+}
+
+void test_repeats(const RawTable& table, std::span<const TestedColumn> columns,
+                  const Combinations& found, bool weighted, Repeats& repeats, Context& context) {
   const auto combinations = static_cast<double>(found.size());
   const Isolated isolated(found, expected_repeats(table, columns, found, true, context));
-  if (!isolated.do_repeat(least_isolated_share * combinations) ||
-      fill_a_grid(table, columns, found, context))
-    return;
+  const bool do_isolated_repeat = isolated.do_repeat(least_isolated_share * combinations);
+  const bool is_wide = std::ranges::count_if(columns, [&](const TestedColumn& column) {
+                         return distinct_values(table.columns[column.position]) < fewest_entities;
+                       }) >= fewest_uneven_columns;
+  const bool is_even = are_even(found.weights);
+  if (!do_isolated_repeat && (is_even || !is_wide)) return;
+
+  const std::vector<double> expected = expected_repeats(table, columns, found, false, context);
+  const bool do_repeat =
+      do_isolated_repeat &&
+      ((isolated.repeated >= least_repeated_share * isolated.count && is_even) ||
+       (weighted && look_assigned(found.weights)) ||
+       Isolated(found, expected).do_repeat(decisive_isolated_share * combinations));
+  const bool are_uneven = !is_even && is_wide && are_excessive(found, expected);
+  if ((!do_repeat && !are_uneven) || fill_a_grid(table, columns, found, context)) return;
+  repeats.are_beyond_chance = true;
+  repeats.are_uneven = are_uneven;
   repeats.most_isolated_rows = isolated.most_rows;
-  repeats.are_beyond_chance =
-      (isolated.repeated >= least_repeated_share * isolated.count && are_even(found.weights)) ||
-      (weighted && look_assigned(found.weights)) ||
-      Isolated(found, expected_repeats(table, columns, found, false, context))
-          .do_repeat(decisive_isolated_share * combinations);
 }
 
 /// Chance leaves some combinations with an odd weight. A generated table may give all the same one,
@@ -347,7 +377,7 @@ Repeats judge_repeats(const RawTable& table, std::span<const int> columns, bool 
     found = combinations_in(table, block, positions, weighted, context);
   }
   if (2 * static_cast<double>(found.size()) >= combinations) {
-    test_isolated(table, tested, found, weighted, repeats, context);
+    test_repeats(table, tested, found, weighted, repeats, context);
   }
   return repeats;
 }

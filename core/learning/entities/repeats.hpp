@@ -17,7 +17,9 @@
 //
 // That settles it where nearly all combinations are isolated. Otherwise a number off any grid is
 // taken to be as rare as the other combinations show it, which isolates more. Popular prices are
-// isolated then too, so the repeats must also be as even as a join makes them.
+// isolated then too, so the repeats must also be as even as a join makes them. Where a few
+// entities have most of the rows, the sign is instead that many wide combinations come ten times
+// more often than expected.
 
 namespace bayes {
 
@@ -25,6 +27,8 @@ namespace bayes {
 struct Repeats {
   /// Whether isolated combinations repeat.
   bool are_beyond_chance = false;
+  /// Whether a few of them have most of the rows, so that their mean says little of the others.
+  bool are_uneven = false;
   /// The columns whose numbers lie on no regular grid, as measurements do.
   int measurements = 0;
   /// The combinations in the whole table, and the weight of each on average.

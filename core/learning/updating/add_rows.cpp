@@ -7,11 +7,11 @@
 #include "learning/bin_summaries.hpp"
 #include "learning/updating/new_bins.hpp"
 #include "learning/updating/new_categories.hpp"
+#include "learning/updating/returning_entities.hpp"
 #include "network/sparse_links.hpp"
 #include "parameters/continuation.hpp"
 #include "parameters/family_shape.hpp"
 #include "parameters/fit.hpp"
-#include "parameters/recurrence.hpp"
 #include "structure/search.hpp"
 
 namespace bayes {
@@ -107,7 +107,8 @@ class VariableUpdate {
     const RawColumn* column = column_of(id);
     if (column == nullptr || variable.kind != VariableKind::binned || !variable.follows_values)
       return false;
-    const double values_per_weight = column->evidence.values_per_weight;
+    const double values_per_weight = column->evidence.values_per_weight /
+                                     recurrence_of(network_.node(id).statistics.random_groups);
     std::vector<double> cuts =
         was_category ? fresh_cuts(variable, values_per_weight, context_)
                      : drifted_cuts(variable, moved_[id].variable, values_per_weight, context_);
@@ -144,11 +145,14 @@ Model add_rows(const Model& model, const Training& training, double decay, Conte
   FitPlan plan =
       continued_plan(network, update.variables(), update.moves(), decay, options, context);
   RowCounts counts = count_training_rows(plan, training, nullptr, context);
-  if (model.provenance.settings.contains("group_by"))
-    discount_recurring_entities(plan, counts, context);
+  std::vector<RandomGroups> groups;
+  if (model.provenance.settings.contains("group_by")) {
+    groups = random_groups_with(update.variables(), training.table, &model, decay, context);
+    discount_returning_entities(network, groups, plan, counts, context);
+  }
   FittedNetwork fitted = fit_parameters(plan, std::move(counts), context);
 
-  Model updated{std::move(fitted.network), model.provenance};
+  Model updated{with_random_groups(std::move(fitted.network), std::move(groups)), model.provenance};
   updated.provenance.training_rows =
       decay * model.provenance.training_rows + training.used_weight(fitted.rows);
   Settings& settings = updated.provenance.settings;

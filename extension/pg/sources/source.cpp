@@ -96,6 +96,7 @@ Source::Source(const std::string& source) {
       Relation relation = relation_open(id, NoLock);
       const FormData_pg_class& entry = *relation->rd_rel;
       expected_rows_ = std::max(entry.reltuples, 0.0F);
+      is_computed_ = entry.relkind == RELKIND_VIEW;
       bool dropped = false;
       for (int index = 0; index < entry.relnatts; ++index) {
         dropped |= TupleDescAttr(RelationGetDescr(relation), index)->attisdropped;
@@ -142,6 +143,18 @@ void Source::describe() {
                         .declared_labels = type.enum_labels()});
   }
   names_ = NameIndex(std::move(names));
+}
+
+bool Source::may_read(int column) const {
+  // A query needs the privileges for all its columns in any case.
+  if (!relation_) return true;
+  const Oid table = *relation_;
+  const char* name = to_server_string(columns_[column].name);
+  return guarded([&] {
+    return pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+           pg_attribute_aclcheck(table, get_attnum(table, name), GetUserId(), ACL_SELECT) ==
+               ACLCHECK_OK;
+  });
 }
 
 std::string Source::select_list(std::span<const int> columns) const {

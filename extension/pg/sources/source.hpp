@@ -28,6 +28,10 @@ class Source {
   const std::string& from_clause() const { return from_clause_; }
   /// The table or view, if the source is one.
   std::optional<unsigned> relation() const { return relation_; }
+  /// Whether it is a view or a query, and so may be a join.
+  bool is_computed() const { return is_computed_; }
+  /// Whether the caller has the privilege for that column.
+  bool may_read(int column) const;
   unsigned sql_type(int column) const { return sql_types_[column]; }
   /// The planner's estimate for a table; 0 when unknown.
   double expected_rows() const { return expected_rows_; }
@@ -60,6 +64,7 @@ class Source {
 
   std::string from_clause_;
   std::optional<unsigned> relation_;
+  bool is_computed_ = true;
   double expected_rows_ = 0;
   /// Whether `SELECT *` is allowed, and costs no more than fewer columns would.
   bool whole_rows_are_free_ = false;
