@@ -209,7 +209,9 @@ class LevelSmoother {
     const double rows = rows_[row.index].counts;
     const double before = expected_[row.effect + state];
     const double after = std::max(before - rows * estimate + (rows - removed) * share, 0.0);
-    const double own = (observed_[row.effect + state] - removed + damping) / (after + damping);
+    const double others_observed = std::max(
+        observed_[row.effect + state] - removed - level_.spread_from(row.cell + state), 0.0);
+    const double own = (others_observed + damping) / (after + damping);
     const double others_damping = damping * static_cast<double>(states_ - 1);
     others *= (std::max(value_rows - before, 0.0) + others_damping) /
               ((std::max(value_rows - removed - after, 0.0) + others_damping) * (1 - estimate));
@@ -220,11 +222,12 @@ class LevelSmoother {
     const std::size_t cell = row.cell + state;
     const double count = level_.counts[cell];
     const double removed = level_.removed_from(cell);
+    const double adjacent = std::min(level_.spread_from(cell), by_parents_[cell]);
     const Sources& sums = rows_[row.index];
     return {count,
             level_.left_out[cell],
-            {count - removed, by_parents_[cell], by_child_[cell]},
-            {sums.counts - removed, sums.by_parents,
+            {count - removed, by_parents_[cell] - adjacent, by_child_[cell]},
+            {sums.counts - removed, sums.by_parents - adjacent,
              std::max(sums.by_child - removed * child_.neighbours_of(state), 0.0)}};
   }
 

@@ -37,6 +37,10 @@ struct Level {
   double removed_from(std::size_t cell) const {
     return std::min(counts[cell], effect_sums.empty() ? 1 : effect_sums[cell] / counts[cell]);
   }
+  /// What it takes from other cells, where a parent that varies within an entity spreads it.
+  double spread_from(std::size_t cell) const {
+    return effect_sums.empty() ? 0 : effect_sums[cell] / counts[cell] - removed_from(cell);
+  }
 };
 
 /// Fills in `level` from its counts and from `coarser`, which lacks the last of `parents`.

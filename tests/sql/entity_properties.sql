@@ -73,5 +73,13 @@ END $$;
 
 SELECT check_uneven(seed) FROM generate_series(1, 3) seed;
 
+-- A number that varies within a person spreads that person over many cells of a table.
+SELECT cmp_ok(avg(value), '<', 0.72::float8, 'a few large entities with unrelated facts score as guessing does')
+FROM generate_series(1, 8) seed, bn.cross_validate(format($$
+  SELECT id, 'c' || id / 2 AS country, test.hashed_uniform(id, %1$s) < 0.5 AS lapsed, test.hashed_uniform(id, -%1$s) < 0.2 AS business,
+         test.hashed_uniform(100 * id + n, %1$s) AS amount
+  FROM generate_series(1, 60) id, generate_series(1, 40) n$$, seed), 'lapsed', group_by => 'id')
+WHERE metric = 'log_loss';
+
 SELECT * FROM finish();
 ROLLBACK;
