@@ -25,6 +25,8 @@ if(CMAKE_UNITY_BUILD)
 endif()
 
 find_package(Threads REQUIRED)
+# Headers only; 1.81 brought unordered_flat_map.
+find_package(Boost 1.81 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
   fmt libcrypto libhwy libhwy-contrib libutf8proc libxxhash pugixml eigen3 nlohmann_json)
@@ -52,7 +54,7 @@ endfunction()
 add_library(bayes_core STATIC)
 add_sources(bayes_core core/*.cpp)
 target_include_directories(bayes_core PUBLIC core)
-target_link_libraries(bayes_core PUBLIC PkgConfig::libraries Threads::Threads)
+target_link_libraries(bayes_core PUBLIC PkgConfig::libraries Boost::headers Threads::Threads)
 
 add_library(entry_points OBJECT)
 add_sources(entry_points extension/functions/*.cpp)

@@ -9,7 +9,7 @@
 
 #include "analysis/prior_joints.hpp"
 #include "base/error.hpp"
-#include "inference/forward_sampler.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 namespace {
@@ -43,7 +43,7 @@ class InformationSum {
     double spare_weight = 0;
     for (State state = 0; state < std::ssize(weights); ++state) {
       context.poll();
-      const std::optional<std::size_t> row = find_row(table, configuration_of(state));
+      const std::optional<std::size_t> row = find_cpt_row(table, configuration_of(state));
       const double spare = row ? table.spare[*row] : 1;
       double row_bits = spare * fallback_bits + entropy_term(spare);
       const std::size_t end = row ? table.starts[*row + 1] : 0;
@@ -133,7 +133,7 @@ std::vector<PriorJoint> sampled_joints(const Network& network, std::span<const V
       row.resize(shape.states);
       for (std::size_t draw = 0; draw < SampleBatch::size; ++draw) {
         read_parents(batch, draw, node.parents, states);
-        conditional_row(node.distribution, shape, states, row);
+        write_cpt_row(node.distribution, shape, states, row);
         double* cell = &joints[index].probabilities[shape.configuration_of(states) * shape.states];
         for (const double probability : row) *cell++ += share * probability;
       }
@@ -144,7 +144,7 @@ std::vector<PriorJoint> sampled_joints(const Network& network, std::span<const V
 
 /// Adds, for each parent, the exact information given these states of the others.
 void add_draw(const Network& network, VariableId id, std::vector<State>& states,
-              std::vector<InformationSum>& sums, double max_operations, Engine& engine,
+              std::vector<InformationSum>& sums, double max_operations, Inference& inference,
               Context& context) {
   const Node& node = network.node(id);
   Evidence evidence(network.size());
@@ -155,8 +155,8 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
   for (std::size_t position = 0; position < states.size(); ++position) {
     const VariableId parent = node.parents[position];
     const State drawn = std::exchange(evidence.states[parent], unobserved);
-    const Distributions posterior =
-        engine.posterior(evidence, {&parent, 1}, context, {.max_operations = max_operations});
+    const Marginals posterior =
+        inference.posterior(evidence, {&parent, 1}, context, {.max_operations = max_operations});
     if (const auto* table = std::get_if<SparseTable>(&node.distribution)) {
       const auto configuration_of = [&](State state) {
         states[position] = state;
@@ -166,7 +166,7 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
     } else {
       for (states[position] = 0; states[position] < network.states(parent); ++states[position]) {
         context.poll();
-        conditional_row(node.distribution, network.shape(id), states, row);
+        write_cpt_row(node.distribution, network.shape(id), states, row);
         for (double& probability : row) probability *= posterior[0][states[position]];
         sums[position].add_row(row);
       }
@@ -186,7 +186,7 @@ std::size_t draws_for(const FamilyShape& shape) {
 }
 
 std::vector<double> information_in_large_family(const ForwardSampler& sampler, VariableId id,
-                                                Engine& engine, Context& context) {
+                                                Inference& inference, Context& context) {
   const Network& network = sampler.network();
   const std::vector<VariableId>& parents = network.parents(id);
   // With one parent there is nothing to draw, and the result is exact.
@@ -204,7 +204,7 @@ std::vector<double> information_in_large_family(const ForwardSampler& sampler, V
     for (std::size_t draw = 0; draw < draws; ++draw) {
       if (draw % SampleBatch::size == 0) sampler.draw(0, draw / SampleBatch::size, batch, context);
       read_parents(batch, draw % SampleBatch::size, parents, states);
-      add_draw(network, id, states, sums, max_operations, engine, context);
+      add_draw(network, id, states, sums, max_operations, inference, context);
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::limit_exceeded) throw;
@@ -218,9 +218,9 @@ std::vector<double> information_in_large_family(const ForwardSampler& sampler, V
 
 }  // namespace
 
-ArcInformation arc_information(const Network& network, Engine& engine, Context& context) {
+ArcInformation arc_information(const Network& network, Inference& inference, Context& context) {
   ArcInformation result{.bits = std::vector<std::vector<double>>(network.size())};
-  PriorJoints exact(network, engine, cells_for_exact_families, context);
+  PriorJoints exact(network, inference, cells_for_exact_families, context);
   std::vector<VariableId> dense;
   std::vector<VariableId> large;
   std::vector<bool> is_dense(network.size());
@@ -240,14 +240,14 @@ ArcInformation arc_information(const Network& network, Engine& engine, Context& 
   }
   if (dense.empty() && large.empty()) return result;
 
-  const ForwardSampler sampler(network, context);
+  const ForwardSampler& sampler = inference.compiled().sampler(context);
   const std::vector<PriorJoint> joints = sampled_joints(network, dense, sampler, context);
   for (std::size_t index = 0; index < dense.size(); ++index) {
     result.bits[dense[index]] =
         information_in_table(joints[index].probabilities, network.shape(dense[index]), context);
   }
   for (const VariableId id : large) {
-    result.bits[id] = information_in_large_family(sampler, id, engine, context);
+    result.bits[id] = information_in_large_family(sampler, id, inference, context);
   }
   result.estimated = std::move(dense);
   std::ranges::copy_if(large, std::back_inserter(result.estimated), [&](VariableId id) {

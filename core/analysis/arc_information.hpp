@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "inference/engine.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
@@ -15,6 +15,6 @@ struct ArcInformation {
   std::vector<VariableId> estimated;
 };
 
-ArcInformation arc_information(const Network& network, Engine& engine, Context& context);
+ArcInformation arc_information(const Network& network, Inference& inference, Context& context);
 
 }  // namespace bayes

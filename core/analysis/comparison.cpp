@@ -11,7 +11,7 @@
 
 #include "analysis/prior_joints.hpp"
 #include "base/error.hpp"
-#include "base/state_matcher.hpp"
+#include "schema/state_matcher.hpp"
 
 namespace bayes {
 namespace {
@@ -47,14 +47,14 @@ struct Correspondence {
 /// None when the states do not stand for the same values.
 std::optional<std::vector<State>> matching_states(const Variable& variable,
                                                   const Variable& reference, Context& context) {
-  const bool binned =
-      variable.kind == VariableKind::binned || reference.kind == VariableKind::binned;
-  if (variable.kind == reference.kind && variable.cuts != reference.cuts) return std::nullopt;
-  const NameIndex labels(variable.states);
+  const bool binned = variable.is_binned() || reference.is_binned();
+  if (variable.kind() == reference.kind() && variable.codec.cuts != reference.codec.cuts)
+    return std::nullopt;
+  const NameIndex labels(variable.domain.states);
   const StateMatcher matcher(variable);
   std::vector<State> states;
   std::vector<bool> taken(variable.size());
-  for (const std::string& label : reference.states) {
+  for (const std::string& label : reference.domain.states) {
     context.poll();
     State state = labels.find(label).value_or(unobserved);
     if (state == unobserved && binned) return std::nullopt;
@@ -91,7 +91,7 @@ std::optional<double> cross_entropy(const Correspondence& match, VariableId id, 
       // A parent's unmatched state is impossible, or makes that parent's own term infinite.
       states[position] = std::max(match.states[node.parents[position]][their_states[position]], 0);
     }
-    conditional_row(node.distribution, match.network.shape(id), states, row);
+    write_cpt_row(node.distribution, match.network.shape(id), states, row);
     for (const State state : match.states[id]) {
       const double weight = *cell++;
       if (weight > 0) entropy -= weight * std::log(state == unobserved ? 0 : row[state]);
@@ -112,8 +112,8 @@ bool same_node(const Correspondence& match, const Correspondence& own, VariableI
          match.network.node(id).distribution == own.network.node(other).distribution;
 }
 
-std::optional<double> divergence_between(Correspondence match, Correspondence own, Engine& engine,
-                                         Context& context) {
+std::optional<double> divergence_between(Correspondence match, Correspondence own,
+                                         Inference& inference, Context& context) {
   const auto give_up = [&](VariableId id, std::string_view reason) {
     context.notice(fmt::format("kl_divergence is NULL: variable {} {}",
                                quote(match.network.variable(id).name), reason));
@@ -133,7 +133,7 @@ std::optional<double> divergence_between(Correspondence match, Correspondence ow
   for (VariableId id = 0; id < size && std::isfinite(divergence); ++id) {
     context.progress("comparing distributions", 1.0 * id / size);
     if (same_node(match, own, id)) continue;
-    if (!joints) joints.emplace(own.network, engine, std::nullopt, context);
+    if (!joints) joints.emplace(own.network, inference, std::nullopt, context);
     const std::optional<double> cross = cross_entropy(match, id, *joints, context);
     const std::optional<double> entropy = cross_entropy(own, match.ids[id], *joints, context);
     if (!cross || !entropy) return give_up(id, "has a family too costly for exact inference");
@@ -145,7 +145,7 @@ std::optional<double> divergence_between(Correspondence match, Correspondence ow
 }  // namespace
 
 Comparison compare_networks(const Network& network, const Network& reference,
-                            Engine& reference_engine, Context& context) {
+                            Inference& reference_inference, Context& context) {
   const std::vector<VariableId> ids = ids_in_reference(network, reference);
   std::vector<VariableId> own_ids(reference.size());
   std::iota(own_ids.begin(), own_ids.end(), 0);
@@ -166,7 +166,7 @@ Comparison compare_networks(const Network& network, const Network& reference,
                                      renumbered_class(reference.dag(), own_ids, size, context))};
   if (unshared.empty()) {
     result.divergence =
-        divergence_between({network, ids}, {reference, own_ids}, reference_engine, context);
+        divergence_between({network, ids}, {reference, own_ids}, reference_inference, context);
   } else {
     context.notice(
         fmt::format("kl_divergence is NULL: only one model has {}", list_names(unshared)));

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "graph/equivalence.hpp"
-#include "inference/engine.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
@@ -17,6 +17,6 @@ struct Comparison {
 
 /// Matches variables and states by name. Throws `invalid_argument` when no variable matches.
 Comparison compare_networks(const Network& network, const Network& reference,
-                            Engine& reference_engine, Context& context);
+                            Inference& reference_inference, Context& context);
 
 }  // namespace bayes

@@ -17,20 +17,19 @@ double divergence_in_bits(std::span<const double> after, std::span<const double>
 
 }  // namespace
 
-std::vector<InformationValue> value_of_information(const Network& network, Engine& engine,
+std::vector<InformationValue> value_of_information(const Network& network, Inference& inference,
                                                    VariableId target, const Evidence& evidence,
                                                    Context& context) {
   std::vector<VariableId> asked;
   std::vector<InformationValue> values;
   for (VariableId id = 0; id < network.size(); ++id) {
-    if (id == target || evidence.states[id] != unobserved ||
-        network.variable(id).kind == VariableKind::hidden)
+    if (id == target || evidence.states[id] != unobserved || network.variable(id).is_hidden())
       continue;
     asked.push_back(id);
     values.push_back({id, 0});
   }
   asked.push_back(target);
-  const Distributions before = engine.posterior(evidence, asked, context);
+  const Marginals before = inference.posterior(evidence, asked, context);
 
   // I(T; X) is the mean, over the target's states, of how far each moves X's distribution.
   Evidence supposed = evidence;
@@ -41,7 +40,7 @@ std::vector<InformationValue> value_of_information(const Network& network, Engin
     const double chance = before.back()[state];
     if (chance == 0) continue;
     supposed.states[target] = state;
-    const Distributions after = engine.posterior(supposed, asked, context);
+    const Marginals after = inference.posterior(supposed, asked, context);
     for (std::size_t index = 0; index < values.size(); ++index) {
       values[index].bits += chance * divergence_in_bits(after[index], before[index]);
     }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "inference/engine.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
@@ -14,7 +14,7 @@ struct InformationValue {
 
 /// What observing each variable would tell about `target`, most first, in one propagation for each
 /// of the target's states. Observed and hidden variables are left out.
-std::vector<InformationValue> value_of_information(const Network& network, Engine& engine,
+std::vector<InformationValue> value_of_information(const Network& network, Inference& inference,
                                                    VariableId target, const Evidence& evidence,
                                                    Context& context);
 

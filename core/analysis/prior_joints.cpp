@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "graph/d_separation.hpp"
 #include "graph/triangulation.hpp"
-#include "network/sparse_links.hpp"
+#include "model/sparse_links.hpp"
 
 namespace bayes {
 namespace {
@@ -30,16 +30,16 @@ bool has_small_family(const Network& network, VariableId id) {
          network.shape(id).cells() <= max_expanded_family_cells;
 }
 
-PriorJoints::PriorJoints(const Network& network, Engine& engine, std::optional<double> cell_budget,
-                         Context& context)
+PriorJoints::PriorJoints(const Network& network, Inference& inference,
+                         std::optional<double> cell_budget, Context& context)
     : network_(network),
-      engine_(engine),
+      inference_(inference),
       cell_budget_(cell_budget),
       context_(context),
       links_(sparse_links(network)),
       families_(network.size()) {
   std::vector<int> states;
-  // Evidence that says nothing makes the engine include every node.
+  // Evidence that says nothing makes the inference include every node.
   Evidence vacuous(network.size());
   for (VariableId id = 0; id < network.size(); ++id) {
     states.push_back(network.states(id));
@@ -51,7 +51,7 @@ PriorJoints::PriorJoints(const Network& network, Engine& engine, std::optional<d
   if (64 * cells > static_cast<double>(context.memory().available(64 * cells))) return;
   cell_budget_.reset();
   memory_ = context.reserve(static_cast<double>(network.bytes()), "the marginals of families");
-  families_ = engine.family_marginals(vacuous, context);
+  families_ = inference.exact(context).family_marginals(vacuous, context);
   for (VariableId id = 0; id < network.size(); ++id) {
     if (!std::holds_alternative<Table>(network.node(id).distribution)) families_[id].clear();
   }
@@ -69,7 +69,7 @@ std::optional<PriorJoint> PriorJoints::of(std::span<const VariableId> variables)
   if (!afford(variables)) return std::nullopt;
   try {
     PriorJoint joint{.probabilities =
-                         engine_.joint(Evidence(network_.size()), variables, context_)};
+                         inference_.joint(Evidence(network_.size()), variables, context_)};
     joint.memory = context_.reserve(8.0 * joint.probabilities.size(), "a joint distribution");
     return joint;
   } catch (const Error& error) {

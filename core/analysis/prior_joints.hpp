@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/triangulation.hpp"
-#include "inference/engine.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
@@ -27,7 +27,7 @@ class PriorJoints {
  public:
   /// Where the network is too dense for that, the sets' own junction trees may have `cell_budget`
   /// cells together. The arguments must outlive it.
-  PriorJoints(const Network& network, Engine& engine, std::optional<double> cell_budget,
+  PriorJoints(const Network& network, Inference& inference, std::optional<double> cell_budget,
               Context& context);
 
   /// None when exact inference would exceed its limits.
@@ -39,7 +39,7 @@ class PriorJoints {
   PriorJoint sum_family(VariableId id, std::span<const VariableId> variables) const;
 
   const Network& network_;
-  Engine& engine_;
+  Inference& inference_;
   std::optional<double> cell_budget_;
   Context& context_;
   std::vector<SparseLink> links_;

@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "graph/d_separation.hpp"
-#include "inference/local_evidence.hpp"
-#include "parameters/cells.hpp"
+#include "model/local_evidence.hpp"
 
 // With a = P(answer, evidence), b = P(another state, evidence) and f = a / (a + b), the partial
 // derivative of f by a parameter p is f (1 - f) (uses(a) - uses(b)) / p, where uses() is the
@@ -22,19 +21,18 @@ constexpr double smallest_parameter = 1e-100;
 /// A copy with the `relevant` nodes' parameters raised to `smallest_parameter`, if any is below.
 std::optional<Network> without_zeros(const Network& network, const std::vector<bool>& relevant,
                                      Context& context) {
-  std::optional<Network> raised;
+  std::vector<Node> raised;
   for (VariableId id = 0; id < network.size(); ++id) {
     context.poll();
     if (!relevant[id]) continue;
     std::vector<double> cells = cells_of(network.node(id).distribution);
     if (cells.empty() || std::ranges::min(cells) >= smallest_parameter) continue;
     for (double& cell : cells) cell = std::max(cell, smallest_parameter);
-    Distribution distribution = network.node(id).distribution;
-    set_cells(distribution, cells);
-    if (!raised) raised = network;
-    raised->set_distribution(id, std::move(distribution));
+    if (raised.empty()) raised = network.nodes();
+    set_cells(raised[id].distribution, cells);
   }
-  return raised;
+  if (raised.empty()) return std::nullopt;
+  return Network(std::move(raised));
 }
 
 /// The evidence together with "the target has `state`", or with its denial.
@@ -74,16 +72,16 @@ void covary(std::span<const double> row, std::span<double> derivatives) {
 }
 
 /// Leaves the derivatives at 0 when no parameter can unsettle the answer.
-void differentiate(const Network& network, Engine& engine, const Evidence& affirmed,
+void differentiate(const Network& network, Inference& inference, const Evidence& affirmed,
                    const Evidence& denied, std::vector<std::vector<double>>& derivatives,
                    Context& context) {
   const double log_odds =
-      engine.log_probability(affirmed, context) - engine.log_probability(denied, context);
+      inference.log_probability(affirmed, context) - inference.log_probability(denied, context);
   if (!std::isfinite(log_odds)) return;
   const double odds = std::exp(-std::abs(log_odds));
   const double spread = odds / ((1 + odds) * (1 + odds));
-  const auto uses_if_so = engine.family_marginals(affirmed, context);
-  const auto uses_if_not = engine.family_marginals(denied, context);
+  const auto uses_if_so = inference.exact(context).family_marginals(affirmed, context);
+  const auto uses_if_not = inference.exact(context).family_marginals(denied, context);
   for (VariableId id = 0; id < network.size(); ++id) {
     if (uses_if_so[id].empty()) continue;
     const std::vector<double> cells = cells_of(network.node(id).distribution);
@@ -101,9 +99,9 @@ void differentiate(const Network& network, Engine& engine, const Evidence& affir
 
 }  // namespace
 
-Sensitivity sensitivity(const Network& network, Engine& engine, VariableId target, State state,
-                        const Evidence& evidence, Context& context) {
-  if (std::isinf(engine.log_probability(evidence, context))) throw_impossible_evidence();
+Sensitivity sensitivity(const Network& network, Inference& inference, VariableId target,
+                        State state, const Evidence& evidence, Context& context) {
+  if (std::isinf(inference.log_probability(evidence, context))) throw_impossible_evidence();
   // The result, both families' marginals, and a copy of the network.
   Sensitivity result{context.reserve(4.0 * network.bytes(), "the derivatives"), {}};
   for (const Node& node : network.nodes()) {
@@ -115,10 +113,10 @@ Sensitivity sensitivity(const Network& network, Engine& engine, VariableId targe
   const Evidence denied = with_answer(network, evidence, target, state, false);
   const std::vector<bool> relevant = ancestors(network.dag(), LocalEvidence(affirmed).variables());
   if (const std::optional<Network> raised = without_zeros(network, relevant, context)) {
-    Engine raised_engine(*raised, context);
-    differentiate(*raised, raised_engine, affirmed, denied, result.derivatives, context);
+    Inference raised_inference(*raised, context);
+    differentiate(*raised, raised_inference, affirmed, denied, result.derivatives, context);
   } else {
-    differentiate(network, engine, affirmed, denied, result.derivatives, context);
+    differentiate(network, inference, affirmed, denied, result.derivatives, context);
   }
   return result;
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "inference/engine.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
@@ -14,7 +14,7 @@ struct Sensitivity {
 
 /// The derivatives of P(`target` = `state` | evidence) by every parameter, with the rest of its row
 /// varying in proportion, or in equal shares where they are all 0. Takes two propagations.
-Sensitivity sensitivity(const Network& network, Engine& engine, VariableId target, State state,
-                        const Evidence& evidence, Context& context);
+Sensitivity sensitivity(const Network& network, Inference& inference, VariableId target,
+                        State state, const Evidence& evidence, Context& context);
 
 }  // namespace bayes

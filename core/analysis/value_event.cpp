@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "base/interval_steps.hpp"
-#include "network/range_evidence.hpp"
+#include "model/range_evidence.hpp"
+#include "schema/interval_steps.hpp"
 
 namespace bayes {
 namespace {
@@ -30,7 +30,7 @@ class ValueShares {
         matcher_(matcher),
         steps_(IntervalSteps::of(variable)),
         knows_values_(std::ranges::any_of(
-            variable.bins, [](const BinSummary& bin) { return !bin.quantiles.empty(); })) {}
+            variable.codec.bins, [](const BinSummary& bin) { return !bin.quantiles.empty(); })) {}
 
   double of(const ValueSet::Value& value) const {
     if (!value.label.empty()) return matcher_.pooled_share(value.label);
@@ -38,7 +38,7 @@ class ValueShares {
     if (!knows_values_) return 1;
     const double share = shares_in_range(variable_, matcher_, range_of(value.number))[value.state];
     // Between training values of a continuous type, the share is only the width of one double.
-    const bool is_continuous = granularity(variable_.type) == 0 && !steps_;
+    const bool is_continuous = granularity(variable_.codec.type) == 0 && !steps_;
     return is_continuous && share < 1e-9 ? 0 : share;
   }
 
@@ -101,7 +101,7 @@ void count_known_values(const ValueSet& asked, const ValueSet& known,
 void ValueSet::add(const Variable& variable, const StateMatcher& matcher, const Match& match,
                    std::string_view spelling) {
   const std::string_view label = matcher.pooled_label(spelling, match);
-  const bool tells_numbers = variable.kind == VariableKind::binned || matcher.has_neighbours();
+  const bool tells_numbers = variable.is_binned() || matcher.has_neighbours();
   if (!label.empty() || (tells_numbers && !std::isnan(match.number))) {
     values.push_back({match.state, match.number, label});
   } else {

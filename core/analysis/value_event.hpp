@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/state_matcher.hpp"
-#include "network/state_values.hpp"
+#include "schema/state_matcher.hpp"
+#include "schema/state_values.hpp"
 
 namespace bayes {
 

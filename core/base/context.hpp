@@ -35,6 +35,10 @@ class Context {
   /// Throws when the call is cancelled. Any thread; a few nanoseconds. Every loop whose length
   /// the user controls calls it at least every 10 ms.
   void poll();
+  /// `poll` at each `interval`th step of a loop whose steps take nanoseconds.
+  void poll_every(std::size_t step, std::size_t interval = 1 << 16) {
+    if (step % interval == 0) poll();
+  }
   /// `poll`, and records how far a phase has come, from 0 to 1. Any thread.
   void progress(std::string_view phase, double fraction);
 

@@ -1,69 +1,61 @@
 #include "data/dataset.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "base/random.hpp"
+#include "base/sort.hpp"
 
 namespace bayes {
 namespace {
 
-constexpr std::size_t rows_between_polls = 1 << 16;
-
-struct HashedRow {
-  std::uint64_t hash;
-  std::uint32_t row;
-};
-
-std::vector<HashedRow> hash_rows(const Dataset& data, Context& context) {
-  std::vector<HashedRow> rows(data.rows);
+/// A hash of each row's values.
+std::vector<KeyedRow> hash_rows(const Dataset& data, Context& context) {
+  std::vector<KeyedRow> rows(data.rows);
+  const bool has_codes = !std::ranges::all_of(data.columns, &Column::is_continuous);
   constexpr std::size_t block = 2048;
   context.parallel_for((data.rows + block - 1) / block, [&](std::size_t index, int) {
-    const std::size_t end = std::min(data.rows, (index + 1) * block);
+    const std::size_t first = index * block;
+    const std::size_t end = std::min(data.rows, first + block);
     for (const Column& column : data.columns) {
+      if (column.is_continuous()) {
+        for (std::size_t row = first; row < end; ++row) {
+          rows[row].first = scramble(rows[row].first + 1) ^ column.bits_at(row);
+        }
+        continue;
+      }
+      // Codes are small and many, so they are mixed cheaply, and scrambled once at the end.
       column.visit([&](auto codes) {
-        for (std::size_t row = index * block; row < end; ++row) {
-          const std::uint64_t mixed = (rows[row].hash + codes[row] + 1) * 0x9e3779b97f4a7c15;
-          rows[row].hash = mixed ^ (mixed >> 29);
+        for (std::size_t row = first; row < end; ++row) {
+          const std::uint64_t mixed = (rows[row].first + codes[row] + 1) * 0x9e3779b97f4a7c15;
+          rows[row].first = mixed ^ (mixed >> 29);
         }
       });
     }
-    for (std::size_t row = index * block; row < end; ++row) {
-      rows[row] = {scramble(rows[row].hash), static_cast<std::uint32_t>(row)};
+    for (std::size_t row = first; row < end; ++row) {
+      rows[row] = {has_codes ? scramble(rows[row].first) : rows[row].first, row};
     }
   });
   return rows;
 }
 
-/// By hash, and equal hashes by weight, so that sums of fractional weights are repeatable.
-/// Buckets keep each sort short enough to cancel between.
-std::vector<HashedRow> sort_by_hash(const std::vector<HashedRow>& rows, const Dataset& data,
-                                    Context& context) {
-  constexpr int bucket_bits = 8;
-  std::vector<std::size_t> ends((1 << bucket_bits) + 1);
-  for (const HashedRow& row : rows) ++ends[(row.hash >> (64 - bucket_bits)) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<HashedRow> sorted(rows.size());
-  std::vector<std::size_t> next = ends;
-  for (const HashedRow& row : rows) {
-    if (row.row % rows_between_polls == 0) context.poll();
-    sorted[next[row.hash >> (64 - bucket_bits)]++] = row;
-  }
-  const auto before = [&](const HashedRow& left, const HashedRow& right) {
-    return left.hash != right.hash ? left.hash < right.hash
-                                   : data.weight(left.row) < data.weight(right.row);
-  };
-  context.parallel_for(ends.size() - 1, [&](std::size_t bucket, int) {
-    const auto part = std::span(sorted).subspan(ends[bucket], ends[bucket + 1] - ends[bucket]);
-    if (!std::ranges::is_sorted(part, before)) std::ranges::sort(part, before);
+void copy_selected(const Column& column, std::span<const std::uint32_t> rows, Column& selected,
+                   Context& context) {
+  column.visit_with(selected, [&](auto from, auto to) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      context.poll_every(index);
+      to[index] = from[rows[index]];
+    }
   });
-  return sorted;
 }
 
 }  // namespace
 
 Column::Column(int states, std::size_t rows) : states_(states) {
-  if (is_narrow()) {
+  if (is_continuous()) {
+    numbers_.assign(rows, std::numeric_limits<double>::quiet_NaN());
+  } else if (is_narrow()) {
     narrow_.assign(rows, static_cast<std::uint8_t>(states));
   } else {
     wide_.assign(rows, static_cast<std::uint16_t>(states));
@@ -71,6 +63,8 @@ Column::Column(int states, std::size_t rows) : states_(states) {
 }
 
 bool Column::has_nulls() const {
+  if (is_continuous())
+    return std::ranges::any_of(numbers_, [](double number) { return std::isnan(number); });
   if (is_narrow()) {
     const std::string_view bytes(reinterpret_cast<const char*>(narrow_.data()), narrow_.size());
     return bytes.find(static_cast<char>(states_)) != std::string_view::npos;
@@ -85,6 +79,10 @@ double Dataset::total_weight() const {
 
 bool Dataset::has_nulls() const {
   return std::ranges::any_of(columns, &Column::has_nulls);
+}
+
+bool Dataset::is_continuous() const {
+  return std::ranges::any_of(columns, &Column::is_continuous);
 }
 
 std::vector<int> Dataset::state_counts() const {
@@ -141,8 +139,8 @@ Dataset concatenate(const Dataset& first, const Dataset& second, Context& contex
   for (const Dataset* part : {&first, &second}) {
     for (VariableId id = 0; id < joined.size(); ++id) {
       context.poll();
-      part->columns[id].visit([&](auto from) {
-        joined.columns[id].edit([&](auto to) { std::ranges::copy(from, to.begin() + start); });
+      part->columns[id].visit_with(joined.columns[id], [&](auto from, auto to) {
+        std::ranges::copy(from, to.begin() + start);
       });
     }
     std::ranges::copy(part->weights, joined.weights.data() + start);
@@ -161,17 +159,16 @@ Dataset in_observations(const Dataset& data, Context& context) {
   return scaled;
 }
 
+Column select_rows(const Column& column, std::span<const std::uint32_t> rows, Context& context) {
+  Column selected(column.states(), rows.size());
+  copy_selected(column, rows, selected, context);
+  return selected;
+}
+
 Dataset select_rows(const Dataset& data, std::span<const std::uint32_t> rows, Context& context) {
   Dataset selected = make_dataset_like(data, rows.size(), !data.weights.empty(), context);
   context.parallel_for(data.columns.size(), [&](std::size_t id, int) {
-    data.columns[id].visit([&](auto from) {
-      selected.columns[id].edit([&](auto to) {
-        for (std::size_t index = 0; index < rows.size(); ++index) {
-          if (index % rows_between_polls == 0) context.poll();
-          to[index] = from[rows[index]];
-        }
-      });
-    });
+    copy_selected(data.columns[id], rows, selected.columns[id], context);
   });
   for (std::size_t index = 0; index < selected.weights.size(); ++index) {
     selected.weights[index] = data.weights[rows[index]];
@@ -188,7 +185,7 @@ Dataset complete_rows(const Dataset& data, Context& context) {
   std::vector<std::uint32_t> kept;
   for (std::uint32_t row = 0; row < data.rows; ++row) {
     context.poll();
-    const auto is_null = [&](const Column& column) { return column.at(row) == unobserved; };
+    const auto is_null = [&](const Column& column) { return column.is_null(row); };
     if (std::ranges::none_of(data.columns, is_null)) kept.push_back(row);
   }
   return select_rows(data, kept, context);
@@ -196,20 +193,24 @@ Dataset complete_rows(const Dataset& data, Context& context) {
 
 Dataset merge_equal_rows(const Dataset& data, Context& context) {
   const auto working = context.reserve(
-      2.0 * sizeof(HashedRow) * static_cast<double>(data.rows + data.kinships.size()),
+      2.0 * sizeof(KeyedRow) * static_cast<double>(data.rows + data.kinships.size()),
       "finding equal rows");
-  const std::vector<HashedRow> sorted = sort_by_hash(hash_rows(data, context), data, context);
+  std::vector<KeyedRow> sorted = hash_rows(data, context);
+  // Equal rows go by weight, so that sums of fractional weights are repeatable.
+  sort_by_hash(sorted, context,
+               [&](auto left, auto right) { return data.weight(left) < data.weight(right); });
   const auto equal = [&](std::size_t left, std::size_t right) {
-    return std::ranges::all_of(
-        data.columns, [&](const Column& column) { return column.at(left) == column.at(right); });
+    return std::ranges::all_of(data.columns, [&](const Column& column) {
+      return column.bits_at(left) == column.bits_at(right);
+    });
   };
   std::vector<std::uint32_t> kept;
   std::vector<double> weights;
   std::vector<Kinship> kinships;
   for (std::size_t index = 0; index < sorted.size(); ++index) {
-    if (index % 256 == 0) context.poll();
+    context.poll_every(index, 256);
     const auto [hash, row] = sorted[index];
-    if (index == 0 || hash != sorted[index - 1].hash || !equal(row, kept.back())) {
+    if (index == 0 || hash != sorted[index - 1].first || !equal(row, kept.back())) {
       kept.push_back(row);
       weights.push_back(0);
       if (!data.kinships.empty()) kinships.push_back({0, 0});

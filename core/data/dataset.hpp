@@ -1,26 +1,45 @@
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/variable.hpp"
 #include "data/design_effects.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 
-/// The states of one variable, a byte each where they fit. NULL has the code `states()`.
+/// One bit pattern for every NaN, and one for both zeros.
+inline std::uint64_t bits_of(double number) {
+  return std::isnan(number) ? 1 : std::bit_cast<std::uint64_t>(number + 0.0);
+}
+
+/// The values of one variable. States take a byte each where they fit, and NULL has the code
+/// `states()`. A continuous variable has numbers instead, and NaN for NULL.
 class Column {
  public:
+  /// What stands for the count of states of a continuous variable.
+  static constexpr int continuous = -1;
+
   /// All NULL.
   Column(int states, std::size_t rows);
 
-  static std::size_t bytes_per_row(int states) { return states < 256 ? 1 : 2; }
+  static std::size_t bytes_per_row(int states) {
+    if (states == continuous) return sizeof(double);
+    return states < 256 ? 1 : 2;
+  }
 
   int states() const { return states_; }
-  std::size_t rows() const { return narrow_.size() + wide_.size(); }
+  std::size_t rows() const { return narrow_.size() + wide_.size() + numbers_.size(); }
+  bool is_continuous() const { return states_ == continuous; }
+
+  /// Continuous only.
+  std::span<const double> numbers() const { return numbers_; }
+  std::span<double> numbers() { return numbers_; }
 
   /// `unobserved` stands for NULL in both.
   State at(std::size_t row) const {
@@ -46,15 +65,30 @@ class Column {
     return is_narrow() ? visitor(std::span(narrow_)) : visitor(std::span(wide_));
   }
 
+  /// Calls `visitor` with the values of both, be they codes or numbers. `to` has the same states.
+  template <class Visitor>
+  void visit_with(Column& to, Visitor&& visitor) const {
+    if (is_continuous()) return visitor(numbers(), to.numbers());
+    visit([&](auto from) { to.edit([&](auto codes) { visitor(from, codes); }); });
+  }
+
+  /// Equal for equal values, and for NULLs.
+  std::uint64_t bits_at(std::size_t row) const {
+    return is_continuous() ? bits_of(numbers_[row]) : at(row);
+  }
+  bool is_null(std::size_t row) const {
+    return is_continuous() ? std::isnan(numbers_[row]) : at(row) == unobserved;
+  }
   /// Scans the column.
   bool has_nulls() const;
 
  private:
-  bool is_narrow() const { return bytes_per_row(states_) == 1; }
+  bool is_narrow() const { return states_ < 256; }
 
   int states_;
   std::vector<std::uint8_t> narrow_;
   std::vector<std::uint16_t> wide_;
+  std::vector<double> numbers_;
 };
 
 /// Coded rows; column i holds variable i.
@@ -73,6 +107,8 @@ struct Dataset {
   double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
   double total_weight() const;
   bool has_nulls() const;
+  /// Whether any column is.
+  bool is_continuous() const;
   std::vector<int> state_counts() const;
   /// Writes one state per variable.
   void read_row(std::size_t row, std::span<State> states) const;
@@ -94,7 +130,8 @@ Dataset concatenate(const Dataset& first, const Dataset& second, Context& contex
 /// The same rows, weighed so that an observation weighs 1 on average, and without kinships.
 Dataset in_observations(const Dataset& data, Context& context);
 
-/// The listed rows, in that order.
+/// The listed rows, in that order. The caller reserves a column's memory.
+Column select_rows(const Column& column, std::span<const std::uint32_t> rows, Context& context);
 Dataset select_rows(const Dataset& data, std::span<const std::uint32_t> rows, Context& context);
 
 /// The rows without NULLs; there may be none.

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/variable.hpp"
+#include "schema/variable.hpp"
 
 // A design effect (Kish, 1965) is the weight that it takes to make one piece of evidence. Between
 // two variables whose values agree within an entity with correlations r and s, it is

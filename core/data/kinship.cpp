@@ -15,7 +15,7 @@ EntityRows entity_rows(const RawTable& table, Context& context) {
   for (std::uint32_t row = 0; row < keyed.size(); ++row) {
     keyed[row] = {keys.empty() ? row : keys[row], row};
   }
-  if (!keys.empty()) sort_by_key(keyed, context);
+  if (!keys.empty()) sort_by_hash(keyed, context);
   entities.rows.extend(keyed.size());
   entities.rows.clear();
   for (std::size_t index = 0; index < keyed.size(); ++index) {

@@ -7,8 +7,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "base/state_matcher.hpp"
+#include "data/counting/histogram.hpp"
 #include "data/kinship.hpp"
+#include "schema/state_matcher.hpp"
 
 namespace bayes {
 namespace {
@@ -25,8 +26,12 @@ std::vector<Match> match_values(const RawColumn& column, const Variable& variabl
   return matches;
 }
 
+int column_states(const Variable& variable) {
+  return variable.is_continuous() ? Column::continuous : variable.size();
+}
+
 bool has_bins_for(const Variable& variable, const RawColumn& column) {
-  return variable.kind == VariableKind::binned && variable.type == column.info.type;
+  return variable.is_binned() && variable.codec.type == column.info.type;
 }
 
 void encode_into(Column& states, const RawColumn& column, const Variable& variable) {
@@ -34,15 +39,22 @@ void encode_into(Column& states, const RawColumn& column, const Variable& variab
     throw Error(ErrorKind::unusable_data, fmt::format("column {} cannot be used: {}",
                                                       quote(column.info.name), column.unreadable));
   }
+  if (variable.is_continuous()) {
+    const Scaling scaling = variable.codec.scaling.value_or(Scaling());
+    const std::span<double> numbers = states.numbers();
+    for (std::size_t row = 0; row < numbers.size(); ++row)
+      numbers[row] = scaling.coded(column.number_at(row));
+    return;
+  }
   if (column.dense) {
     const StateMatcher matcher(variable);
     const bool has_its_bins = has_bins_for(variable, column);
-    const double plain_below = variable.type == ValueType::timestamp ? far_seconds : HUGE_VAL;
+    const double plain_below = variable.codec.type == ValueType::timestamp ? far_seconds : HUGE_VAL;
     for (std::size_t row = 0; row < states.rows(); ++row) {
       const double number = column.numbers[row];
       // NULL and the far dates that stand for "no end" have rules of their own.
       states.set(row, has_its_bins && std::abs(number) < plain_below
-                          ? variable.bin_of(number)
+                          ? variable.codec.bin_of(number)
                           : matcher.value(number, column.info.type).state);
     }
     return;
@@ -104,19 +116,7 @@ double RawTable::total_weight() const {
 }
 
 std::vector<double> code_weights(const Column& column, std::span<const double> weights) {
-  const std::size_t size = column.states() + 1;
-  std::vector<double> totals(size);
-  column.visit([&](auto codes) {
-    if (!weights.empty()) {
-      for (std::size_t row = 0; row < codes.size(); ++row) totals[codes[row]] += weights[row];
-      return;
-    }
-    // Four tallies, so that a run of one code does not wait on its own count.
-    std::vector<std::uint32_t> tallies(4 * size);
-    for (std::size_t row = 0; row < codes.size(); ++row) ++tallies[codes[row] * 4 + row % 4];
-    for (std::size_t cell = 0; cell < tallies.size(); ++cell) totals[cell / 4] += tallies[cell];
-  });
-  return totals;
+  return column.visit([&](auto codes) { return histogram(codes, column.states() + 1, weights); });
 }
 
 std::vector<double> source_code_weights(const RawColumn& column, const RawTable& table) {
@@ -142,19 +142,19 @@ std::vector<double> source_state_weights(const RawColumn& column, const RawTable
 }
 
 Column encode(const RawColumn& column, const Variable& variable, std::size_t rows) {
-  Column states(variable.size(), rows);
+  Column states(column_states(variable), rows);
   encode_into(states, column, variable);
   return states;
 }
 
 Dataset encode(const RawTable& table, std::span<const Variable> variables, Context& context) {
   std::vector<int> states;
-  for (const Variable& variable : variables) states.push_back(variable.size());
+  for (const Variable& variable : variables) states.push_back(column_states(variable));
   Dataset data = make_dataset(states, table.rows, !table.weights.empty(), context);
   data.weights = table.weights;
   const NameIndex names = table.names();
   context.parallel_for(variables.size(), [&](std::size_t id, int) {
-    if (variables[id].kind == VariableKind::hidden) return;
+    if (variables[id].is_hidden()) return;
     if (const auto column = names.find(variables[id].name)) {
       encode_into(data.columns[id], table.columns[*column], variables[id]);
     }
@@ -182,7 +182,7 @@ void warn_of_unseen_values(const RawTable& table, std::span<const Variable> vari
   for (const Variable& variable : variables) {
     context.poll();
     const auto column = names.find(variable.name);
-    if (!column || variable.kind == VariableKind::hidden) continue;
+    if (!column || variable.is_hidden()) continue;
     const std::optional<std::string> unseen = unseen_value(table.columns[*column], variable);
     if (!unseen) continue;
     if (affected.empty()) example = *unseen;

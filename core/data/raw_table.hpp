@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/variable.hpp"
 #include "data/dataset.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 
@@ -146,7 +146,7 @@ std::vector<double> source_code_weights(const RawColumn& column, const RawTable&
 std::vector<double> source_state_weights(const RawColumn& column, const RawTable& table,
                                          const Variable& variable);
 
-/// A column's values as states of `variable`; unseen ones are NULL.
+/// A column's values as the codec of `variable` codes them; unseen ones are NULL.
 Column encode(const RawColumn& column, const Variable& variable, std::size_t rows);
 
 /// The columns that match `variables` by name, as their states; one without a column is all NULL.

@@ -188,7 +188,7 @@ RawTable sample_rows(RowStore& store, std::size_t rows, std::uint64_t seed, Cont
       }
       std::uint32_t winners = 0;
       for (std::uint64_t copy = 0; copy < copies; ++copy) {
-        if (copy % 65536 == 65535) context.poll();
+        context.poll_every(copy + 1);
         winners += lot_of(ticket, copy) <= last_winning_lot ? 1 : 0;
       }
       if (winners > 0) quotas.add(ticket, winners);
@@ -213,8 +213,8 @@ RawTable sample_rows(RowStore& store, std::size_t rows, std::uint64_t seed, Cont
   return sample;
 }
 
-std::optional<RawTable> sample_rows(const RawTable& table, const Column* needed, std::size_t most,
-                                    std::uint64_t seed, Context& context) {
+std::optional<TableSample> sample_rows(const RawTable& table, const Column* needed,
+                                       std::size_t most, std::uint64_t seed, Context& context) {
   if (table.rows <= most && (needed == nullptr || !needed->has_nulls())) return std::nullopt;
   std::vector<std::uint32_t> rows = shuffled_rows(table, seed, context);
   if (needed != nullptr) {
@@ -237,7 +237,7 @@ std::optional<RawTable> sample_rows(const RawTable& table, const Column* needed,
   std::ranges::sort(rows);
   RawTable sample = select_rows(table, rows, context);
   weigh_as_evidence(sample, sampling);
-  return sample;
+  return TableSample{std::move(sample), std::move(rows)};
 }
 
 void weigh_as_evidence(RawTable& sample, const Sampling& sampling) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "data/row_store.hpp"
+#include "data/ingest/row_store.hpp"
 
 namespace bayes {
 
@@ -12,10 +12,16 @@ namespace bayes {
 /// and the sample knows all of the store's values.
 RawTable sample_rows(RowStore& store, std::size_t rows, std::uint64_t seed, Context& context);
 
+/// Some rows of a table, and their positions there, ascending.
+struct TableSample {
+  RawTable table;
+  std::vector<std::uint32_t> rows;
+};
+
 /// About `most` of the rows of a table that have a value in `needed`, if that is given, weighed as
 /// evidence. Nothing if those are all of its rows.
-std::optional<RawTable> sample_rows(const RawTable& table, const Column* needed, std::size_t most,
-                                    std::uint64_t seed, Context& context);
+std::optional<TableSample> sample_rows(const RawTable& table, const Column* needed,
+                                       std::size_t most, std::uint64_t seed, Context& context);
 
 /// Gives the rows of a sample the weights of an unweighted one: a light row counts once, and a
 /// heavy one as often as it would have been drawn.

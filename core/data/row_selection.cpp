@@ -61,23 +61,6 @@ void forget_unused_values(RawColumn& column) {
 }  // namespace
 
 /// Splitting on the leading bits first keeps each sort short enough to cancel between.
-void sort_by_key(std::vector<KeyedRow>& rows, Context& context) {
-  constexpr int shift = 64 - 10;
-  std::vector<std::size_t> next(1025);
-  for (const KeyedRow& row : rows) ++next[(row.first >> shift) + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  const std::vector<std::size_t> starts = next;
-  std::vector<KeyedRow> sorted(rows.size());
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    if (index % 65536 == 0) context.poll();
-    sorted[next[rows[index].first >> shift]++] = rows[index];
-  }
-  context.parallel_for(starts.size() - 1, [&](std::size_t bucket, int) {
-    std::sort(sorted.data() + starts[bucket], sorted.data() + starts[bucket + 1]);
-  });
-  rows = std::move(sorted);
-}
-
 std::vector<std::uint64_t> hash_columns(const RawTable& table, std::span<const int> columns,
                                         std::uint64_t seed, Context& context) {
   std::vector<std::uint64_t> hashes(table.rows);
@@ -113,7 +96,7 @@ std::vector<std::uint32_t> shuffled_rows(const RawTable& table, std::uint64_t se
   for (const std::uint64_t content : hash_contents(table, seed, context)) {
     keyed.emplace_back(content, keyed.size());
   }
-  sort_by_key(keyed, context);
+  sort_by_hash(keyed, context);
   std::uint64_t previous = 0;
   std::uint64_t occurrence = 0;
   for (KeyedRow& row : keyed) {
@@ -121,7 +104,7 @@ std::vector<std::uint32_t> shuffled_rows(const RawTable& table, std::uint64_t se
     previous = row.first;
     row.first = lot_of(row.first, occurrence);
   }
-  sort_by_key(keyed, context);
+  sort_by_hash(keyed, context);
   std::vector<std::uint32_t> rows(keyed.size());
   std::ranges::transform(keyed, rows.begin(), &KeyedRow::second);
   return rows;
@@ -175,7 +158,7 @@ void copy_rows(const RawTable& from, std::span<const std::uint32_t> rows, RawTab
                std::size_t first_row, Context& context) {
   const auto gather = [&](const auto& source, auto&& target) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
-      if (index % 65536 == 0) context.poll();
+      context.poll_every(index);
       target[first_row + index] = source[rows[index]];
     }
   };

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/sort.hpp"
 #include "data/raw_table.hpp"
 
 namespace bayes {
@@ -14,12 +15,6 @@ namespace bayes {
 /// A hash of each row's values in some columns.
 std::vector<std::uint64_t> hash_columns(const RawTable& table, std::span<const int> columns,
                                         std::uint64_t seed, Context& context);
-
-/// A hash, and a row.
-using KeyedRow = std::pair<std::uint64_t, std::uint32_t>;
-
-/// Takes as much memory again, which the caller reserves.
-void sort_by_key(std::vector<KeyedRow>& rows, Context& context);
 
 /// A hash of each row's values, its weight included.
 std::vector<std::uint64_t> hash_contents(const RawTable& table, std::uint64_t seed,

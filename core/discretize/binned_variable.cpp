@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "base/knots.hpp"
 #include "discretize/cuts.hpp"
+#include "schema/knots.hpp"
 
 namespace bayes {
 namespace {
@@ -107,12 +107,12 @@ std::string bin_label(std::span<const double> cuts, State bin, ValueType type) {
 
 Variable empty_bins(std::string name, ValueType type, std::vector<double> cuts) {
   require_valid_cuts(cuts);
-  Variable variable{.name = std::move(name), .kind = VariableKind::binned, .type = type};
+  Variable variable{.name = std::move(name), .codec = {Coding::binned, type}};
   for (std::size_t bin = 0; bin <= cuts.size(); ++bin) {
-    variable.states.push_back(bin_label(cuts, static_cast<State>(bin), type));
-    variable.bins.push_back(summarise_empty_bin(cuts, bin, type));
+    variable.domain.states.push_back(bin_label(cuts, static_cast<State>(bin), type));
+    variable.codec.bins.push_back(summarise_empty_bin(cuts, bin, type));
   }
-  variable.cuts = std::move(cuts);
+  variable.codec.cuts = std::move(cuts);
   return variable;
 }
 
@@ -121,19 +121,19 @@ Variable binned_variable(std::string name, const SortedValues& sorted, std::vect
   std::size_t first = 0;
   for (std::size_t bin = 0; bin <= cuts.size(); ++bin) {
     const std::size_t last = bin < cuts.size() ? sorted.boundary_of(cuts[bin]) : sorted.size();
-    if (first < last) variable.bins[bin] = summarise_bin(sorted, first, last);
+    if (first < last) variable.codec.bins[bin] = summarise_bin(sorted, first, last);
     first = last;
   }
   const std::vector<double> weights = bin_weights(sorted, cuts);
   if (sorted.negative_infinity_weight > 0) {
-    variable.bins.front().infinite_share = sorted.negative_infinity_weight / weights.front();
+    variable.codec.bins.front().infinite_share = sorted.negative_infinity_weight / weights.front();
   }
   if (sorted.positive_infinity_weight > 0) {
-    double& share = variable.bins.back().infinite_share;
+    double& share = variable.codec.bins.back().infinite_share;
     share = std::min(share + sorted.positive_infinity_weight / weights.back(), 1.0);
   }
   if (sorted.null_weight > 0) {
-    variable.null_fraction =
+    variable.codec.null_fraction =
         sorted.null_weight / (sorted.null_weight + sorted.total() +
                               sorted.negative_infinity_weight + sorted.positive_infinity_weight);
   }

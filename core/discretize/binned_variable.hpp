@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/variable.hpp"
 #include "discretize/sorted_values.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 

@@ -16,7 +16,7 @@ template <class Visitor>
 void for_each_class_change(const SortedValues& sorted, Context& context, const Visitor& visit) {
   std::span<const ClassWeight> previous;
   for (std::size_t value = 0; value < sorted.size(); ++value) {
-    if (value % 65536 == 0) context.poll();
+    context.poll_every(value);
     const std::span<const ClassWeight> current = sorted.classes_of(value, value + 1);
     if (current.empty()) continue;
     const bool continues_run =

@@ -36,7 +36,7 @@ class SummedTable {
       : width_(columns.states() + 1), sums_((rows.states() + 1) * width_) {
     const auto count = [&](auto row_codes, auto column_codes) {
       for (std::size_t row = 0; row < row_codes.size(); ++row) {
-        if (row % 65536 == 0) context.poll();
+        context.poll_every(row);
         if (row_codes[row] == rows.states() || column_codes[row] == columns.states()) continue;
         sums_[(row_codes[row] + 1) * width_ + column_codes[row] + 1] +=
             weights.empty() ? 1 : weights[row];

@@ -28,7 +28,7 @@ class UnitLine {
     sums_.reserve(sorted.size() + 1);
     double squares = 0;
     for (std::size_t index = 0; index < sorted.size(); ++index) {
-      if (index % 65536 == 0) context.poll();
+      context.poll_every(index);
       const double moment = sorted.weight(index, index + 1) * at(index);
       sums_.push_back(sums_.back() + moment);
       squares += moment * at(index);

@@ -8,11 +8,11 @@
 #include <hwy/contrib/sort/vqsort.h>
 #include <hwy/targets.h>
 
+#include "base/sort.hpp"
+
 namespace bayes {
 namespace {
 
-/// Values handled between two polls.
-constexpr std::size_t values_per_poll = std::size_t{1} << 19;
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 constexpr int row_bits = 47;
 
@@ -34,55 +34,17 @@ __uint128_t rank_of(hwy::uint128_t key) {
   return static_cast<__uint128_t>(key.hi) << 64 | key.lo;
 }
 
-/// Moves the keys below `limit` to the front without branching, and returns their number.
-template <class Key>
-std::size_t partition_below(std::span<Key> keys, __uint128_t limit, Context& context) {
-  std::size_t front = 0;
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    if (index % values_per_poll == 0) context.poll();
-    const Key key = keys[index];
-    keys[index] = keys[front];
-    keys[front] = key;
-    front += rank_of(key) < limit ? 1 : 0;
-  }
-  return front;
-}
-
-/// The library's sort cannot be cancelled, so it gets pieces that take a few milliseconds.
 template <class Key>
 void sort_keys(std::span<Key> keys, Context& context) {
   const hwy::Sorter sorter;
   // Without vector instructions the library aborts on 128-bit keys.
   const bool vectorised = (hwy::SupportedTargets() & (HWY_EMU128 - 1)) != 0;
-  const std::size_t longest_piece = vectorised ? 2 * values_per_poll : values_per_poll / 8;
-  std::vector<std::span<Key>> pieces{keys};
-  while (!pieces.empty()) {
-    const std::span<Key> piece = pieces.back();
-    pieces.pop_back();
-    context.poll();
-    if (piece.size() <= longest_piece) {
-      if (vectorised) {
-        sorter(piece.data(), piece.size(), hwy::SortAscending());
-      } else {
-        std::ranges::sort(piece, {}, [](Key key) { return rank_of(key); });
-      }
-      continue;
-    }
-    constexpr std::size_t samples = 101;
-    std::vector<__uint128_t> sample;
-    for (std::size_t index = 0; index < samples; ++index) {
-      sample.push_back(rank_of(piece[index * (piece.size() / samples)]));
-    }
-    std::ranges::sort(sample);
-    const __uint128_t pivot = sample[samples / 2];
-    std::size_t split = partition_below(piece, pivot, context);
-    if (split > 0) {
-      pieces.push_back(piece.first(split));
-    } else {
-      split = partition_below(piece, pivot + 1, context);
-    }
-    pieces.push_back(piece.subspan(split));
-  }
+  const auto less = [](Key left, Key right) { return rank_of(left) < rank_of(right); };
+  if (!vectorised) return cancellable_sort(keys, less, context);
+  constexpr std::size_t longest = 1 << 20;
+  cancellable_sort(keys, less, context, longest, [&](std::span<Key> stretch) {
+    sorter(stretch.data(), stretch.size(), hwy::SortAscending());
+  });
 }
 
 double& weight_of_special(SortedValues& sorted, double value) {
@@ -147,7 +109,7 @@ void summarise_plain(std::span<const double> numbers, SortedValues& sorted, Cont
   std::vector<double>& values = sorted.values;
   values.reserve(numbers.size());
   for (std::size_t row = 0; row < numbers.size(); ++row) {
-    if (row % values_per_poll == 0) context.poll();
+    context.poll_every(row);
     if (std::isfinite(numbers[row])) {
       values.push_back(numbers[row] + 0.0);
     } else {
@@ -156,10 +118,11 @@ void summarise_plain(std::span<const double> numbers, SortedValues& sorted, Cont
   }
   sort_keys(std::span(values), context);
   sorted.cumulative.reserve(values.size() + 1);
+  constexpr std::size_t stretch = 1 << 19;
   std::size_t distinct = 0;
-  for (std::size_t first = 0; first < values.size(); first += values_per_poll) {
+  for (std::size_t first = 0; first < values.size(); first += stretch) {
     context.poll();
-    const std::size_t last = std::min(first + values_per_poll, values.size());
+    const std::size_t last = std::min(first + stretch, values.size());
     sorted.cumulative.resize(distinct + 1 + last - first);
     for (std::size_t index = first; index < last; ++index) {
       const double value = values[index];
@@ -181,7 +144,7 @@ void summarise_rows(const RawColumn& column, std::span<const double> weights, co
   std::vector<hwy::uint128_t> keys;
   keys.reserve(rows);
   for (std::size_t row = 0; row < rows; ++row) {
-    if (row % values_per_poll == 0) context.poll();
+    context.poll_every(row);
     const std::uint64_t state = target != nullptr ? target->at(row) + 1 : 0;
     keys.push_back({.lo = state << row_bits | row, .hi = key_of(column.number_at(row))});
   }
@@ -189,7 +152,7 @@ void summarise_rows(const RawColumn& column, std::span<const double> weights, co
   const std::size_t entries = column.numbers.size() * std::max(sorted.classes, 1);
   SummaryWriter writer(sorted, std::min(rows, entries), context);
   for (std::size_t index = 0; index < rows; ++index) {
-    if (index % values_per_poll == 0) context.poll();
+    context.poll_every(index);
     const std::size_t row = keys[index].lo & ((std::uint64_t{1} << row_bits) - 1);
     writer.add(value_of(keys[index].hi), weights.empty() ? 1 : weights[row],
                static_cast<State>(keys[index].lo >> row_bits) - 1);
@@ -274,20 +237,6 @@ std::vector<double> bin_weights(const SortedValues& sorted, std::span<const doub
   }
   weights.push_back(sorted.weight(first, sorted.size()) + sorted.positive_infinity_weight);
   weights.front() += sorted.negative_infinity_weight;
-  return weights;
-}
-
-std::vector<double> class_weights_by_bin(const SortedValues& sorted, std::span<const double> cuts) {
-  std::vector<double> weights((cuts.size() + 1) * sorted.classes);
-  if (sorted.classes == 0) return weights;
-  std::size_t first = 0;
-  for (std::size_t bin = 0; bin <= cuts.size(); ++bin) {
-    const std::size_t last = bin < cuts.size() ? sorted.boundary_of(cuts[bin]) : sorted.size();
-    for (const auto& [state, weight] : sorted.classes_of(first, last)) {
-      weights[bin * sorted.classes + state] += weight;
-    }
-    first = last;
-  }
   return weights;
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/knots.hpp"
 #include "data/raw_table.hpp"
+#include "schema/knots.hpp"
 
 namespace bayes {
 
@@ -65,8 +65,5 @@ void scale_weights(SortedValues& sorted, double factor);
 
 /// The weight in each bin, infinities included.
 std::vector<double> bin_weights(const SortedValues& sorted, std::span<const double> cuts);
-
-/// The weight of each target state in each bin, states varying fastest; finite values only.
-std::vector<double> class_weights_by_bin(const SortedValues& sorted, std::span<const double> cuts);
 
 }  // namespace bayes

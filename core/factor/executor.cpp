@@ -135,7 +135,7 @@ void Executor::collect_step(int index, Context& context) {
 
 void Executor::collect(Context& context) {
   for (int index = 0; index < std::ssize(plan_->steps); ++index) {
-    if (index % 256 == 255) context.poll();
+    context.poll_every(index + 1, 256);
     collect_step(index, context);
   }
 }
@@ -242,7 +242,7 @@ void Executor::distribute(Context& context) {
     start = scale_ == Scale::linear ? 1 / total() : -total();
   }
   for (int table = plan_->root(); table > Plan::unit; --table) {
-    if (table % 256 == 0) context.poll();
+    context.poll_every(table, 256);
     if (needs_[table] == Need::none) continue;
     if (const int step = table - plan_->leaves() - 1; step >= 0) {
       pass_ == ReturnPass::hugin ? absorb(step, context) : send_back(step, context);

@@ -25,7 +25,7 @@ class BifReader {
   BifReader(SourceText source, Context& context)
       : source_(source),
         scanner_(source, bif_syntax, context),
-        builder_(source, RowRule::rounded, context),
+        builder_(source, CptRowRule::rounded, context),
         families_(scanner_, builder_, bif_variables, ParentSeparator::comma) {}
 
   Network read() && {
@@ -118,7 +118,7 @@ class BifReader {
       scanner_.expect('{');
       read_labels(count, '}');
       scanner_.accept(';');
-      variable.states = labels_;
+      variable.domain.states = labels_;
     }
     builder_.add_variable(std::move(variable), where);
   }

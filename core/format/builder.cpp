@@ -48,7 +48,7 @@ VariableId NetworkBuilder::add_variable(Variable variable, Offset where) {
   memory_.add(2 * sizeof(Node));
   memory_.make_room(entries_);
   memory_.add(label_copies * (label_entry_bytes + static_cast<double>(variable.name.size())));
-  for (const std::string& state : variable.states) {
+  for (const std::string& state : variable.domain.states) {
     memory_.add(label_copies * (label_entry_bytes + static_cast<double>(state.size())));
   }
   source_.locate(where, [&] { validate(variable); });
@@ -106,8 +106,8 @@ void NetworkBuilder::set_table(VariableId id, std::vector<double> cells, Offset 
   const std::size_t width = family.states;
   for (std::size_t configuration = 0; configuration * width < cells.size(); ++configuration) {
     const std::span<double> row = std::span(cells).subspan(configuration * width, width);
-    if (rule_ == RowRule::weights && is_all_zeros(row)) make_uniform(id, row);
-    normalize(id, row, where, [&] { return describe_row(id, configuration); });
+    if (rule_ == CptRowRule::weights && is_all_zeros(row)) make_uniform(id, row);
+    normalize(id, row, where, [&] { return describe_cpt_row(id, configuration); });
   }
   set_distribution(id, Table{std::move(cells)});
 }
@@ -196,7 +196,7 @@ State NetworkBuilder::require_state(VariableId id, std::string_view label, Offse
   if (const State state = matcher->text(label).state; state != unobserved) return state;
   source_.fail(where,
                fmt::format("variable {} has no state {}", quote(variable(id).name), quote(label)),
-               suggest(label, variable(id).states));
+               suggest(label, variable(id).domain.states));
 }
 
 int NetworkBuilder::require_parent(VariableId id, std::string_view name, Offset where) const {
@@ -266,15 +266,15 @@ void NetworkBuilder::normalize_shares(VariableId id, std::span<double> row, Offs
   const double excess = std::abs(sum - 1);
   // Division leaves this much, so a row that has been through here once is never changed again.
   const double noise = std::numeric_limits<double>::epsilon() * static_cast<double>(row.size());
-  if (excess <= (rule_ == RowRule::lossless ? accepted_excess : noise)) return;
-  if (rule_ == RowRule::weights ? !std::isnormal(sum) : excess > rounding_tolerance) {
+  if (excess <= (rule_ == CptRowRule::lossless ? accepted_excess : noise)) return;
+  if (rule_ == CptRowRule::weights ? !std::isnormal(sum) : excess > rounding_tolerance) {
     fail(id, where, fmt::format("{} sums to {:.6g}, not 1", describe(), sum),
          "A row holds one probability for each state of the variable, and they add up to 1.");
   }
   for (double& cell : row) cell /= sum;
 }
 
-std::string NetworkBuilder::describe_row(VariableId id, std::size_t configuration) const {
+std::string NetworkBuilder::describe_cpt_row(VariableId id, std::size_t configuration) const {
   constexpr std::size_t most_shown = 40;
   const std::vector<VariableId>& given = parents(id);
   if (given.empty()) return "the row";
@@ -282,32 +282,33 @@ std::string NetworkBuilder::describe_row(VariableId id, std::size_t configuratio
   std::string text;
   for (auto parent = given.rbegin(); parent != given.rend(); ++parent) {
     const Variable& condition = variable(*parent);
-    text = fmt::format("{} = {}{}{}", quote(condition.name),
-                       quote(condition.states[configuration % condition.states.size()]),
-                       text.empty() ? "" : ", ", text);
-    configuration /= condition.states.size();
+    text =
+        fmt::format("{} = {}{}{}", quote(condition.name),
+                    quote(condition.domain.states[configuration % condition.domain.states.size()]),
+                    text.empty() ? "" : ", ", text);
+    configuration /= condition.domain.states.size();
   }
   return "the row for " + text;
 }
 
-RowTracker::RowTracker(const NetworkBuilder& builder, VariableId id)
+CptRowTracker::CptRowTracker(const NetworkBuilder& builder, VariableId id)
     : builder_(builder),
       id_(id),
       given_(static_cast<std::size_t>(builder.shape(id).configurations())) {}
 
-void RowTracker::mark(std::size_t configuration, Offset where) {
+void CptRowTracker::mark(std::size_t configuration, Offset where) {
   if (given_[configuration]) {
-    builder_.fail(id_, where, builder_.describe_row(id_, configuration) + " is given twice");
+    builder_.fail(id_, where, builder_.describe_cpt_row(id_, configuration) + " is given twice");
   }
   given_[configuration] = true;
 }
 
-void RowTracker::finish(Offset where, const std::function<void(std::size_t)>& fill) const {
+void CptRowTracker::finish(Offset where, const std::function<void(std::size_t)>& fill) const {
   for (std::size_t configuration = 0; configuration < given_.size(); ++configuration) {
     builder_.context().poll();
     if (given_[configuration]) continue;
     if (!fill) {
-      builder_.fail(id_, where, builder_.describe_row(id_, configuration) + " is missing",
+      builder_.fail(id_, where, builder_.describe_cpt_row(id_, configuration) + " is missing",
                     "Every combination of the parents' states needs probabilities.");
     }
     fill(configuration);

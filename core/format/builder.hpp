@@ -13,12 +13,12 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/state_matcher.hpp"
 #include "format/levels.hpp"
 #include "format/limits.hpp"
 #include "format/scanner.hpp"
-#include "format/state_order.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
+#include "model/state_order.hpp"
+#include "schema/state_matcher.hpp"
 
 namespace bayes {
 
@@ -26,7 +26,7 @@ namespace bayes {
 inline constexpr double rounding_tolerance = 0.01 + 1e-9;
 
 /// What becomes of a row that does not sum to 1.
-enum class RowRule : std::uint8_t {
+enum class CptRowRule : std::uint8_t {
   /// Within 0.01 of 1 it is divided by its sum; any other is an error.
   rounded,
   /// The same, but a row that a network accepts as it is keeps every bit.
@@ -41,7 +41,7 @@ bool is_all_zeros(std::span<const double> row);
 /// reader goes through it, so all formats keep the same rules and limits.
 class NetworkBuilder {
  public:
-  NetworkBuilder(SourceText source, RowRule rule, Context& context)
+  NetworkBuilder(SourceText source, CptRowRule rule, Context& context)
       : source_(source), rule_(rule), context_(context), memory_(context, "building a model") {}
 
   int size() const { return static_cast<int>(nodes_.size()); }
@@ -96,7 +96,7 @@ class NetworkBuilder {
   void normalize_shares(VariableId id, std::span<double> row, Offset where,
                         const std::function<std::string()>& describe) const;
   /// `the row for "rain" = "yes"`.
-  std::string describe_row(VariableId id, std::size_t configuration) const;
+  std::string describe_cpt_row(VariableId id, std::size_t configuration) const;
 
   /// Throws with the place and the variable's name before `message`.
   [[noreturn]] void fail(VariableId id, Offset where, const std::string& message,
@@ -122,7 +122,7 @@ class NetworkBuilder {
   std::vector<std::string> variable_names() const;
 
   SourceText source_;
-  RowRule rule_;
+  CptRowRule rule_;
   Context& context_;
   MemoryMeter memory_;
   double cells_ = 0;
@@ -135,10 +135,10 @@ class NetworkBuilder {
 };
 
 /// Which rows of a table have been given, when they come by label and in any order.
-class RowTracker {
+class CptRowTracker {
  public:
   /// The variable's cells have been claimed.
-  RowTracker(const NetworkBuilder& builder, VariableId id);
+  CptRowTracker(const NetworkBuilder& builder, VariableId id);
 
   /// Throws when the row has been given before.
   void mark(std::size_t configuration, Offset where);

@@ -4,7 +4,7 @@
 
 #include "base/context.hpp"
 #include "format/scanner.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 

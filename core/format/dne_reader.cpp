@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "base/value.hpp"
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
 #include "format/dne.hpp"
@@ -14,6 +13,7 @@
 #include "format/levels.hpp"
 #include "format/name_mapping.hpp"
 #include "format/table_rows.hpp"
+#include "schema/value.hpp"
 
 namespace bayes {
 namespace {
@@ -47,7 +47,7 @@ class DneReader {
   DneReader(SourceText source, Context& context)
       : source_(source),
         scanner_(source, dne_syntax, context),
-        builder_(source, RowRule::rounded, context),
+        builder_(source, CptRowRule::rounded, context),
         memory_(context, "reading a model") {}
 
   Network read() && {
@@ -183,13 +183,13 @@ class DneReader {
   }
 
   Variable variable_of(const DneNode& node) const {
-    Variable variable{.name = true_name(node.name, node.title), .states = node.states};
-    if (variable.states.empty()) variable.states.resize(node.state_titles.size());
-    for (std::size_t at = 0; at < std::min(variable.states.size(), node.state_titles.size());
+    Variable variable{.name = true_name(node.name, node.title), .domain = node.states};
+    if (variable.domain.states.empty()) variable.domain.states.resize(node.state_titles.size());
+    for (std::size_t at = 0; at < std::min(variable.domain.states.size(), node.state_titles.size());
          ++at) {
-      variable.states[at] = true_name(variable.states[at], node.state_titles[at]);
+      variable.domain.states[at] = true_name(variable.domain.states[at], node.state_titles[at]);
     }
-    if (variable.states.empty() && node.levels.are_bounds && node.levels.numbers.empty()) {
+    if (variable.domain.states.empty() && node.levels.are_bounds && node.levels.numbers.empty()) {
       builder_.refuse_node(node.name, "continuous", node.where);
     }
     return variable;

@@ -21,15 +21,15 @@ std::string netica_name(const std::string& name, int position) {
 
 void write_dne_states(const Variable& variable, TextWriter& out) {
   std::vector<std::string> names;
-  for (const std::string& state : variable.states) {
+  for (const std::string& state : variable.domain.states) {
     names.push_back(netica_name(state, static_cast<int>(names.size())));
   }
   out.write("  states = (");
   out.join(names, ", ");
   out.write(");\n");
-  if (names == variable.states) return;
+  if (names == variable.domain.states) return;
   out.write("  statetitles = (");
-  out.join(variable.states, ", ", [&](const std::string& state) {
+  out.join(variable.domain.states, ", ", [&](const std::string& state) {
     out.write("\"", encode_name(state, Alphabet::title), "\"");
   });
   out.write(");\n");

@@ -24,7 +24,7 @@ class DscReader {
   DscReader(SourceText source, Context& context)
       : source_(source),
         scanner_(source, dsc_syntax, context),
-        builder_(source, RowRule::rounded, context),
+        builder_(source, CptRowRule::rounded, context),
         families_(scanner_, builder_, dsc_variables, ParentSeparator::comma) {}
 
   Network read() && {
@@ -65,7 +65,7 @@ class DscReader {
       if (!scanner_.accept_keyword("discrete")) {
         builder_.refuse_node(variable.name, scanner_.name("a type"), where);
       }
-      variable.states = read_states();
+      variable.domain.states = read_states();
     }
     builder_.add_variable(std::move(variable), where);
   }

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "format/codecs.hpp"
-#include "format/json.hpp"
+#include "format/json/json.hpp"
 #include "format/recognition.hpp"
 
 namespace bayes {

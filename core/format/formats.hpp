@@ -7,7 +7,7 @@
 
 #include "base/context.hpp"
 #include "base/names.hpp"
-#include "network/model.hpp"
+#include "model/model.hpp"
 
 namespace bayes {
 

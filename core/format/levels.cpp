@@ -10,8 +10,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "base/value.hpp"
 #include "format/written_states.hpp"
+#include "schema/value.hpp"
 
 namespace bayes {
 namespace {
@@ -42,15 +42,15 @@ void set_bounds(Variable& variable, const std::vector<double>& bounds) {
     cuts.push_back(std::max(bounds[bound], just_above(cuts.empty() ? bounds[0] : cuts.back())));
   }
   set_written_cuts(variable, std::move(cuts));
-  for (std::size_t bin = 0; bin < variable.bins.size(); ++bin) {
+  for (std::size_t bin = 0; bin < variable.codec.bins.size(); ++bin) {
     if (bounds[bin] <= -far_bound || bounds[bin + 1] >= far_bound) continue;
-    variable.bins[bin].mean = std::midpoint(bounds[bin], bounds[bin + 1]);
+    variable.codec.bins[bin].mean = std::midpoint(bounds[bin], bounds[bin + 1]);
   }
 }
 
 std::vector<double> bounds_of(const Variable& variable) {
-  const std::vector<double>& cuts = variable.cuts;
-  const double first_mean = variable.bins.front().mean;
+  const std::vector<double>& cuts = variable.codec.cuts;
+  const double first_mean = variable.codec.bins.front().mean;
   const bool starts_with_point = !cuts.empty() && cuts.front() == just_above(first_mean);
   std::vector<double> bounds{starts_with_point ? first_mean : -open_bound};
   double previous = bounds.front();
@@ -73,7 +73,7 @@ bool read_bin_attribute(std::string_view name, Scanner& scanner, Levels& levels)
 void label_states(Variable& variable, const Levels& levels) {
   const std::size_t given = levels.numbers.size();
   const std::size_t count = given - (levels.are_bounds && given > 0 ? 1 : 0);
-  std::vector<std::string>& states = variable.states;
+  std::vector<std::string>& states = variable.domain.states;
   if (states.empty()) states.resize(std::min<std::size_t>(count, max_states + 1));
   // The caller refuses so many.
   if (states.size() > max_states) return;
@@ -116,13 +116,13 @@ void apply_bounds(Variable& variable, const Levels& levels) {
     set_bounds(variable, levels.numbers);
   } else if (hidden.size() > 1 && (other_states == 0 || other_states == 1) &&
              run_one_way(hidden, std::less_equal())) {
-    if (other_states == 1) variable.null_state = variable.size() - 1;
+    if (other_states == 1) variable.domain.null_state = variable.size() - 1;
     set_bounds(variable, hidden);
   } else {
     return;
   }
   for (const auto& [name, type] : value_types) {
-    if (name == levels.type && is_quantity(type)) variable.type = type;
+    if (name == levels.type && is_quantity(type)) variable.codec.type = type;
   }
 }
 
@@ -139,9 +139,10 @@ std::optional<State> interval_of(const std::vector<double>& bounds, double value
 
 Levels levels_of(const Variable& variable, bool is_reordered) {
   Levels levels;
-  if (variable.kind != VariableKind::binned) return levels;
-  if (variable.type != ValueType::real) levels.type = name_of(variable.type, value_types);
-  levels.are_bounds = !is_reordered && variable.null_state == unobserved;
+  if (!variable.is_binned()) return levels;
+  if (variable.codec.type != ValueType::real)
+    levels.type = name_of(variable.codec.type, value_types);
+  levels.are_bounds = !is_reordered && variable.domain.null_state == unobserved;
   (levels.are_bounds ? levels.numbers : levels.hidden_bounds) = bounds_of(variable);
   return levels;
 }

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/variable.hpp"
 #include "format/scanner.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "base/context.hpp"
-#include "network/model.hpp"
 
 namespace bayes {
 
@@ -14,10 +13,6 @@ inline constexpr std::size_t max_text_bytes = 1'000'000'000;
 inline constexpr int max_nesting = 200;
 /// The probabilities in all distributions that one file holds or expands to.
 inline constexpr double max_file_cells = 30'000'000;
-
-/// Throws unless the provenance fits the network and the text form is surely within these limits.
-/// A stored model past them would make its whole database impossible to dump or to restore.
-void require_storable(const Model& model, Context& context);
 
 /// Throws `malformed_input` unless `text` is UTF-8 without a zero byte.
 void require_text(std::string_view text, Context& context);

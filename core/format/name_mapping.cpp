@@ -139,7 +139,7 @@ FileNames::FileNames(const Network& network, Alphabet for_variables, Alphabet fo
   for (const Node& node : network.nodes()) {
     variables.push_back(spell(node.variable.name, for_variables));
     std::vector<std::string>& labels = states.emplace_back();
-    for (const std::string& state : node.variable.states)
+    for (const std::string& state : node.variable.domain.states)
       labels.push_back(spell(state, for_states));
   }
 }

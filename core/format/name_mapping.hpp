@@ -7,7 +7,7 @@
 
 #include "base/context.hpp"
 #include "format/limits.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 

@@ -25,7 +25,7 @@ class NetReader {
  public:
   NetReader(SourceText source, Context& context)
       : scanner_(source, net_syntax, context),
-        builder_(source, RowRule::weights, context),
+        builder_(source, CptRowRule::weights, context),
         families_(scanner_, builder_, net_variables, ParentSeparator::blank) {}
 
   Network read() && {
@@ -83,7 +83,7 @@ class NetReader {
     Levels levels;
     read_attributes([&](std::string_view attribute) {
       if (attribute == "states") {
-        variable.states = scanner_.names("a state");
+        variable.domain.states = scanner_.names("a state");
       } else if (attribute == "state_values") {
         scanner_.numbers(levels.numbers);
       } else if (attribute == "subtype") {
@@ -93,7 +93,7 @@ class NetReader {
       }
       return true;
     });
-    for (std::string& state : variable.states) state = decode_name(state, net_states);
+    for (std::string& state : variable.domain.states) state = decode_name(state, net_states);
     builder_.add_variable(std::move(variable), std::move(levels), where);
   }
 

@@ -16,7 +16,8 @@ TableRows::TableRows(NetworkBuilder& builder, VariableId id, Offset where)
 
 void TableRows::put(std::size_t configuration, std::span<double> row, Offset where) {
   given_.mark(configuration, where);
-  builder_.normalize(id_, row, where, [&] { return builder_.describe_row(id_, configuration); });
+  builder_.normalize(id_, row, where,
+                     [&] { return builder_.describe_cpt_row(id_, configuration); });
   std::copy(row.begin(), row.end(), &cells_[configuration * row.size()]);
 }
 

@@ -30,7 +30,7 @@ class TableRows {
   VariableId id_;
   Offset where_;
   std::vector<double> cells_;
-  RowTracker given_;
+  CptRowTracker given_;
   std::vector<double> default_row_;
 };
 

@@ -92,7 +92,7 @@ void TextWriter::each_row(const Network& network, VariableId id, const RowVisito
   std::vector<State> parents(shape.parent_states.size());
   std::vector<double> row(shape.states);
   do {
-    conditional_row(network.node(id).distribution, shape, parents, row);
+    write_cpt_row(network.node(id).distribution, shape, parents, row);
     visit(parents, row);
   } while (shape.advance(parents));
 }

@@ -9,7 +9,7 @@
 
 #include "base/context.hpp"
 #include "format/levels.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 

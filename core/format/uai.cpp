@@ -35,11 +35,11 @@ void read_uai_variables(SourceText source, Scanner& scanner, NetworkBuilder& bui
     if (all_states > source.text().size()) {
       source.fail(where, "the text is too short to hold a probability for each state");
     }
-    Variable variable{.name = std::to_string(id), .states = numbered_states(states)};
+    Variable variable{.name = std::to_string(id), .domain = numbered_states(states)};
     if (has_names) {
       names.expect('#');
       variable.name = decode_name(names.name("a variable's name"), Alphabet::title);
-      for (std::string& state : variable.states) {
+      for (std::string& state : variable.domain.states) {
         state = decode_name(names.name("a state"), Alphabet::title);
       }
     }
@@ -107,7 +107,7 @@ Network read_uai(SourceText source, Context& context) {
                 "Only files that start with BAYES can be imported.", ErrorKind::unsupported);
   }
   scanner.expect_keyword("BAYES");
-  NetworkBuilder builder(source, RowRule::rounded, context);
+  NetworkBuilder builder(source, CptRowRule::rounded, context);
   read_uai_variables(source, scanner, builder);
   MemoryMeter memory(context, "reading a model");
   std::vector<Scope> scopes = read_uai_scopes(scanner, builder, memory);
@@ -150,13 +150,13 @@ std::string write_uai(const Network& network, Context& context) {
   for (VariableId id = 0; id < network.size() && !has_names; ++id) {
     context.poll();
     has_names = network.variable(id).name != std::to_string(id) ||
-                network.variable(id).states != numbered_states(network.states(id));
+                network.variable(id).domain.states != numbered_states(network.states(id));
   }
   if (!has_names) return std::move(out).finish();
   out.write("\n# ", uai_names_heading, "\n");
   for (const Node& node : network.nodes()) {
     out.write("# \"", encode_name(node.variable.name, Alphabet::title), "\"");
-    for (const std::string& state : node.variable.states) {
+    for (const std::string& state : node.variable.domain.states) {
       out.write(" \"", encode_name(state, Alphabet::title), "\"");
     }
     out.write("\n");

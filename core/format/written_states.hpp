@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/variable.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 

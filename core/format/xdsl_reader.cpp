@@ -26,7 +26,7 @@ bool is_permutation_of_states(std::vector<double> numbers) {
 class XdslReader {
  public:
   XdslReader(SourceText source, Context& context)
-      : xml_(source, "smile", context), builder_(source, RowRule::rounded, context) {}
+      : xml_(source, "smile", context), builder_(source, CptRowRule::rounded, context) {}
 
   Network read() && {
     const Element nodes = xml_.require(xml_.root(), "nodes");
@@ -55,17 +55,18 @@ class XdslReader {
     if (!xml_.attribute(node, "dynamic").empty()) {
       builder_.refuse_node(variable.name, "dynamic", where);
     }
-    xml_.each(node, "state", [&](Element state) { variable.states.push_back(id_of(state)); });
+    xml_.each(node, "state",
+              [&](Element state) { variable.domain.states.push_back(id_of(state)); });
     Levels levels{.numbers = xml_.numbers(xml_.find(node, "intervals")),
                   .are_bounds = true,
                   .type = xml_.text(property(node, type_attribute))};
     const Element listed_order = property(node, order_property);
-    std::vector<State> order = state_order(listed_order, variable.states);
+    std::vector<State> order = state_order(listed_order, variable.domain.states);
     // These bounds belong to the model's own order of states.
     if (listed_order.empty() || !order.empty()) {
       levels.hidden_bounds = xml_.numbers(property(node, bounds_attribute));
     }
-    const bool lacks_an_id = std::ranges::count(variable.states, "") > 0;
+    const bool lacks_an_id = std::ranges::count(variable.domain.states, "") > 0;
     const bool has_intervals = !levels.numbers.empty();
     const VariableId id = builder_.add_variable(std::move(variable), std::move(levels), where);
     if (has_intervals) return;

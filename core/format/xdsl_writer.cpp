@@ -7,10 +7,10 @@
 #include "format/codecs.hpp"
 #include "format/levels.hpp"
 #include "format/name_mapping.hpp"
-#include "format/state_order.hpp"
 #include "format/text_writer.hpp"
 #include "format/xdsl.hpp"
 #include "format/xml_document.hpp"
+#include "model/state_order.hpp"
 
 namespace bayes {
 namespace {
@@ -66,7 +66,7 @@ class XdslWriter {
   }
 
   bool is_reordered(VariableId id) const {
-    return original_.variable(id).states != network_.variable(id).states;
+    return original_.variable(id).domain.states != network_.variable(id).domain.states;
   }
 
   void write_node(VariableId id) {
@@ -125,7 +125,7 @@ class XdslWriter {
     }
     if (!is_reordered(id)) return;
     property(order_property, [&] {
-      out_.join(original_.variable(id).states, " ",
+      out_.join(original_.variable(id).domain.states, " ",
                 [&](const auto& state) { out_.write(encode_name(state, xdsl_names)); });
     });
   }
@@ -153,7 +153,8 @@ std::string write_xdsl(const Network& network, Context& context) {
   StateOrders orders;
   for (const Node& node : network.nodes()) {
     context.poll();
-    nodes.push_back({{node.variable.name, node.variable.states}, node.parents, node.distribution});
+    nodes.push_back(
+        {{node.variable.name, node.variable.domain.states}, node.parents, node.distribution});
     std::vector<State>& order = orders.emplace_back();
     if (!strengths_of(node)) continue;
     const std::vector<State>& dominance = std::get<Noisy>(node.distribution).dominance;

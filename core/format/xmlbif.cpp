@@ -18,7 +18,7 @@ namespace {
 class XmlBifReader {
  public:
   XmlBifReader(SourceText source, Context& context)
-      : xml_(source, "BIF", context), builder_(source, RowRule::rounded, context) {}
+      : xml_(source, "BIF", context), builder_(source, CptRowRule::rounded, context) {}
 
   Network read() && {
     const Element network = xml_.require(xml_.root(), "NETWORK");
@@ -51,9 +51,9 @@ class XmlBifReader {
         builder_.refuse_node(variable.name, type, XmlDocument::where(element));
       }
     }
-    const auto add_state = [&](Element state) { variable.states.push_back(name_in(state)); };
+    const auto add_state = [&](Element state) { variable.domain.states.push_back(name_in(state)); };
     xml_.each(element, "OUTCOME", add_state);
-    if (variable.states.empty()) xml_.each(element, "VALUE", add_state);
+    if (variable.domain.states.empty()) xml_.each(element, "VALUE", add_state);
     builder_.add_variable(std::move(variable), XmlDocument::where(element));
   }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/variable.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 

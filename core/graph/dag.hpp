@@ -3,11 +3,13 @@
 #include <compare>
 #include <vector>
 
-#include "base/variable.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 
 struct Arc {
+  static constexpr const char* member_names[] = {"parent", "child"};
+
   VariableId parent;
   VariableId child;
 

@@ -1,25 +1,16 @@
-#include "inference/event.hpp"
+// The probability of an event, as the ratio P(event and evidence) / P(evidence).
 
 #include <algorithm>
 #include <map>
 
 #include "factor/semiring.hpp"
+#include "inference/inference.hpp"
 
 namespace bayes {
 
-std::vector<VariableId> variables_in(const Evidence& evidence) {
-  std::vector<VariableId> variables;
-  for (VariableId variable = 0; variable < std::ssize(evidence.states); ++variable) {
-    if (evidence.states[variable] != unobserved) variables.push_back(variable);
-  }
-  for (const Likelihood& likelihood : evidence.likelihoods)
-    variables.push_back(likelihood.variable);
-  return variables;
-}
-
-double event_probability(Engine& engine, const Evidence& event, const Evidence& evidence,
-                         Context& context, const ExactOptions& options) {
-  const double log_evidence = engine.log_probability(evidence, context, options);
+double Inference::probability(const Evidence& event, const Evidence& evidence, Context& context,
+                              const ExactOptions& options) {
+  const double log_evidence = log_probability(evidence, context, options);
   if (log_evidence == log_zero) throw_impossible_evidence();
 
   Evidence both(0);
@@ -32,8 +23,8 @@ double event_probability(Engine& engine, const Evidence& event, const Evidence& 
   }
   double log_weight = 0;
   std::map<VariableId, std::vector<double>> weights;
-  for (const Evidence* part : {&evidence, &event}) {
-    for (const Likelihood& likelihood : part->likelihoods) {
+  for (const Evidence* source : {&evidence, &event}) {
+    for (const Likelihood& likelihood : source->likelihoods) {
       if (const State state = both.states[likelihood.variable]; state != unobserved) {
         log_weight += std::log(likelihood.weights[state]);
         continue;
@@ -45,7 +36,7 @@ double event_probability(Engine& engine, const Evidence& event, const Evidence& 
   }
   for (auto& [variable, product] : weights)
     both.likelihoods.push_back({variable, std::move(product)});
-  const double log_both = log_weight + engine.log_probability(both, context, options);
+  const double log_both = log_weight + log_probability(both, context, options);
   return std::min(1.0, std::exp(log_both - log_evidence));
 }
 

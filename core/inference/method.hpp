@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "base/options.hpp"
-#include "inference/approximate.hpp"
-#include "inference/exact_options.hpp"
+#include "inference/approximate/approximate.hpp"
+#include "inference/exact/exact_options.hpp"
 
 namespace bayes {
 

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "graph/triangulation.hpp"
-#include "learning/column_notices.hpp"
-#include "learning/joint_prior.hpp"
-#include "learning/large_categories.hpp"
-#include "learning/structural_em.hpp"
-#include "learning/tuning.hpp"
+#include "learning/discovery/joint_prior.hpp"
+#include "learning/discovery/structural_em.hpp"
+#include "learning/prepare/column_notices.hpp"
+#include "learning/tuning/large_categories.hpp"
+#include "learning/tuning/tuning.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes {
@@ -20,9 +20,7 @@ namespace {
 bool is_ours_to_tune(const Prepared& prepared, const StructureOptions& structure,
                      const LearnOptions& options) {
   const ParameterOptions& parameters = options.parameters;
-  const auto is_hidden = [](const Variable& variable) {
-    return variable.kind == VariableKind::hidden;
-  };
+  const auto is_hidden = [](const Variable& variable) { return variable.is_hidden(); };
   const bool infers_nulls =
       parameters.missing != Missing::drop_rows && parameters.missing != Missing::mode;
   return structure.algorithm == Algorithm::automatic && !options.score_is_named &&

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "learning/prepare.hpp"
+#include "learning/prepare/prepare.hpp"
 #include "learning/training.hpp"
 #include "structure/structure_options.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "learning/bin_summaries.hpp"
-#include "learning/updating/returning_entities.hpp"
+#include "learning/prepare/bin_summaries.hpp"
+#include "learning/update/returning_entities.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes {
@@ -12,9 +12,9 @@ namespace {
 
 Model estimate_model(std::span<const Variable> variables, const Dag& dag, const Dataset* sample,
                      const Training& training, const ParameterOptions& options, Context& context) {
-  const FitPlan plan = make_plan(variables, dag, options, context);
+  const FitProblem problem = make_problem(variables, dag, options, context);
   FittedNetwork fitted =
-      fit_parameters(plan, count_training_rows(plan, training, sample, context), context);
+      fit_parameters(problem, count_training_rows(problem, training, sample, context), context);
   Provenance provenance{.training_rows = training.used_weight(fitted.rows),
                         .settings = std::move(fitted.report)};
   provenance.settings.insert(training.settings.begin(), training.settings.end());
@@ -28,7 +28,7 @@ Model estimate_model(std::span<const Variable> variables, const Dag& dag, const 
 void announce_unobserved(std::span<const Variable> variables, Context& context) {
   std::vector<std::string> names;
   for (const Variable& variable : variables) {
-    if (variable.kind != VariableKind::hidden && variable.null_fraction == 1) {
+    if (!variable.is_hidden() && variable.codec.null_fraction == 1) {
       names.push_back(variable.name);
     }
   }
@@ -50,19 +50,19 @@ Training start_training(RowSource& source, RowSource::Need need, const EntityOpt
   return training;
 }
 
-RowCounts count_training_rows(const FitPlan& plan, const Training& training, const Dataset* sample,
-                              Context& context) {
+RowCounts count_training_rows(const FitProblem& problem, const Training& training,
+                              const Dataset* sample, Context& context) {
   const RawTable& table = training.table;
-  if (table.sampling) return count_rows(plan, *training.source, table, context);
-  if (sample != nullptr) return count_rows(plan, *sample, context);
-  return count_rows(plan, encode(table, plan.variables, context), context);
+  if (table.sampling) return count_rows(problem, *training.source, table, context);
+  if (sample != nullptr) return count_rows(problem, *sample, context);
+  return count_rows(problem, encode(table, problem.variables, context), context);
 }
 
 Model fit_model(std::vector<Variable> variables, const Dag& dag, const Dataset& sample,
                 const Training& training, const ParameterOptions& options, Context& context) {
   if (training.table.sampling) summarise_source(variables, training, context);
   for (Variable& variable : variables) {
-    if (variable.follows_values) record_chosen_shares(variable);
+    if (variable.codec.follows_values) record_chosen_shares(variable);
   }
   return estimate_model(variables, dag, &sample, training, options, context);
 }

@@ -4,7 +4,7 @@
 
 #include "data/row_source.hpp"
 #include "learning/entities/entities.hpp"
-#include "network/model.hpp"
+#include "model/model.hpp"
 #include "parameters/row_counts.hpp"
 
 namespace bayes {
@@ -40,9 +40,9 @@ Model fit_model(std::vector<Variable> variables, const Dag& dag, const Dataset& 
 Model refit_model(const Model& model, const Training& training, const ParameterOptions& options,
                   Context& context);
 
-/// Counts all rows for a plan. `sample` is the table coded as the plan's variables, if the caller
-/// has it.
-RowCounts count_training_rows(const FitPlan& plan, const Training& training, const Dataset* sample,
-                              Context& context);
+/// Counts all rows for a problem. `sample` is the table coded as the problem's variables, if the
+/// caller has it.
+RowCounts count_training_rows(const FitProblem& problem, const Training& training,
+                              const Dataset* sample, Context& context);
 
 }  // namespace bayes

@@ -5,10 +5,10 @@
 #include <functional>
 #include <utility>
 
-#include "parameters/back_off.hpp"
 #include "parameters/cells.hpp"
-#include "parameters/noisy_learning.hpp"
-#include "parameters/tree_learning.hpp"
+#include "parameters/compact/noisy_learning.hpp"
+#include "parameters/compact/tree_learning.hpp"
+#include "parameters/priors/back_off.hpp"
 
 namespace bayes {
 namespace {
@@ -17,10 +17,10 @@ void add_to(std::span<double> sums, std::span<const double> terms) {
   std::ranges::transform(terms, sums, sums.begin(), std::plus());
 }
 
-FamilyRows scaled_rows(const FamilyPlan& plan, const FamilyData& data, double scale,
+FamilyRows scaled_rows(const FamilyProblem& problem, const FamilyData& data, double scale,
                        Context& context) {
-  FamilyRows rows(plan.family.size(), context.memory());
-  data.for_each(plan.shape, context,
+  FamilyRows rows(problem.family.size(), context.memory());
+  data.for_each(problem.shape, context,
                 [&](std::span<const State> parents, State child, double count) {
                   rows.add(parents, child, count * scale);
                 });
@@ -28,31 +28,31 @@ FamilyRows scaled_rows(const FamilyPlan& plan, const FamilyData& data, double sc
 }
 
 /// Only a noisy form's values mean anything yet.
-Distribution choose_form(const FamilyPlan& plan, const FamilyData& data, double trust,
+Distribution choose_form(const FamilyProblem& problem, const FamilyData& data, double trust,
                          bool as_table, Context& context) {
-  if (plan.keeps_form()) return *plan.start;
-  const std::optional<Gate> gate = gate_of(plan.kind);
-  if (plan.is_table() || (as_table && !gate && plan.is_dense())) {
+  if (problem.keeps_form()) return *problem.start;
+  const std::optional<Gate> gate = gate_of(problem.kind);
+  if (problem.is_table() || (as_table && !gate && problem.is_dense())) {
     return Table{std::vector<double>(data.table.size(), 1)};
   }
-  const FamilyRows rows = scaled_rows(plan, data, trust / data.design_effect, context);
-  if (gate) return start_noisy(*gate, plan.family, rows, context);
-  return plan.kind == DistributionKind::tree ? learn_tree(rows, plan.shape, context)
-                                             : learn_diagram(rows, plan.shape, context);
+  const FamilyRows rows = scaled_rows(problem, data, trust / data.design_effect, context);
+  if (gate) return start_noisy(*gate, problem.family, rows, context);
+  return problem.kind == DistributionKind::tree ? learn_tree(rows, problem.shape, context)
+                                                : learn_diagram(rows, problem.shape, context);
 }
 
-std::vector<double> choose_prior(const FamilyPlan& plan, const ParameterOptions& options,
+std::vector<double> choose_prior(const FamilyProblem& problem, const ParameterOptions& options,
                                  const Distribution& form, std::span<const double> counts,
                                  std::span<const double> effect_sums, Context& context) {
   std::vector<double> prior(counts.size());
-  if (!plan.given_prior.empty()) {
+  if (!problem.given_prior.empty()) {
     for (std::size_t cell = 0; cell < prior.size(); ++cell) {
-      prior[cell] = plan.given_prior[cell % plan.given_prior.size()];
+      prior[cell] = problem.given_prior[cell % problem.given_prior.size()];
     }
     return prior;
   }
   const double strength = options.prior_strength.value_or(1);
-  const int states = plan.shape.states;
+  const int states = problem.shape.states;
   if (options.prior == Prior::none) return prior;
   if (options.prior == Prior::laplace) {
     std::ranges::fill(prior, strength);
@@ -60,10 +60,11 @@ std::vector<double> choose_prior(const FamilyPlan& plan, const ParameterOptions&
     std::ranges::fill(prior, strength / static_cast<double>(prior.size()));
   } else if (const auto* graph = std::get_if<DecisionGraph>(&form)) {
     const double unit =
-        effect_sums.empty() ? 1 : row_design_effects(counts, effect_sums, counts.size())[0];
+        effect_sums.empty() ? 1 : cpt_row_design_effects(counts, effect_sums, counts.size())[0];
     prior = back_off_prior(*graph, counts, states, unit * options.prior_strength.value_or(states));
   } else if (std::holds_alternative<Table>(form)) {
-    prior = smooth_table(counts, effect_sums, plan.family, options.prior_strength, context).prior;
+    prior =
+        smooth_table(counts, effect_sums, problem.family, options.prior_strength, context).prior;
   } else {
     std::ranges::fill(prior, strength / states);
   }
@@ -71,18 +72,19 @@ std::vector<double> choose_prior(const FamilyPlan& plan, const ParameterOptions&
 }
 
 /// Per cell, the trusted count times its design effect, the past's included; empty if all are 1.
-std::vector<double> effect_sums_of(const FamilyPlan& plan, const FamilyData& data,
+std::vector<double> effect_sums_of(const FamilyProblem& problem, const FamilyData& data,
                                    const Distribution& form, std::span<const double> counts,
                                    double trust) {
-  const PastCounts& past = plan.past;
+  const PastCounts& past = problem.past;
   if (data.design_effect == 1 && data.effect_sums.empty() && past.design_effects.empty()) return {};
   const bool is_table = std::holds_alternative<Table>(form);
   std::vector<double> sums(counts.size());
   for (std::size_t cell = 0; cell < sums.size(); ++cell) {
     sums[cell] = trust * (is_table ? data.effect_sum(cell) : data.design_effect * counts[cell]);
     if (past.counts.empty()) continue;
-    sums[cell] += past.counts[cell] *
-                  (past.design_effects.empty() ? 1 : past.design_effects[cell / plan.shape.states]);
+    sums[cell] +=
+        past.counts[cell] *
+        (past.design_effects.empty() ? 1 : past.design_effects[cell / problem.shape.states]);
   }
   return sums;
 }
@@ -100,51 +102,51 @@ void keep_neutral_rows(const Noisy& noisy, std::span<double> prior) {
 
 }  // namespace
 
-FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& options,
+FamilyEstimate estimate_family(const FamilyProblem& problem, const ParameterOptions& options,
                                const FamilyData& data, double trust, bool as_table,
                                Context& context) {
-  FamilyEstimate estimate{choose_form(plan, data, trust, as_table, context), {}};
+  FamilyEstimate estimate{choose_form(problem, data, trust, as_table, context), {}};
   context.poll();
   std::vector<double> counts(cells_of(estimate.distribution).size());
-  if (plan.is_fixed) return estimate;
+  if (problem.is_fixed) return estimate;
   if (const auto* noisy = std::get_if<Noisy>(&estimate.distribution)) {
-    estimate.prior = choose_prior(plan, options, estimate.distribution, counts, {}, context);
+    estimate.prior = choose_prior(problem, options, estimate.distribution, counts, {}, context);
     keep_neutral_rows(*noisy, estimate.prior);
     if (data.design_effect != 1) {
-      estimate.design_effects.assign(counts.size() / plan.shape.states, data.design_effect);
+      estimate.design_effects.assign(counts.size() / problem.shape.states, data.design_effect);
     }
     return estimate;
   }
 
-  count_cells(estimate.distribution, plan.shape, data, counts, context);
+  count_cells(estimate.distribution, problem.shape, data, counts, context);
   std::vector<double> trusted = counts;
   for (double& count : trusted) count *= trust;
-  add_to(trusted, plan.past.counts);
+  add_to(trusted, problem.past.counts);
   context.poll();
   const std::vector<double> effect_sums =
-      effect_sums_of(plan, data, estimate.distribution, counts, trust);
+      effect_sums_of(problem, data, estimate.distribution, counts, trust);
   estimate.prior =
-      choose_prior(plan, options, estimate.distribution, trusted, effect_sums, context);
+      choose_prior(problem, options, estimate.distribution, trusted, effect_sums, context);
   if (!effect_sums.empty()) {
-    estimate.design_effects = row_design_effects(trusted, effect_sums, plan.shape.states);
+    estimate.design_effects = cpt_row_design_effects(trusted, effect_sums, problem.shape.states);
   }
 
-  add_to(counts, plan.past.counts);
+  add_to(counts, problem.past.counts);
   add_to(counts, estimate.prior);
-  for (std::size_t row = 0; row < counts.size(); row += plan.shape.states) {
+  for (std::size_t row = 0; row < counts.size(); row += problem.shape.states) {
     context.poll();
-    normalize_row(std::span(counts).subspan(row, plan.shape.states));
+    normalize_cpt_row(std::span(counts).subspan(row, problem.shape.states));
   }
   set_cells(estimate.distribution, counts);
   return estimate;
 }
 
-NetworkEstimate::NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate> families,
+NetworkEstimate::NetworkEstimate(const FitProblem& problem, std::vector<FamilyEstimate> families,
                                  Context& context)
     : families_(std::move(families)), context_(&context) {
   for (VariableId node = 0; node < size(); ++node) {
     offsets_.push_back(offsets_.back() + families_[node].prior.size());
-    states_.push_back(plan.families[node].shape.states);
+    states_.push_back(problem.families[node].shape.states);
   }
   memory_ = context.reserve(6.0 * sizeof(double) * static_cast<double>(cells()),
                             "the estimated distributions");
@@ -152,7 +154,7 @@ NetworkEstimate::NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate
   for (VariableId node = 0; node < size(); ++node) {
     context.poll();
     add_to(part(node, background_), families_[node].prior);
-    add_to(part(node, background_), plan.families[node].past.counts);
+    add_to(part(node, background_), problem.families[node].past.counts);
   }
 }
 
@@ -176,7 +178,9 @@ void NetworkEstimate::set_parameters(std::span<const double> parameters) {
 }
 
 std::vector<double> NetworkEstimate::normalized(std::vector<double> cells) const {
-  for_each_row([&](std::size_t row, std::size_t states) { normalize_row({&cells[row], states}); });
+  for_each_row([&](std::size_t row, std::size_t states) {
+    normalize_cpt_row({&cells[row], states});
+  });
   return cells;
 }
 

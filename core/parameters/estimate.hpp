@@ -6,7 +6,7 @@
 
 #include "base/context.hpp"
 #include "parameters/family_data.hpp"
-#include "parameters/plan.hpp"
+#include "parameters/fit_problem.hpp"
 
 namespace bayes {
 
@@ -21,14 +21,15 @@ struct FamilyEstimate {
 /// Chooses a node's form and prior from its counts, which are worth `trust` times as many complete
 /// rows, and estimates its cells. A noisy node only gets a start. With `as_table`, a tree or
 /// diagram that is yet to be learned is a table instead, where that fits.
-FamilyEstimate estimate_family(const FamilyPlan& plan, const ParameterOptions& options,
+FamilyEstimate estimate_family(const FamilyProblem& problem, const ParameterOptions& options,
                                const FamilyData& data, double trust, bool as_table,
                                Context& context);
 
 /// The cells of all nodes as one vector, for methods that need not know whose they are.
 class NetworkEstimate {
  public:
-  NetworkEstimate(const FitPlan& plan, std::vector<FamilyEstimate> families, Context& context);
+  NetworkEstimate(const FitProblem& problem, std::vector<FamilyEstimate> families,
+                  Context& context);
 
   int size() const { return static_cast<int>(families_.size()); }
   std::size_t cells() const { return offsets_.back(); }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "conditional/distribution.hpp"
 #include "data/dataset.hpp"
-#include "network/distribution.hpp"
 
 namespace bayes {
 

@@ -6,16 +6,16 @@
 #include <fmt/core.h>
 
 #include "parameters/cells.hpp"
-#include "parameters/curvature.hpp"
-#include "parameters/rounded_table.hpp"
-#include "parameters/solution.hpp"
+#include "parameters/intervals/curvature.hpp"
+#include "parameters/posterior_mode.hpp"
+#include "parameters/priors/rounded_table.hpp"
 
 namespace bayes {
 namespace {
 
 /// How many coupled parameters justify a pass each. The coupling matters most around hidden
 /// variables.
-std::size_t affordable_parameters(const TrainingRows& rows, const FitSolution& solution) {
+std::size_t affordable_parameters(const TrainingRows& rows, const PosteriorMode& solution) {
   if (solution.method == Missing::gradient) return max_coupled_parameters;
   for (VariableId node = 0; node < solution.estimate.size(); ++node) {
     if (rows.is_hidden(node)) return 256;
@@ -24,7 +24,7 @@ std::size_t affordable_parameters(const TrainingRows& rows, const FitSolution& s
 }
 
 /// Per cell, or none; 0 where nothing more is known than a row's own information.
-std::vector<double> posterior_variances(TrainingRows& rows, FitSolution& solution) {
+std::vector<double> posterior_variances(TrainingRows& rows, PosteriorMode& solution) {
   if (solution.method == Missing::gibbs) return std::move(solution.result.variances);
   if (solution.method == Missing::hard_em || !rows.allows_expectation()) return {};
   Curvature curvature(rows, solution.estimate, solution.result.point);
@@ -56,13 +56,13 @@ void match_variances(Statistics& statistics, std::span<const double> cells,
 Statistics statistics_of(const TrainingRows& rows, VariableId node, const FamilyEstimate& family,
                          std::span<const double> counts, std::span<const double> cells,
                          std::span<const double> information) {
-  const FamilyPlan& plan = rows.plan().families[node];
-  const PastCounts& past = plan.past;
-  const std::size_t states = plan.shape.states;
-  const std::vector<double> totals = row_sums(counts, states);
+  const FamilyProblem& problem = rows.problem().families[node];
+  const PastCounts& past = problem.past;
+  const std::size_t states = problem.shape.states;
+  const std::vector<double> totals = cpt_row_sums(counts, states);
   Statistics statistics{{counts.begin(), counts.end()},
-                        plan.given_prior,
-                        row_sums(family.prior, states),
+                        problem.given_prior,
+                        cpt_row_sums(family.prior, states),
                         totals,
                         family.design_effects};
   // Values that `mode` filled in stay in the counts, but add no knowledge.
@@ -90,8 +90,8 @@ Statistics statistics_of(const TrainingRows& rows, VariableId node, const Family
   return statistics;
 }
 
-Settings report_of(TrainingRows& rows, FitSolution& solution) {
-  const ParameterOptions& options = rows.plan().options;
+Settings report_of(TrainingRows& rows, PosteriorMode& solution) {
+  const ParameterOptions& options = rows.problem().options;
   const Iterated& result = solution.result;
   Settings report = settings_of(options);
   if (rows.has_nulls()) report["missing"] = std::string(name_of(solution.method, missing_methods));
@@ -113,14 +113,14 @@ Settings report_of(TrainingRows& rows, FitSolution& solution) {
 }
 
 /// The network at a solution, with the statistics that its credible intervals need.
-FittedNetwork to_network(TrainingRows& rows, FitSolution solution) {
-  const FitPlan& plan = rows.plan();
+FittedNetwork to_network(TrainingRows& rows, PosteriorMode solution) {
+  const FitProblem& problem = rows.problem();
   NetworkEstimate& estimate = solution.estimate;
   const FitPoint& point = solution.result.point;
   Settings report = report_of(rows, solution);
   std::vector<double> variances;
   std::vector<std::vector<double>> information;
-  if (plan.options.intervals) {
+  if (problem.options.intervals) {
     variances = posterior_variances(rows, solution);
     information = rows.information(estimate, point);
   }
@@ -132,17 +132,17 @@ FittedNetwork to_network(TrainingRows& rows, FitSolution solution) {
   for (VariableId id = 0; id < estimate.size(); ++id) {
     rows.context().poll();
     const FamilyEstimate& family = estimate.family(id);
-    nodes.push_back({plan.variables[id], plan.dag.parents(id), family.distribution});
+    nodes.push_back({problem.variables[id], problem.dag.parents(id), family.distribution});
     Statistics& statistics = nodes.back().statistics;
-    if (plan.families[id].is_sparse()) statistics = rows.sparse(id).statistics;
-    if (plan.families[id].is_fixed || plan.families[id].is_sparse()) continue;
+    if (problem.families[id].is_sparse()) statistics = rows.sparse(id).statistics;
+    if (problem.families[id].is_fixed || problem.families[id].is_sparse()) continue;
     rows.context().poll();
     const std::span cells = estimate.part(id, point.parameters);
     statistics = statistics_of(rows, id, family, estimate.part(id, point.counts), cells,
                                information.empty() ? std::span<const double>() : information[id]);
     auto* table = std::get_if<Table>(&nodes.back().distribution);
-    if (table && has_automatic_prior(plan.families[id], plan.options) &&
-        !plan.options.prior_strength) {
+    if (table && has_automatic_prior(problem.families[id], problem.options) &&
+        !problem.options.prior_strength) {
       round_empty_cells(table->probabilities, statistics.counts, estimate.states(id),
                         rows.context());
     }
@@ -171,16 +171,16 @@ bool has_only_tables(const Network& network) {
   });
 }
 
-FittedNetwork fit_parameters(const FitPlan& plan, RowCounts counts, Context& context) {
-  TrainingRows rows(plan, std::move(counts), context);
+FittedNetwork fit_parameters(const FitProblem& problem, RowCounts counts, Context& context) {
+  TrainingRows rows(problem, std::move(counts), context);
   return to_network(rows, solve(rows));
 }
 
 FittedNetwork fit_parameters(std::span<const Variable> variables, const Dag& dag,
                              const Dataset& data, const ParameterOptions& options,
                              Context& context) {
-  const FitPlan plan = make_plan(variables, dag, options, context);
-  return fit_parameters(plan, count_rows(plan, data, context), context);
+  const FitProblem problem = make_problem(variables, dag, options, context);
+  return fit_parameters(problem, count_rows(problem, data, context), context);
 }
 
 }  // namespace bayes

@@ -5,8 +5,8 @@
 #include "base/context.hpp"
 #include "data/dataset.hpp"
 #include "graph/dag.hpp"
-#include "network/network.hpp"
-#include "parameters/family_shape.hpp"
+#include "model/network.hpp"
+#include "parameters/family_limits.hpp"
 #include "parameters/parameter_options.hpp"
 #include "parameters/row_counts.hpp"
 
@@ -32,7 +32,7 @@ FittedNetwork fit_parameters(std::span<const Variable> variables, const Dag& dag
                              const Dataset& data, const ParameterOptions& options,
                              Context& context);
 
-/// The same for a plan, and rows that have been counted for it.
-FittedNetwork fit_parameters(const FitPlan& plan, RowCounts counts, Context& context);
+/// The same for a problem, and rows that have been counted for it.
+FittedNetwork fit_parameters(const FitProblem& problem, RowCounts counts, Context& context);
 
 }  // namespace bayes

@@ -10,7 +10,7 @@
 
 #include "base/names.hpp"
 #include "base/options.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 

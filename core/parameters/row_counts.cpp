@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
-#include "data/counting.hpp"
+#include "data/counting/counting.hpp"
 #include "data/kinship.hpp"
 #include "data/threshold_sampler.hpp"
-#include "parameters/family_shape.hpp"
-#include "parameters/simple_completion.hpp"
+#include "parameters/family_limits.hpp"
+#include "parameters/missing/simple_completion.hpp"
 
 namespace bayes {
 
@@ -58,14 +58,15 @@ class Combinations {
 class RowCounter {
  public:
   /// `modes` has a state for each variable under `mode`, and else none.
-  RowCounter(const FitPlan& plan, DesignEffects design, std::vector<State> modes, Context& context)
-      : plan_(plan),
+  RowCounter(const FitProblem& problem, DesignEffects design, std::vector<State> modes,
+             Context& context)
+      : problem_(problem),
         design_(std::move(design)),
         modes_(std::move(modes)),
         context_(context),
-        combinations_(plan.families.size()) {
+        combinations_(problem.families.size()) {
     double cells = 0;
-    for (const FamilyPlan& family : plan.families) {
+    for (const FamilyProblem& family : problem.families) {
       if (family.is_dense()) {
         cells += family.shape.cells();
       } else {
@@ -75,8 +76,8 @@ class RowCounter {
     }
     const double copies = design_.are_all_one() ? 2 : 4;
     counts_.memory = context.reserve(copies * cells * sizeof(double), "the tables of counts");
-    counts_.observed.resize(plan.families.size());
-    counts_.known_weights.resize(plan.families.size());
+    counts_.observed.resize(problem.families.size());
+    counts_.known_weights.resize(problem.families.size());
     counts_.filled_weights.resize(modes_.size());
   }
 
@@ -88,7 +89,7 @@ class RowCounter {
     const double steps = static_cast<double>(rows.rows) * static_cast<double>(nodes.size());
     run_tasks(nodes.size(), steps, context_, [&](std::size_t index, int /*worker*/) {
       const VariableId node = nodes[index];
-      const std::vector<VariableId> family = family_of(plan_.dag, node);
+      const std::vector<VariableId> family = family_of(problem_.dag, node);
       counts_.known_weights[node] +=
           rows.columns[node].has_nulls() ? complete_weight(rows, {&node, 1}, context_) : weight;
       if (fills) counts_.filled_weights[node] += weight - complete_weight(rows, family, context_);
@@ -97,51 +98,51 @@ class RowCounter {
   }
 
   void count_incomplete(const Dataset& rows, double sampling_unit) {
-    if (!counts_.pieces) {
-      // A compact family holds each drawn completion of a piece, in several copies.
-      const bool has_compact = std::ranges::any_of(plan_.families, [](const FamilyPlan& family) {
-        return !family.is_dense() && !family.is_sparse();
-      });
-      counts_.pieces = std::make_unique<DistinctPieces>(
-          plan_.dag, context_.memory().limit() / (has_compact ? 16 : 4), context_);
+    if (!counts_.components) {
+      // A compact family holds each drawn completion of a component, in several copies.
+      const bool has_compact = std::ranges::any_of(
+          problem_.families,
+          [](const FamilyProblem& family) { return !family.is_dense() && !family.is_sparse(); });
+      counts_.components = std::make_unique<DistinctComponents>(
+          problem_.dag, context_.memory().limit() / (has_compact ? 16 : 4), context_);
     }
-    counts_.pieces->add(rows);
+    counts_.components->add(rows);
     counts_.sampling_unit = std::max(counts_.sampling_unit, sampling_unit);
   }
 
   RowCounts finish() && {
-    const auto has_past = [](const FamilyPlan& family) {
+    const auto has_past = [](const FamilyProblem& family) {
       return !family.past.counts.empty() || family.past.cells.size() > 0;
     };
-    if (counts_.total_weight == 0 && plan_.options.missing == Missing::drop_rows &&
-        std::ranges::none_of(plan_.families, has_past))
+    if (counts_.total_weight == 0 && problem_.options.missing == Missing::drop_rows &&
+        std::ranges::none_of(problem_.families, has_past))
       throw_no_complete_rows();
     std::vector<std::string> sampled;
-    for (VariableId node = 0; node < plan_.dag.size(); ++node) {
+    for (VariableId node = 0; node < problem_.dag.size(); ++node) {
       FamilyData& data = counts_.observed[node];
       const Combinations& combinations = combinations_[node];
       data.design_effect =
           std::max(design_.mean.design_effect(correlation(node)), combinations.sampling_unit());
-      if (plan_.families[node].is_dense()) continue;
+      if (problem_.families[node].is_dense()) continue;
       data.rows =
           family_rows(combinations.distinct(), correlation(node), data.design_effect, context_);
-      if (combinations.sampling_unit() > 0) sampled.push_back(plan_.variables[node].name);
+      if (combinations.sampling_unit() > 0) sampled.push_back(problem_.variables[node].name);
     }
-    if (counts_.pieces) {
-      counts_.pieces->finish();
-      counts_.sampling_unit = std::max(counts_.sampling_unit, counts_.pieces->sampling_unit());
+    if (counts_.components) {
+      counts_.components->finish();
+      counts_.sampling_unit = std::max(counts_.sampling_unit, counts_.components->sampling_unit());
     }
-    if (plan_.options.intervals) announce_samples(sampled);
+    if (problem_.options.intervals) announce_samples(sampled);
     return std::move(counts_);
   }
 
  private:
   double correlation(VariableId node) const {
-    return design_.correlation(node, plan_.dag.parents(node));
+    return design_.correlation(node, problem_.dag.parents(node));
   }
 
   void count_family(VariableId node, std::span<const VariableId> family, const Dataset& rows) {
-    if (!plan_.families[node].is_dense()) {
+    if (!problem_.families[node].is_dense()) {
       constexpr std::size_t fewest_kept = 1000;
       const std::size_t most = context_.memory().limit() / 2 / combination_bytes_;
       return combinations_[node].add(distinct_combinations(rows, family, context_),
@@ -165,12 +166,12 @@ class RowCounter {
       context_.notice("for want of memory, a sample of the rows gives the probabilities of " +
                       list_names(families));
     }
-    if (counts_.pieces && counts_.pieces->sampling_unit() > 0) {
+    if (counts_.components && counts_.components->sampling_unit() > 0) {
       context_.notice("for want of memory, NULLs are inferred in a sample of the rows");
     }
   }
 
-  const FitPlan& plan_;
+  const FitProblem& problem_;
   DesignEffects design_;
   std::vector<State> modes_;
   Context& context_;
@@ -182,37 +183,37 @@ class RowCounter {
 /// Runs a query on rows, wherever they lie.
 using RowScan = std::function<void(const CountQuery&)>;
 
-std::vector<State> modes_of(const FitPlan& plan, const RowScan& scan, Context& context) {
-  CountQuery query{plan.variables};
-  std::vector<std::vector<double>> counts(plan.variables.size());
-  for (VariableId id = 0; id < plan.dag.size(); ++id) query.families.push_back({id});
+std::vector<State> modes_of(const FitProblem& problem, const RowScan& scan, Context& context) {
+  CountQuery query{problem.variables};
+  std::vector<std::vector<double>> counts(problem.variables.size());
+  for (VariableId id = 0; id < problem.dag.size(); ++id) query.families.push_back({id});
   query.count = [&](const Dataset& rows, std::span<const int> variables) {
     for (const VariableId id : variables)
       add_counts(counts[id], count_table(rows, {&id, 1}, context));
   };
   scan(query);
   std::vector<State> modes;
-  for (VariableId id = 0; id < plan.dag.size(); ++id) {
+  for (VariableId id = 0; id < problem.dag.size(); ++id) {
     // Under `add_rows`, the earlier rows have their say.
-    const FamilyPlan& family = plan.families[id];
+    const FamilyProblem& family = problem.families[id];
     for (std::size_t cell = 0; family.is_table() && cell < family.past.counts.size(); ++cell) {
       counts[id][cell % family.shape.states] += family.past.counts[cell];
     }
-    modes.push_back(mode_of(counts[id], plan.variables[id]));
+    modes.push_back(mode_of(counts[id], problem.variables[id]));
   }
   return modes;
 }
 
-RowCounts count_scanned_rows(const FitPlan& plan, const RowScan& scan, DesignEffects design,
+RowCounts count_scanned_rows(const FitProblem& problem, const RowScan& scan, DesignEffects design,
                              Context& context) {
-  const Missing missing = plan.options.missing;
+  const Missing missing = problem.options.missing;
   RowCounter counter(
-      plan, std::move(design),
-      missing == Missing::mode ? modes_of(plan, scan, context) : std::vector<State>(), context);
-  CountQuery query{.variables = plan.variables,
+      problem, std::move(design),
+      missing == Missing::mode ? modes_of(problem, scan, context) : std::vector<State>(), context);
+  CountQuery query{.variables = problem.variables,
                    .only_complete_rows = missing == Missing::drop_rows};
-  for (VariableId node = 0; node < plan.dag.size(); ++node) {
-    query.families.push_back(family_of(plan.dag, node));
+  for (VariableId node = 0; node < problem.dag.size(); ++node) {
+    query.families.push_back(family_of(problem.dag, node));
   }
   query.count = [&](const Dataset& rows, std::span<const int> nodes) {
     counter.count(rows, nodes);
@@ -228,19 +229,19 @@ RowCounts count_scanned_rows(const FitPlan& plan, const RowScan& scan, DesignEff
 
 }  // namespace
 
-RowCounts count_rows(const FitPlan& plan, const Dataset& data, Context& context) {
+RowCounts count_rows(const FitProblem& problem, const Dataset& data, Context& context) {
   const auto scan = [&](const CountQuery& query) { count_block(query, data, context); };
-  return count_scanned_rows(plan, scan, data.design, context);
+  return count_scanned_rows(problem, scan, data.design, context);
 }
 
-RowCounts count_rows(const FitPlan& plan, RowSource& source, const RawTable& sample,
+RowCounts count_rows(const FitProblem& problem, RowSource& source, const RawTable& sample,
                      Context& context) {
   const auto scan = [&](CountQuery query) {
     query.entities = &sample.entities;
     source.count(query, context);
   };
   return count_scanned_rows(
-      plan, scan, {sample.entities.source_kinship, correlations_of(sample, plan.variables)},
+      problem, scan, {sample.entities.source_kinship, correlations_of(sample, problem.variables)},
       context);
 }
 

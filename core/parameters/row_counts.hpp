@@ -4,19 +4,19 @@
 #include <vector>
 
 #include "data/row_source.hpp"
-#include "parameters/pieces.hpp"
-#include "parameters/plan.hpp"
+#include "parameters/fit_problem.hpp"
+#include "parameters/missing/distinct_components.hpp"
 
 namespace bayes {
 
 /// All that estimation needs of the rows, wherever they lie. This is the one place that gives NULL
-/// its meaning: `drop_rows` and `mode` are applied here, and the other methods get the pieces.
+/// its meaning: `drop_rows` and `mode` are applied here, and the other methods get the components.
 struct RowCounts {
   /// Per node, of the rows that hold its whole family.
   std::vector<FamilyData> observed{};
   /// Null when no NULL is left to infer.
-  std::unique_ptr<DistinctPieces> pieces{};
-  /// The weight that the lightest of those pieces stand for if they are a sample, or else 0.
+  std::unique_ptr<DistinctComponents> components{};
+  /// The weight that the lightest of those components stand for if they are a sample, or else 0.
   double sampling_unit = 0;
   /// Per variable, the weight of the rows that have a value of it.
   std::vector<double> known_weights{};
@@ -26,11 +26,11 @@ struct RowCounts {
   Reservation memory{};
 };
 
-/// Column i of `data` holds variable i. The plan must outlive the result.
-RowCounts count_rows(const FitPlan& plan, const Dataset& data, Context& context);
+/// Column i of `data` holds variable i. The problem must outlive the result.
+RowCounts count_rows(const FitProblem& problem, const Dataset& data, Context& context);
 
 /// The same for all the rows of a source. `sample` stands for them, and has their entities.
-RowCounts count_rows(const FitPlan& plan, RowSource& source, const RawTable& sample,
+RowCounts count_rows(const FitProblem& problem, RowSource& source, const RawTable& sample,
                      Context& context);
 
 }  // namespace bayes

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "data/counting.hpp"
+#include "data/counting/counting.hpp"
 #include "parameters/cells.hpp"
 
 namespace bayes {
@@ -33,22 +33,25 @@ std::vector<double> lost_to_proposals(const Distribution& noisy, const FamilySha
 
 }  // namespace
 
-TrainingRows::TrainingRows(const FitPlan& plan, RowCounts counts, Context& context)
-    : plan_(plan), context_(context), counts_(std::move(counts)), sparse_(plan.families.size()) {
+TrainingRows::TrainingRows(const FitProblem& problem, RowCounts counts, Context& context)
+    : problem_(problem),
+      context_(context),
+      counts_(std::move(counts)),
+      sparse_(problem.families.size()) {
   for (std::size_t node = 0; node < sparse_.size(); ++node) {
-    const FamilyPlan& family = plan.families[node];
+    const FamilyProblem& family = problem.families[node];
     if (!family.is_sparse()) continue;
     FamilyRows cells = std::exchange(counts_.observed[node].rows, {});
     cells.add(family.past.cells);
     sparse_[node] = estimate_sparse_table(cells, family.shape, family.child(),
-                                          plan.options.prior_strength, context);
+                                          problem.options.prior_strength, context);
   }
-  if (counts_.pieces)
-    incomplete_ = std::make_unique<IncompleteRows>(plan, *counts_.pieces, context);
+  if (counts_.components)
+    incomplete_ = std::make_unique<IncompleteRows>(problem, *counts_.components, context);
 }
 
 FamilyData TrainingRows::completed(VariableId node) const {
-  const FamilyPlan& family = plan_.families[node];
+  const FamilyProblem& family = problem_.families[node];
   const FamilyData& known = observed(node);
   FamilyData data{known.table, FamilyRows(family.family.size(), context_.memory()),
                   known.design_effect, known.effect_sums};
@@ -56,7 +59,7 @@ FamilyData TrainingRows::completed(VariableId node) const {
   if (!has_nulls(node)) return data;
   const FamilyData& rest = incomplete_->counts(node);
   data.rows.add(rest.rows);
-  // One piece of a sample is one piece of evidence, however many rows it stands for.
+  // One component of a sample is one piece of evidence, however many rows it stands for.
   const double least_effect = counts_.sampling_unit;
   if (least_effect > known.design_effect) data.effect_sums.resize(data.table.size());
   for (std::size_t cell = 0; cell < rest.table.size(); ++cell) {
@@ -75,8 +78,8 @@ double TrainingRows::observed_share(VariableId node) const {
 }
 
 bool TrainingRows::allows_expectation() const {
-  for (VariableId node = 0; node < plan_.dag.size(); ++node) {
-    if (has_nulls(node) && !plan_.families[node].is_dense()) return false;
+  for (VariableId node = 0; node < problem_.dag.size(); ++node) {
+    if (has_nulls(node) && !problem_.families[node].is_dense()) return false;
   }
   return true;
 }
@@ -88,7 +91,7 @@ FitPoint TrainingRows::evaluate(NetworkEstimate& estimate, std::vector<double> p
   if (incomplete_) point.log_likelihood = incomplete_->complete(estimate, completion, seed);
   for (VariableId node = 0; node < estimate.size(); ++node) {
     const auto count = [&](const FamilyData& data) {
-      return count_cells(estimate.family(node).distribution, plan_.families[node].shape, data,
+      return count_cells(estimate.family(node).distribution, problem_.families[node].shape, data,
                          estimate.part(node, point.counts), context_);
     };
     point.log_likelihood += count(observed(node)) + sparse_[node].log_likelihood;
@@ -108,18 +111,18 @@ std::vector<std::vector<double>> TrainingRows::information(NetworkEstimate& esti
 
   std::vector<std::vector<double>> information(estimate.size());
   for (VariableId node = 0; node < estimate.size(); ++node) {
-    if (plan_.families[node].is_fixed || plan_.families[node].is_sparse()) continue;
+    if (problem_.families[node].is_fixed || problem_.families[node].is_sparse()) continue;
     const Distribution& distribution = estimate.family(node).distribution;
     std::vector<double>& rows = information[node];
-    rows = row_sums(estimate.part(node, point.counts), estimate.states(node));
+    rows = cpt_row_sums(estimate.part(node, point.counts), estimate.states(node));
     const auto subtract = [&](const std::vector<double>& losses) {
       for (std::size_t row = 0; row < losses.size(); ++row) {
         rows[row] = std::max(rows[row] - losses[row], 0.0);
       }
     };
     if (std::holds_alternative<Noisy>(distribution)) {
-      subtract(
-          lost_to_proposals(distribution, plan_.families[node].shape, completed(node), context_));
+      subtract(lost_to_proposals(distribution, problem_.families[node].shape, completed(node),
+                                 context_));
     }
     if (!has_nulls(node)) continue;
     if (std::holds_alternative<Table>(distribution) && !lost[node].empty()) {

@@ -7,12 +7,12 @@
 
 #include "base/context.hpp"
 #include "data/dataset.hpp"
+#include "parameters/compact/sparse_learning.hpp"
 #include "parameters/estimate.hpp"
 #include "parameters/family_data.hpp"
-#include "parameters/family_shape.hpp"
-#include "parameters/incomplete_rows.hpp"
+#include "parameters/family_limits.hpp"
+#include "parameters/missing/incomplete_rows.hpp"
 #include "parameters/row_counts.hpp"
-#include "parameters/sparse_learning.hpp"
 
 namespace bayes {
 
@@ -28,12 +28,12 @@ struct FitPoint {
 };
 
 /// The rows as estimation needs them: counted once where a family is observed, and kept where not.
-/// The plan must outlive them.
+/// The problem must outlive them.
 class TrainingRows {
  public:
-  TrainingRows(const FitPlan& plan, RowCounts counts, Context& context);
+  TrainingRows(const FitProblem& problem, RowCounts counts, Context& context);
 
-  const FitPlan& plan() const { return plan_; }
+  const FitProblem& problem() const { return problem_; }
   Context& context() const { return context_; }
   double total_weight() const { return counts_.total_weight; }
   const RowCounts& counts() const { return counts_; }
@@ -63,7 +63,7 @@ class TrainingRows {
   std::vector<std::vector<double>> information(NetworkEstimate& estimate, const FitPoint& point);
 
  private:
-  const FitPlan& plan_;
+  const FitProblem& problem_;
   Context& context_;
   RowCounts counts_;
   std::vector<SparseEstimate> sparse_;

@@ -14,13 +14,14 @@ constexpr Eigen::Index panel_columns = 56;
 constexpr Eigen::Index panel_rows = 256;
 
 /// Each row's weight, or 0 when it has a NULL among the variables.
-std::vector<double> complete_row_weights(const NumericTable& table,
-                                         std::span<const VariableId> variables, Context& context) {
-  std::vector<double> weights = table.weights;
+std::vector<double> complete_row_weights(const Dataset& data, std::span<const VariableId> variables,
+                                         Context& context) {
+  std::vector<double> weights = data.weights;
+  weights.resize(data.rows, 1);
   for (const VariableId id : variables) {
     context.poll();
     for (std::size_t row = 0; row < weights.size(); ++row) {
-      if (std::isnan(table.columns[id][row])) weights[row] = 0;
+      if (std::isnan(data.columns[id].numbers()[row])) weights[row] = 0;
     }
   }
   return weights;
@@ -29,9 +30,9 @@ std::vector<double> complete_row_weights(const NumericTable& table,
 /// Multiplies panels of centred values, each row scaled by the root of its share of the weight.
 class PanelProducts {
  public:
-  PanelProducts(const NumericTable& table, std::span<const VariableId> variables,
+  PanelProducts(const Dataset& data, std::span<const VariableId> variables,
                 std::span<const double> roots, Covariance& result)
-      : table_(table), variables_(variables), roots_(roots), result_(result) {}
+      : data_(data), variables_(variables), roots_(roots), result_(result) {}
 
   /// Fills the block of the result whose first row and column these are, and its mirror image.
   void fill_block(Eigen::Index first_row, Eigen::Index first_column, Context& context) const {
@@ -57,7 +58,7 @@ class PanelProducts {
   Eigen::MatrixXd panel(Eigen::Index start, Eigen::Index first) const {
     Eigen::MatrixXd values(std::min(panel_rows, std::ssize(roots_) - start), width(first));
     for (Eigen::Index column = 0; column < values.cols(); ++column) {
-      const double* source = &table_.columns[variables_[first + column]][start];
+      const double* source = &data_.columns[variables_[first + column]].numbers()[start];
       const double mean = result_.means[first + column];
       for (Eigen::Index row = 0; row < values.rows(); ++row) {
         const double root = roots_[start + row];
@@ -67,7 +68,7 @@ class PanelProducts {
     return values;
   }
 
-  const NumericTable& table_;
+  const Dataset& data_;
   std::span<const VariableId> variables_;
   std::span<const double> roots_;
   Covariance& result_;
@@ -85,17 +86,17 @@ Covariance::Covariance(int variables, Context& context)
   }
 }
 
-Covariance covariance_of(const NumericTable& table, std::span<const VariableId> variables,
+Covariance covariance_of(const Dataset& data, std::span<const VariableId> variables,
                          Context& context) {
   Covariance result(static_cast<int>(variables.size()), context);
-  const Reservation memory = context.reserve(8.0 * table.rows(), "the weights of rows");
-  std::vector<double> shares = complete_row_weights(table, variables, context);
+  const Reservation memory = context.reserve(8.0 * data.rows, "the weights of rows");
+  std::vector<double> shares = complete_row_weights(data, variables, context);
   result.weight = std::accumulate(shares.begin(), shares.end(), 0.0);
   if (result.weight == 0) return result;
   for (double& share : shares) share /= result.weight;
   for (std::size_t position = 0; position < variables.size(); ++position) {
     context.poll();
-    const std::vector<double>& values = table.columns[variables[position]];
+    const std::span<const double> values = data.columns[variables[position]].numbers();
     double mean = 0;
     for (std::size_t row = 0; row < shares.size(); ++row) {
       if (shares[row] > 0) mean += shares[row] * values[row];
@@ -103,7 +104,7 @@ Covariance covariance_of(const NumericTable& table, std::span<const VariableId> 
     result.means[position] = mean;
   }
   for (double& share : shares) share = std::sqrt(share);
-  const PanelProducts products(table, variables, shares, result);
+  const PanelProducts products(data, variables, shares, result);
   const std::size_t panels = (variables.size() + panel_columns - 1) / panel_columns;
   context.parallel_for(panels * panels, [&](std::size_t index, int /*worker*/) {
     const auto row = static_cast<Eigen::Index>(index / panels);
@@ -111,6 +112,12 @@ Covariance covariance_of(const NumericTable& table, std::span<const VariableId> 
     if (column >= row) products.fill_block(row * panel_columns, column * panel_columns, context);
   });
   return result;
+}
+
+Covariance covariance_of(const Dataset& data, Context& context) {
+  std::vector<VariableId> all(data.size());
+  std::iota(all.begin(), all.end(), 0);
+  return covariance_of(data, all, context);
 }
 
 Regression::Regression(const Covariance& covariance, std::span<const VariableId> given,

@@ -6,7 +6,7 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "data/numeric_table.hpp"
+#include "data/dataset.hpp"
 
 namespace bayes {
 
@@ -28,8 +28,11 @@ struct Covariance {
 
 /// Of the listed variables, numbered by their position in the list, on the rows where none of them
 /// is NULL. Any thread.
-Covariance covariance_of(const NumericTable& table, std::span<const VariableId> variables,
+Covariance covariance_of(const Dataset& data, std::span<const VariableId> variables,
                          Context& context);
+
+/// Of all the variables.
+Covariance covariance_of(const Dataset& data, Context& context);
 
 /// Least squares on some given variables, by a Cholesky factor that skips those that the earlier
 /// ones determine.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/names.hpp"
-#include "data/counting.hpp"
+#include "data/counting/counting.hpp"
 #include "score/family_scorer.hpp"
 
 namespace bayes {

@@ -49,12 +49,12 @@ void test_partial_correlations(const Covariance& covariance, VariableId variable
 
 class GaussianTester final : public IndependenceTester {
  public:
-  GaussianTester(const NumericTable& table, Context& context)
-      : IndependenceTester(table.size()),
-        table_(table),
+  GaussianTester(const Dataset& data, Context& context)
+      : IndependenceTester(data.size()),
+        data_(data),
         context_(context),
-        positions_(table.size(), incomplete),
-        covariance_(covariance_of(table, number_complete_columns(), context)) {}
+        positions_(data.size(), incomplete),
+        covariance_(covariance_of(data, number_complete_columns(), context)) {}
 
   void test_each(VariableId variable, std::span<const VariableId> others,
                  std::span<const VariableId> given, std::span<TestResult> results) const override {
@@ -75,7 +75,7 @@ class GaussianTester final : public IndependenceTester {
     std::vector<VariableId> complete;
     for (VariableId id = 0; id < size(); ++id) {
       context_.poll();
-      if (table_.has_nulls(id)) continue;
+      if (data_.columns[id].has_nulls()) continue;
       positions_[id] = static_cast<int>(complete.size());
       complete.push_back(id);
     }
@@ -94,12 +94,12 @@ class GaussianTester final : public IndependenceTester {
       for (VariableId& id : ids) id = positions_[id];
       return test_on(covariance_);
     }
-    const Covariance own = covariance_of(table_, ids, context_);
+    const Covariance own = covariance_of(data_, ids, context_);
     std::iota(ids.begin(), ids.end(), 0);
     return test_on(own);
   }
 
-  const NumericTable& table_;
+  const Dataset& data_;
   Context& context_;
   /// Each variable's place in `covariance_`, which holds the columns without NULLs.
   std::vector<int> positions_;
@@ -153,9 +153,8 @@ class GaussianScorer final : public FamilyScorer {
 
 }  // namespace
 
-std::unique_ptr<IndependenceTester> make_gaussian_tester(const NumericTable& table,
-                                                         Context& context) {
-  return std::make_unique<GaussianTester>(table, context);
+std::unique_ptr<IndependenceTester> make_gaussian_tester(const Dataset& data, Context& context) {
+  return std::make_unique<GaussianTester>(data, context);
 }
 
 std::unique_ptr<FamilyScorer> make_gaussian_scorer(Covariance covariance,

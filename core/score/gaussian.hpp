@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "data/numeric_table.hpp"
+#include "data/dataset.hpp"
 #include "score/discrete_scorer.hpp"
 #include "score/independence.hpp"
 
@@ -11,9 +11,8 @@ namespace bayes {
 struct Covariance;
 
 /// Fisher's z. Its statistic has the sign of the partial correlation, and its degrees of freedom
-/// are the rows less the given variables less 3. The table must outlive the tester.
-std::unique_ptr<IndependenceTester> make_gaussian_tester(const NumericTable& table,
-                                                         Context& context);
+/// are the rows less the given variables less 3. The data must outlive the tester.
+std::unique_ptr<IndependenceTester> make_gaussian_tester(const Dataset& data, Context& context);
 
 /// `loglik`, `aic` or `bic` of linear families with normal noise, up to a constant per variable.
 /// More than two parents, and than one per ten rows, never pay. Throws `unsupported` for another

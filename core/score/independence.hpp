@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/context.hpp"
-#include "data/counting.hpp"
+#include "data/counting/counting.hpp"
 #include "score/test_kind.hpp"
 
 namespace bayes {

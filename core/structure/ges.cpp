@@ -227,7 +227,7 @@ class EquivalenceSearch {
       }
     };
     for (VariableId head = 0; head < graph_.size(); ++head) {
-      if (head % 64 == 0) context_.poll();
+      context_.poll_every(head, 64);
       for (std::size_t position = 0; position < nodes_[head].families.size(); ++position) {
         offer_next(head, position);
       }

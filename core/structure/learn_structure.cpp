@@ -6,8 +6,11 @@
 
 #include "base/error.hpp"
 #include "score/clustered.hpp"
+#include "score/covariance.hpp"
 #include "score/discrete_scorer.hpp"
+#include "score/gaussian.hpp"
 #include "score/independence.hpp"
+#include "score/testers.hpp"
 #include "structure/exact_search.hpp"
 #include "structure/ges.hpp"
 #include "structure/mmhc.hpp"
@@ -57,10 +60,9 @@ Dag search_by_score(const SearchProblem& problem, const StructureOptions& option
 
 LearnedStructure learn_without_score(const Dataset& data, const StructureOptions& options,
                                      Context& context) {
+  const TestKind kind = test_for(data, options.test, TestKind::g2);
   if (options.algorithm == Algorithm::naive_bayes) return {naive_bayes(data.size(), options)};
-  const TestKind kind = options.test.value_or(TestKind::g2);
-  const auto tester =
-      test_by_entities(make_discrete_tester(data, kind, context), data.design, kind);
+  const auto tester = make_tester(data, kind, context);
   switch (options.algorithm) {
     case Algorithm::pc:
       return pc_stable(*tester, options, context);
@@ -90,6 +92,16 @@ std::optional<Dataset> merge_if_it_pays(const Dataset& data, Algorithm algorithm
   return merged;
 }
 
+/// MMHC is the one search that also needs tests.
+template <class MakeTester>
+LearnedStructure search_with(FamilyScorer& scorer, MakeTester tester,
+                             const StructureOptions& options, Context& context, const Dag* start) {
+  if (options.algorithm != Algorithm::mmhc) return learn_structure(scorer, options, context, start);
+  const Dag first = starting_graph(scorer.size(), options.constraints, nullptr);
+  const SearchProblem problem{scorer, options.constraints, first, options.seed};
+  return with_sorted_parents({max_min_hill_climb(problem, *tester(), options, context)});
+}
+
 }  // namespace
 
 LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
@@ -97,6 +109,8 @@ LearnedStructure learn_structure(const Dataset& data, const StructureOptions& op
   if (!uses_score(options.algorithm)) {
     return with_sorted_parents(learn_without_score(data, options, context));
   }
+  if (data.is_continuous())
+    return learn_structure(data, covariance_of(data, context), options, context, start);
   const std::optional<Dataset> reweighed = data.design.mean.own == 1
                                                ? merge_if_it_pays(data, options.algorithm, context)
                                                : in_observations(data, context);
@@ -105,15 +119,24 @@ LearnedStructure learn_structure(const Dataset& data, const StructureOptions& op
   const auto scorer =
       score_by_entities(make_discrete_scorer(counter, options.score, context), rows.design,
                         counter.total_weight(), options.score.kind, false, context);
-  if (options.algorithm != Algorithm::mmhc)
-    return learn_structure(*scorer, options, context, start);
-
   const TestKind kind = options.test.value_or(TestKind::g2_adjusted);
-  const auto tester =
-      test_by_entities(make_discrete_tester(counter, kind, context), rows.design, kind);
-  const Dag first = starting_graph(data.size(), options.constraints, nullptr);
-  const SearchProblem problem{*scorer, options.constraints, first, options.seed};
-  return with_sorted_parents({max_min_hill_climb(problem, *tester, options, context)});
+  // The tests share the scorer's bitmaps.
+  const auto tester = [&] {
+    return test_by_entities(make_discrete_tester(counter, kind, context), rows.design, kind);
+  };
+  return search_with(*scorer, tester, options, context, start);
+}
+
+LearnedStructure learn_structure(const Dataset& data, Covariance moments,
+                                 const StructureOptions& options, Context& context,
+                                 const Dag* start) {
+  const TestKind kind = test_for(data, options.test, TestKind::fisher_z);
+  const double weight = moments.weight;
+  const auto scorer =
+      score_by_entities(make_gaussian_scorer(std::move(moments), options.score, context),
+                        data.design, weight, options.score.kind, true, context);
+  return search_with(
+      *scorer, [&] { return make_tester(data, kind, context); }, options, context, start);
 }
 
 LearnedStructure learn_structure(FamilyScorer& scorer, const StructureOptions& options,

@@ -11,6 +11,8 @@
 
 namespace bayes {
 
+struct Covariance;
+
 struct LearnedStructure {
   /// Parents are in ascending order.
   Dag dag;
@@ -23,6 +25,12 @@ struct LearnedStructure {
 /// it.
 LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
                                  Context& context, const Dag* start = nullptr);
+
+/// A search by score on continuous rows, with `moments` in place of the rows' own. They may then
+/// have NULLs.
+LearnedStructure learn_structure(const Dataset& data, Covariance moments,
+                                 const StructureOptions& options, Context& context,
+                                 const Dag* start = nullptr);
 
 /// The same with a scorer in place of `options.score`. Throws `unsupported` for an algorithm that
 /// needs more than scores.

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/variable.hpp"
+#include "schema/variable.hpp"
 
 namespace bayes {
 

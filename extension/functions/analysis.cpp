@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "analysis/information.hpp"
-#include "analysis/parameter_rows.hpp"
 #include "analysis/sensitivity.hpp"
 #include "base/error.hpp"
 #include "parameters/cells.hpp"
@@ -15,9 +14,9 @@ BN_FUNCTION(value_of_information) {
   LoadedModel& model = *call.model();
   const VariableId target = model.require_variable(call.text("target"));
   const Evidence evidence = read_evidence(call, "evidence", model);
-  Engine& engine = model.part<Engine>(call.context());
+  Inference& inference = model.part<Inference>(call.context());
   for (const auto& [variable, bits] :
-       value_of_information(model.network(), engine, target, evidence, call.context())) {
+       value_of_information(model.network(), inference, target, evidence, call.context())) {
     call.add_row({model.network().variable(variable).name, bits});
   }
   return call.finish_rows();
@@ -29,7 +28,7 @@ BN_FUNCTION(sensitivity) {
   const VariableId target = model.require_variable(call.text("target"));
   const State answer = model.matcher(target).require(call.text("state"));
   const Sensitivity result =
-      sensitivity(network, model.part<Engine>(call.context()), target, answer,
+      sensitivity(network, model.part<Inference>(call.context()), target, answer,
                   read_evidence(call, "evidence", model), call.context());
   for (VariableId id = 0; id < network.size(); ++id) {
     const Variable& variable = network.variable(id);
@@ -39,18 +38,21 @@ BN_FUNCTION(sensitivity) {
           quote(variable.name)));
     }
     const std::vector<double> cells = cells_of(network.node(id).distribution);
-    for_each_parameter_row(network, id, call.context(), [&](const ParameterRow& row) {
-      Settings given;
-      for (const auto& [parent, state] : row.given) {
-        given.emplace(network.variable(parent).name, network.variable(parent).states[state]);
-      }
-      std::size_t cell = row.index * variable.size();
-      for (const std::string& state : variable.states) {
-        call.add_row(
-            {variable.name, state, given, cells[cell], result.derivatives[id][cell], row.kind});
-        ++cell;
-      }
-    });
+    for_each_stored_cpt_row(network.node(id).distribution, network.shape(id), call.context(),
+                            [&](const StoredCptRow& row) {
+                              Settings given;
+                              for (const auto& [position, state] : row.given) {
+                                const Variable& parent =
+                                    network.variable(network.parents(id)[position]);
+                                given.emplace(parent.name, parent.domain.states[state]);
+                              }
+                              std::size_t cell = row.index * variable.size();
+                              for (const std::string& state : variable.domain.states) {
+                                call.add_row({variable.name, state, given, cells[cell],
+                                              result.derivatives[id][cell], row.role});
+                                ++cell;
+                              }
+                            });
   }
   return call.finish_rows();
 }

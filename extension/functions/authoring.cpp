@@ -1,4 +1,4 @@
-#include "format/authoring.hpp"
+#include "format/json/authoring.hpp"
 
 #include "pg/call.hpp"
 #include "pg/models/model_store.hpp"

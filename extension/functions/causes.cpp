@@ -1,5 +1,5 @@
-#include "analysis/adjustment.hpp"
-#include "analysis/causal_effect.hpp"
+#include "causal/adjustment.hpp"
+#include "causal/causal_effect.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/queries/evidence_reader.hpp"
@@ -24,12 +24,12 @@ BN_FUNCTION(causal_effect) {
   const VariableId cause = model.require_variable(call.text("cause"));
   const VariableId effect = model.require_variable(call.text("effect"));
   const CausalEffect result =
-      causal_effect(model.model(), model.part<Engine>(call.context()), cause, effect,
+      causal_effect(model.model(), model.part<Inference>(call.context()), cause, effect,
                     read_evidence(call, "evidence", model), call.context());
   const Cell null = std::nullopt;
   auto bounds = result.bounds.begin();
-  for (const std::string& cause_state : model.network().variable(cause).states) {
-    for (const std::string& effect_state : model.network().variable(effect).states) {
+  for (const std::string& cause_state : model.network().variable(cause).domain.states) {
+    for (const std::string& effect_state : model.network().variable(effect).domain.states) {
       call.add_row({cause_state, effect_state, bounds->empty() ? null : bounds->lower,
                     bounds->empty() ? null : bounds->upper});
       ++bounds;

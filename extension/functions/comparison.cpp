@@ -16,7 +16,7 @@ BN_FUNCTION(arcs) {
   const Network& network = model->network();
   const Pdag compelled = equivalence_class(network.dag(), context);
   const ArcInformation information =
-      arc_information(network, model->part<Engine>(context), context);
+      arc_information(network, model->part<Inference>(context), context);
   for (VariableId child = 0; child < network.size(); ++child) {
     for (std::size_t position = 0; position < network.parents(child).size(); ++position) {
       const VariableId parent = network.parents(child)[position];
@@ -42,7 +42,7 @@ BN_FUNCTION(compare) {
   const std::shared_ptr<LoadedModel> reference = call.model("reference");
   const auto [difference, divergence] =
       compare_networks(model->network(), reference->network(),
-                       reference->part<Engine>(call.context()), call.context());
+                       reference->part<Inference>(call.context()), call.context());
   call.add_row({difference.distance(), difference.missing, difference.extra, difference.misdirected,
                 divergence});
   return call.finish_rows();

@@ -9,12 +9,10 @@
 #include "functions/prior_model.hpp"
 #include "functions/structure_arguments.hpp"
 #include "functions/training_input.hpp"
-#include "learning/column_notices.hpp"
-#include "learning/discover.hpp"
-#include "learning/joint_prior.hpp"
-#include "learning/prepare_numbers.hpp"
-#include "score/clustered.hpp"
-#include "score/gaussian.hpp"
+#include "learning/discovery/discover.hpp"
+#include "learning/discovery/joint_prior.hpp"
+#include "learning/prepare/column_notices.hpp"
+#include "score/testers.hpp"
 
 namespace bayes::pg {
 namespace {
@@ -30,11 +28,15 @@ Prepared prepare_and_announce(const RawTable& table, const PrepareOptions& optio
   return prepared;
 }
 
-/// Reads the arguments of `discover` and the source, and calls `use(names, options, units,
-/// rows...)` with the rows in either of the forms that the core's `discover` takes. `units` are for
-/// resampling.
-template <class Use>
-void with_discovery_input(Call& call, const Use& use) {
+struct DiscoveryInput {
+  Prepared prepared;
+  DiscoverOptions options;
+  /// What resampling keeps whole.
+  std::optional<EntityRows> units;
+};
+
+/// Reads the arguments of `discover`, and the source.
+DiscoveryInput read_discovery_input(Call& call) {
   Context& context = call.context();
   Options keys = call.options();
   const StructureArguments structure(call, keys);
@@ -54,24 +56,17 @@ void with_discovery_input(Call& call, const Use& use) {
   TrainingInput input(call, keys, structure.mentioned());
   keys.reject_unknown();
   input.entities.is_thorough = algorithm == Algorithm::automatic;
-  RawTable table = input.read(context);
+  const RawTable table = input.read(context);
   std::optional<EntityRows> units;
   if (call.position("replicates") >= 0) units = resampling_units(table, context);
-  if (gaussian) {
-    const PreparedNumbers prepared =
-        prepare_numbers(std::exchange(table, {}), input.options, context);
-    options.structure = structure.bind(prepared.names);
-    options.structure.target = prepared.target;
-    use(prepared.names.names(), options, units, prepared.table);
-  } else {
-    const Prepared prepared =
-        prepare_and_announce(std::exchange(table, {}), input.options, context);
-    options.structure = structure.bind(prepared.names);
-    options.structure.target = prepared.target;
+  input.options.is_continuous = gaussian;
+  Prepared prepared = prepare_and_announce(table, input.options, context);
+  options.structure = structure.bind(prepared.names);
+  options.structure.target = prepared.target;
+  if (!gaussian)
     options.structure.score.prior = joint_prior(prior_model, prepared.variables, context);
-    apply_rules(input.options, options.parameters);
-    use(prepared.names.names(), options, units, prepared.variables, prepared.data);
-  }
+  apply_rules(input.options, options.parameters);
+  return {std::move(prepared), std::move(options), std::move(units)};
 }
 
 auto names_of_ends(const std::vector<std::string>& names, const Arc& arc) {
@@ -97,18 +92,18 @@ TestResult test_by_name(const IndependenceTester& tester, const NameIndex& varia
 }  // namespace
 
 BN_FUNCTION(discover) {
-  with_discovery_input(call, [&](const auto& names, const auto& options, const auto& /*units*/,
-                                 const auto&... rows) {
-    const Pdag graph = discover(rows..., options, call.context());
-    std::vector<Arc> links = graph.arcs();
-    for (const Arc& edge : graph.edges()) {
-      links.push_back(names[edge.parent] < names[edge.child] ? edge : Arc{edge.child, edge.parent});
-    }
-    std::ranges::sort(links, {}, [&](const Arc& arc) { return names_of_ends(names, arc); });
-    for (const Arc& link : links) {
-      call.add_row({names[link.parent], names[link.child], graph.has_arc(link.parent, link.child)});
-    }
-  });
+  const DiscoveryInput input = read_discovery_input(call);
+  const Prepared& prepared = input.prepared;
+  const std::vector<std::string>& names = prepared.names.names();
+  const Pdag graph = discover(prepared.variables, prepared.data, input.options, call.context());
+  std::vector<Arc> links = graph.arcs();
+  for (const Arc& edge : graph.edges()) {
+    links.push_back(names[edge.parent] < names[edge.child] ? edge : Arc{edge.child, edge.parent});
+  }
+  std::ranges::sort(links, {}, [&](const Arc& arc) { return names_of_ends(names, arc); });
+  for (const Arc& link : links) {
+    call.add_row({names[link.parent], names[link.child], graph.has_arc(link.parent, link.child)});
+  }
   return call.finish_rows();
 }
 
@@ -116,17 +111,18 @@ BN_FUNCTION(arc_strength) {
   const auto replicates =
       static_cast<int>(call.optional_integer("replicates").value_or(default_replicates));
   require_range("replicates", replicates, 1, max_replicates);
-  with_discovery_input(
-      call, [&](const auto& names, const auto& options, const auto& units, const auto&... rows) {
-        std::vector<ArcFrequency> found = arc_frequencies(
-            rows..., options, replicates, call.context(), units ? &*units : nullptr);
-        std::ranges::sort(found, {}, [&](const ArcFrequency& each) {
-          return std::tuple(-each.strength, -each.direction, names_of_ends(names, each.arc));
-        });
-        for (const auto& [arc, strength, direction] : found) {
-          call.add_row({names[arc.parent], names[arc.child], strength, direction});
-        }
-      });
+  const DiscoveryInput input = read_discovery_input(call);
+  const Prepared& prepared = input.prepared;
+  const std::vector<std::string>& names = prepared.names.names();
+  std::vector<ArcFrequency> found =
+      arc_frequencies(prepared.variables, prepared.data, input.options, replicates, call.context(),
+                      input.units ? &*input.units : nullptr);
+  std::ranges::sort(found, {}, [&](const ArcFrequency& each) {
+    return std::tuple(-each.strength, -each.direction, names_of_ends(names, each.arc));
+  });
+  for (const auto& [arc, strength, direction] : found) {
+    call.add_row({names[arc.parent], names[arc.child], strength, direction});
+  }
   return call.finish_rows();
 }
 
@@ -139,18 +135,10 @@ BN_FUNCTION(independence_test) {
   Options keys;
   TrainingInput input(call, keys, names, TrainingInput::Scope::only_needed);
   input.entities.is_thorough = false;
-  TestResult result;
-  if (kind == TestKind::fisher_z) {
-    const PreparedNumbers prepared = prepare_numbers(input.read(context), input.options, context);
-    const auto tester = test_by_entities(make_gaussian_tester(prepared.table, context),
-                                         prepared.table.design, kind);
-    result = test_by_name(*tester, prepared.names, names);
-  } else {
-    const Prepared prepared = prepare_and_announce(input.read(context), input.options, context);
-    const auto tester = test_by_entities(make_discrete_tester(prepared.data, kind, context),
-                                         prepared.data.design, kind);
-    result = test_by_name(*tester, prepared.names, names);
-  }
+  input.options.is_continuous = kind == TestKind::fisher_z;
+  const Prepared prepared = prepare_and_announce(input.read(context), input.options, context);
+  const TestResult result =
+      test_by_name(*make_tester(prepared.data, kind, context), prepared.names, names);
   call.add_row({result.statistic, result.degrees_of_freedom, result.p_value});
   return call.finish_rows();
 }

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "discretize/binned_variable.hpp"
-#include "learning/column_roles.hpp"
+#include "learning/prepare/column_roles.hpp"
 #include "pg/call.hpp"
 #include "pg/relation.hpp"
 #include "pg/sources/source.hpp"
@@ -98,11 +98,11 @@ std::vector<BinnedColumn> discretize_source(Call& call, const Source& source,
 
 std::string binning_expression(const Variable& variable) {
   std::string cuts;
-  for (const double cut : variable.cuts) {
+  for (const double cut : variable.codec.cuts) {
     cuts += (cuts.empty() ? "" : ",") + format_value(cut, ValueType::real);
   }
   return fmt::format("bn.bin_value({0}, '{{{1}}}', '{2}') AS {0}", sql_identifier(variable.name),
-                     cuts, name_of(variable.type, value_types));
+                     cuts, name_of(variable.codec.type, value_types));
 }
 
 /// What `bin` and `bin_value` keep between rows.
@@ -122,16 +122,16 @@ BinLabels& labels_for_arguments(Call& call) {
   const std::optional<std::string> type_name = call.optional_text("value_type");
   if (cut_bytes == kept->cut_bytes && type_name == kept->type_name) return *kept;
 
-  Variable variable{.kind = VariableKind::binned,
-                    .type = type_name ? choose("value_type", *type_name, value_types)
-                                      : kept->value_type.value_type(),
-                    .cuts = call.numbers("cuts")};
-  if (!type_name && variable.type == ValueType::text) variable.type = ValueType::real;
-  if (!is_quantity(variable.type) || kept->value_type.value_type() == ValueType::boolean) {
+  Variable variable{.codec = {.coding = Coding::binned,
+                              .type = type_name ? choose("value_type", *type_name, value_types)
+                                                : kept->value_type.value_type(),
+                              .cuts = call.numbers("cuts")}};
+  if (!type_name && variable.codec.type == ValueType::text) variable.codec.type = ValueType::real;
+  if (!is_quantity(variable.codec.type) || kept->value_type.value_type() == ValueType::boolean) {
     throw Error(ErrorKind::wrong_object, "only numbers, dates and intervals can be binned");
   }
-  require_valid_cuts(variable.cuts);
-  variable.states.resize(variable.cuts.size() + 1);
+  require_valid_cuts(variable.codec.cuts);
+  variable.domain.states.resize(variable.codec.cuts.size() + 1);
   *kept = {kept->value_type, std::string(cut_bytes), type_name, std::move(variable)};
   return *kept;
 }
@@ -142,8 +142,8 @@ BN_FUNCTION(discretize) {
   const CutOptions options = read_cut_options(call);
   const Source source(call.text("source"));
   for (const auto& [variable, weights] : discretize_source(call, source, options)) {
-    call.add_row({variable.name, name_of(options.method, cut_methods), variable.cuts,
-                  variable.states, weights});
+    call.add_row({variable.name, name_of(options.method, cut_methods), variable.codec.cuts,
+                  variable.domain.states, weights});
   }
   return call.finish_rows();
 }
@@ -174,11 +174,11 @@ BN_FUNCTION(bin) {
   Variable& variable = labels.variable;
   const SqlValue value = labels.value_type.read(call.datum("value"));
   const std::optional<double> number =
-      value.text ? parse_value(trim(*value.text), variable.type) : value.number;
+      value.text ? parse_value(trim(*value.text), variable.codec.type) : value.number;
   if (!number || std::isnan(*number)) return call.result(std::nullopt);
-  const State bin = variable.bin_of(*number);
-  std::string& label = variable.states[bin];
-  if (label.empty()) label = bin_label(variable.cuts, bin, variable.type);
+  const State bin = variable.codec.bin_of(*number);
+  std::string& label = variable.domain.states[bin];
+  if (label.empty()) label = bin_label(variable.codec.cuts, bin, variable.codec.type);
   return call.result(label);
 }
 

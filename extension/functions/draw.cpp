@@ -1,4 +1,4 @@
-#include "analysis/draw.hpp"
+#include "draw/draw.hpp"
 
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
@@ -12,7 +12,7 @@ BN_FUNCTION(draw) {
   DrawingFormat format =
       choose("format", call.optional_text("format").value_or("text"), drawing_formats);
   if (format == DrawingFormat::text && !session_is_utf8()) format = DrawingFormat::ascii;
-  return call.result(draw(model.model(), model.part<Engine>(call.context()),
+  return call.result(draw(model.model(), model.part<Inference>(call.context()),
                           read_evidence(call, "evidence", model), format, call.context()));
 }
 

@@ -9,8 +9,8 @@
 #include "base/error.hpp"
 #include "functions/parameter_arguments.hpp"
 #include "functions/training_input.hpp"
-#include "learning/column_notices.hpp"
-#include "learning/updating/add_rows.hpp"
+#include "learning/prepare/column_notices.hpp"
+#include "learning/update/add_rows.hpp"
 #include "pg/models/model_store.hpp"
 #include "structure/arc_text.hpp"
 
@@ -33,7 +33,7 @@ Dag written_graph(const ArcList& list, const NameIndex& names) {
 /// Every hidden variable as a parent of every column: a model of clusters.
 Dag mixture_graph(std::span<const Variable> variables) {
   Dag dag(static_cast<int>(variables.size()));
-  const auto is_hidden = [&](VariableId id) { return variables[id].kind == VariableKind::hidden; };
+  const auto is_hidden = [&](VariableId id) { return variables[id].is_hidden(); };
   for (VariableId parent = 0; parent < dag.size(); ++parent) {
     for (VariableId child = 0; is_hidden(parent) && child < dag.size(); ++child) {
       if (!is_hidden(child)) dag.add_arc(parent, child);

@@ -36,7 +36,7 @@ bool write_fills(RowSite& site, Context& context) {
     const Variable& variable = site.model->network().variable(fill.variable);
     send_row_warning(context,
                      fmt::format("column {} cannot hold {}, and is left as it is",
-                                 quote(variable.name), quote(variable.states[fill.state])),
+                                 quote(variable.name), quote(variable.domain.states[fill.state])),
                      "Its type, length or domain refuses the value.");
   }
   site.input.writer().check_domain(site.filled, site.input.declared_type());

@@ -4,7 +4,7 @@
 #include "functions/prior_model.hpp"
 #include "functions/structure_arguments.hpp"
 #include "functions/training_input.hpp"
-#include "learning/cross_validation.hpp"
+#include "learning/evaluation/cross_validation.hpp"
 #include "parameters/fit.hpp"
 #include "pg/models/model_store.hpp"
 

@@ -25,10 +25,10 @@ BN_FUNCTION(variables) {
     parents.reserve(node.parents.size());
     for (const VariableId parent : node.parents) parents.push_back(network.variable(parent).name);
     const Cell null = std::nullopt;
-    call.add_row({variable.name, name_of(variable.kind, variable_kinds), variable.states, parents,
-                  variable.kind == VariableKind::binned ? variable.cuts : null,
-                  model.provenance.training_rows > 0 ? variable.null_fraction : null,
-                  variable.note.empty() ? null : variable.note});
+    call.add_row({variable.name, name_of(variable.kind(), variable_kinds), variable.domain.states,
+                  parents, variable.is_binned() ? variable.codec.cuts : null,
+                  model.provenance.training_rows > 0 ? variable.codec.null_fraction : null,
+                  variable.codec.note.empty() ? null : variable.codec.note});
   }
   for (const IgnoredColumn& column : model.provenance.ignored) {
     call.add_row({column.name, "ignored", std::nullopt, std::nullopt, std::nullopt, std::nullopt,

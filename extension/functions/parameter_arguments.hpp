@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/options.hpp"
-#include "network/model.hpp"
+#include "model/model.hpp"
 #include "parameters/parameter_options.hpp"
 #include "pg/call.hpp"
 

@@ -2,10 +2,10 @@
 
 #include "base/error.hpp"
 #include "functions/prior_model.hpp"
-#include "learning/joint_prior.hpp"
-#include "learning/model_score.hpp"
+#include "learning/discovery/joint_prior.hpp"
+#include "learning/discovery/model_score.hpp"
 #include "parameters/fit.hpp"
-#include "parameters/intervals.hpp"
+#include "parameters/intervals/intervals.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/sources/source.hpp"
@@ -32,7 +32,7 @@ Settings given_states(const Network& network, VariableId id, std::span<const Sta
   Settings given;
   for (std::size_t position = 0; position < parents.size(); ++position) {
     const Variable& parent = network.variable(network.parents(id)[position]);
-    given[parent.name] = parent.states[parents[position]];
+    given[parent.name] = parent.domain.states[parents[position]];
   }
   return given;
 }
@@ -40,13 +40,13 @@ Settings given_states(const Network& network, VariableId id, std::span<const Sta
 void add_cell(Call& call, const Variable& variable, State state, const Settings& given,
               const CellReport& cell) {
   const Cell null = std::nullopt;
-  call.add_row({variable.name, variable.states[state], given, cell.probability, cell.count,
+  call.add_row({variable.name, variable.domain.states[state], given, cell.probability, cell.count,
                 cell.interval ? cell.interval->lower : null,
                 cell.interval ? cell.interval->upper : null, state + 1});
 }
 
 void list_full_table(Call& call, const Network& network, VariableId id) {
-  const RowReporter reporter(network, id);
+  const CptRowReporter reporter(network, id);
   std::vector<State> parents(network.parents(id).size());
   do {
     const Settings given = given_states(network, id, parents);

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/options.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 #include "score/discrete_scorer.hpp"
 
 namespace bayes::pg {

@@ -4,12 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "analysis/intervention.hpp"
 #include "base/error.hpp"
+#include "causal/intervention.hpp"
 #include "graph/junction_tree.hpp"
-#include "inference/engine.hpp"
-#include "inference/event.hpp"
-#include "inference/method.hpp"
+#include "inference/inference.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/queries/evidence_reader.hpp"
@@ -33,33 +31,18 @@ class QueriedNetwork {
     intervened_.emplace(intervene(model.model(), intervention, targets, evidence, context_));
   }
 
-  /// Calls `ask` with an engine of the given type.
-  template <class Part, class Ask>
-  auto with(Ask ask) {
-    if (!intervened_) return ask(model_.part<Part>(context_));
-    Part part(intervened_->network, context_);
-    return ask(part);
+  Inference& inference() {
+    if (!intervened_) return model_.part<Inference>(context_);
+    return own_inference_ ? *own_inference_
+                          : own_inference_.emplace(intervened_->network, context_);
   }
 
  private:
   LoadedModel& model_;
   Context& context_;
   std::optional<IntervenedNetwork> intervened_;
+  std::optional<Inference> own_inference_;
 };
-
-Estimate estimate_posterior(QueriedNetwork& network, const InferenceMethod& method,
-                            const Evidence& evidence, std::span<const VariableId> targets,
-                            Context& context) {
-  if (const auto* exact = std::get_if<ExactOptions>(&method)) {
-    return {network.with<Engine>(
-        [&](Engine& engine) { return engine.posterior(evidence, targets, context, *exact); })};
-  }
-  return network.with<ApproximateEngine>([&](ApproximateEngine& engine) {
-    const auto* approximate = std::get_if<ApproximateOptions>(&method);
-    return approximate == nullptr ? engine.propagate(evidence, targets, context)
-                                  : engine.posterior(evidence, targets, *approximate, context);
-  });
-}
 
 InferenceMethod read_query_method(const Call& call) {
   Options options = call.options();
@@ -95,7 +78,7 @@ Settings name_states(const Network& network, std::span<const VariableId> variabl
   Settings named;
   for (std::size_t index = 0; index < variables.size(); ++index) {
     const Variable& variable = network.variable(variables[index]);
-    named.emplace(variable.name, variable.states[states[index]]);
+    named.emplace(variable.name, variable.domain.states[states[index]]);
   }
   return named;
 }
@@ -126,7 +109,7 @@ BN_FUNCTION(posterior) {
   const Evidence evidence = read_evidence(call, "evidence", model);
   const InferenceMethod method = read_query_method(call);
   QueriedNetwork network(call, model, targets, evidence);
-  const Estimate estimate = estimate_posterior(network, method, evidence, targets, context);
+  const Estimate estimate = network.inference().estimate(evidence, targets, method, context);
   if (!estimate.caveat.message.empty())
     context.warning(estimate.caveat.message, estimate.caveat.hint);
 
@@ -137,8 +120,9 @@ BN_FUNCTION(posterior) {
   for (std::size_t index = 0; index < targets.size(); ++index) {
     const Variable& variable = model.network().variable(targets[index]);
     for (State state = 0; state < variable.size(); ++state) {
-      call.add_row({variable.name, variable.states[state], estimate.probabilities[index][state],
-                    state + 1, estimate.std_errors[index][state]});
+      call.add_row({variable.name, variable.domain.states[state],
+                    estimate.probabilities[index][state], state + 1,
+                    estimate.std_errors[index][state]});
     }
   }
   return call.finish_rows();
@@ -155,7 +139,7 @@ BN_FUNCTION(joint) {
                             shape.configurations()),
                 "List fewer variables, or ask bn.most_probable for the likeliest combinations.");
   }
-  const std::vector<double> table = model.part<Engine>(call.context())
+  const std::vector<double> table = model.part<Inference>(call.context())
                                         .joint(read_evidence(call, "evidence", model), variables,
                                                call.context(), read_exact_method(call));
   std::vector<State> states(variables.size(), 0);
@@ -171,9 +155,8 @@ BN_FUNCTION(probability) {
   const Event event = read_event(call, model);
   const ExactOptions options = read_exact_method(call);
   QueriedNetwork network(call, model, variables_in(event.asked), event.given);
-  return call.result(network.with<Engine>([&](Engine& engine) {
-    return event_probability(engine, event.asked, event.given, call.context(), options);
-  }));
+  return call.result(
+      network.inference().probability(event.asked, event.given, call.context(), options));
 }
 
 BN_FUNCTION(most_probable) {
@@ -190,7 +173,7 @@ BN_FUNCTION(most_probable) {
   const double count = require_range(
       "k", static_cast<double>(call.optional_integer("k").value_or(1)), 1, most_explanations);
   const std::vector<Explanation> explanations =
-      model.part<Engine>(call.context())
+      model.part<Inference>(call.context())
           .most_probable(evidence, variables, static_cast<std::size_t>(count), call.context(),
                          read_exact_method(call));
   int rank = 0;

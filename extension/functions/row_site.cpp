@@ -15,12 +15,12 @@ RowSite& RowSite::of(Call& call, RowInput::Accepts accepts) {
 
 RowSite::RowSite(Call& call, std::shared_ptr<LoadedModel> loaded, RowInput::Accepts accepts)
     : model(std::move(loaded)),
-      inference(model->part<RowInference>(call.context())),
+      inference(model->part<Inference>(call.context())),
       input(call, *model, accepts),
       imputer(inference),
       watched_(call, {"variable", "state", "fill", "method", "options"}) {}
 
-void RowSite::read_arguments(const Call& call) {
+void RowSite::read_arguments(Call& call) {
   constexpr std::int64_t samples_per_row = 1000;
   Options options = call.options();
   method = read_inference_method(call.optional_text("method"), options, samples_per_row);
@@ -28,7 +28,7 @@ void RowSite::read_arguments(const Call& call) {
   fill = choose("fill", call.optional_text("fill").value_or("joint"), fill_rules);
   if (call.position("variable") < 0) return;
   target = model->require_variable(call.text("variable"));
-  needed = inference.needed_for(target, method);
+  needed = inference.needed_for(target, method, call.context());
   probabilities.resize(target_variable().size());
   if (call.position("state") >= 0) state = model->matcher(target).require(call.text("state"));
 }

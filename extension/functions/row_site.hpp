@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/imputation.hpp"
 #include "pg/call.hpp"
 #include "pg/queries/row_input.hpp"
+#include "predict/imputation.hpp"
 
 namespace bayes::pg {
 
@@ -26,7 +26,7 @@ class RowSite {
   bool report(bool possible, Context& context);
 
   const std::shared_ptr<LoadedModel> model;
-  RowInference& inference;
+  Inference& inference;
   RowInput input;
   Imputer imputer;
 
@@ -34,7 +34,7 @@ class RowSite {
   FillRule fill = FillRule::joint;
   VariableId target = unobserved;
   State state = unobserved;
-  /// What `RowInference::needed_for` gives for the target.
+  /// What `Inference::needed_for` gives for the target.
   std::vector<VariableId> needed;
   /// Room for the target's posterior.
   std::vector<double> probabilities;
@@ -44,7 +44,7 @@ class RowSite {
   std::uint64_t rows_drawn = 0;
 
  private:
-  void read_arguments(const Call& call);
+  void read_arguments(Call& call);
 
   WatchedArguments watched_;
 };

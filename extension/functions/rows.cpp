@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "functions/row_site.hpp"
-#include "network/state_values.hpp"
+#include "schema/state_values.hpp"
 
 namespace bayes::pg {
 namespace {
@@ -32,7 +32,7 @@ bool solve_target(Call& call, RowSite& site) {
 }
 
 Cell label_or_null(const Variable& variable, State state) {
-  return state == unobserved ? Cell(std::nullopt) : Cell(variable.states[state]);
+  return state == unobserved ? Cell(std::nullopt) : Cell(variable.domain.states[state]);
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ BN_FUNCTION(predict_distribution) {
   const Variable& variable = site.target_variable();
   Settings distribution;
   for (State state = 0; state < variable.size(); ++state) {
-    distribution.emplace(variable.states[state], site.probabilities[state]);
+    distribution.emplace(variable.domain.states[state], site.probabilities[state]);
   }
   return call.result(distribution);
 }

@@ -6,13 +6,13 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "inference/forward_sampler.hpp"
-#include "network/state_values.hpp"
+#include "inference/inference.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/queries/row_writer.hpp"
 #include "pg/relation.hpp"
 #include "pg/spi.hpp"
 #include "pg/text.hpp"
+#include "schema/state_values.hpp"
 
 namespace bayes::pg {
 namespace {
@@ -29,7 +29,7 @@ double number_in_place_of(const Variable& variable, double number, NumberRange a
   if (!(number < allowed.low || number > allowed.high)) return std::nan("");
   if (allowed.low == allowed.high) return allowed.low;
   // An open end lies one double beyond its bound, which no column could tell from the bound.
-  const double step = variable.type == ValueType::date ? seconds_per_day : 1;
+  const double step = variable.codec.type == ValueType::date ? seconds_per_day : 1;
   const double inside = number < allowed.low ? std::ceil(allowed.low / step) * step
                                              : std::floor(allowed.high / step) * step;
   return inside >= allowed.low && inside <= allowed.high ? inside
@@ -52,7 +52,7 @@ class SampleOutput {
     for (const auto& [id, values] : evidence) allow_only(id, values);
     std::fill_n(row_.nulls.get(), layout_->columns(), true);
     for (const VariableId id : layout_->variables()) {
-      row_.nulls[layout_->column_of(id)] = network_.variable(id).null_state != unobserved;
+      row_.nulls[layout_->column_of(id)] = network_.variable(id).domain.null_state != unobserved;
     }
     for (int column = 0; column < layout_->columns(); ++column) {
       if (row_.nulls[column]) writer_.require_nullable(column);
@@ -67,7 +67,7 @@ class SampleOutput {
       const Variable& variable = network_.variable(id);
       throw Error(ErrorKind::wrong_object,
                   fmt::format("column {} cannot hold {}", quote(variable.name),
-                              quote(variable.states[state_of(id)])),
+                              quote(variable.domain.states[state_of(id)])),
                   "Its type, length or domain refuses the value.");
     }
     writer_.check_domain(row_, row_type_);
@@ -88,7 +88,7 @@ class SampleOutput {
       allowed_[id].values[value.state].push_back(value);
     for (const State state : set.states) allowed_[id].values.erase(state);
     if (!set.range) return;
-    for (const std::string& label : network_.variable(id).pooled_values) {
+    for (const std::string& label : network_.variable(id).codec.pooled_values) {
       const Match pooled = model_.matcher(id).text(label);
       if (pooled.number >= set.range->low && pooled.number <= set.range->high)
         allowed_[id].values[pooled.state].push_back({pooled.state, pooled.number, label});
@@ -97,7 +97,7 @@ class SampleOutput {
 
   bool write(VariableId id, State state) {
     const Variable& variable = network_.variable(id);
-    if (state == variable.null_state) return row_.nulls[layout_->column_of(id)] = true;
+    if (state == variable.domain.null_state) return row_.nulls[layout_->column_of(id)] = true;
     NumberRange range = allowed_[id].range;
     if (const auto listed = allowed_[id].values.find(state); listed != allowed_[id].values.end()) {
       const std::vector<ValueSet::Value>& values = listed->second;
@@ -105,11 +105,11 @@ class SampleOutput {
       if (!value.label.empty()) return writer_.write_label(id, value.label, row_);
       range = {value.number, value.number};
     }
-    if (state == variable.pooled_state && !variable.pooled_values.empty()) {
+    if (state == variable.domain.pooled_state && !variable.codec.pooled_values.empty()) {
       return writer_.write_label(id, model_.matcher(id).pooled_value_at(random_.uniform()), row_);
     }
     const double number =
-        variable.kind == VariableKind::binned
+        variable.is_binned()
             ? draw_value(variable, state, random_, range)
             : number_in_place_of(variable, model_.matcher(id).number_of(state), range);
     return writer_.write({id, state, number}, row_);
@@ -131,14 +131,14 @@ bool fits_four_bytes(const Variable& variable, const StateMatcher& matcher) {
   for (State state = 0; state < variable.size(); ++state) {
     if (!fits(matcher.number_of(state))) return false;
   }
-  return variable.pooled_values.empty() &&
-         std::ranges::all_of(variable.bins, [&](const BinSummary& bin) {
+  return variable.codec.pooled_values.empty() &&
+         std::ranges::all_of(variable.codec.bins, [&](const BinSummary& bin) {
            return std::ranges::all_of(bin.quantiles, fits);
          });
 }
 
 std::string_view column_type_for(const Variable& variable, const StateMatcher& matcher) {
-  switch (variable.type) {
+  switch (variable.codec.type) {
     case ValueType::boolean:
       return "bool";
     case ValueType::integer:
@@ -172,10 +172,11 @@ BN_FUNCTION(sample) {
     context.progress("sampling", static_cast<double>(row) / static_cast<double>(rows));
   };
   constexpr std::int64_t batch_rows = SampleBatch::size;
+  const CompiledNetwork& compiled = model->part<Inference>(context).compiled();
 
   if (evidence.likelihoods.empty() &&
       std::ranges::count(evidence.states, unobserved) == network.size()) {
-    const auto& sampler = model->part<ForwardSampler>(context);
+    const auto& sampler = compiled.sampler(context);
     SampleBatch batch(network.size(), context);
     for (std::int64_t row = 0; row < rows; ++row) {
       if (row % batch_rows == 0) {
@@ -186,7 +187,7 @@ BN_FUNCTION(sample) {
     }
     return call.finish_rows();
   }
-  PosteriorSampler sampler(network, evidence, context);
+  PosteriorSampler sampler(compiled, evidence, context);
   Random random(seed);
   for (std::int64_t row = 0; row < rows; ++row) {
     if (row % batch_rows == 0) report_progress(row);

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "format/json_document.hpp"
+#include "format/json/json_document.hpp"
 
 namespace bayes::pg {
 namespace {

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "learning/column_notices.hpp"
 #include "learning/entities/key_names.hpp"
+#include "learning/prepare/column_notices.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes::pg {
@@ -201,7 +201,7 @@ std::vector<int> match_and_announce(Source& source, const Network& network, Cont
   std::vector<int> columns = source.match(variables);
   std::vector<std::string> absent;
   for (const Variable& variable : variables) {
-    if (variable.kind != VariableKind::hidden && !source.names().find(variable.name)) {
+    if (!variable.is_hidden() && !source.names().find(variable.name)) {
       absent.push_back(variable.name);
     }
   }

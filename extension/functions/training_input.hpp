@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "learning/prepare.hpp"
+#include "learning/prepare/prepare.hpp"
 #include "learning/training.hpp"
 #include "pg/call.hpp"
 #include "pg/sources/open_rows.hpp"

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/interval_text.hpp"
-#include "base/time_text.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
 #include "pg/time_datum.hpp"
+#include "schema/text/interval_text.hpp"
+#include "schema/text/time_text.hpp"
 
 #include "pg/postgres.hpp"
 

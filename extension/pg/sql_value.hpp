@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/value.hpp"
 #include "pg/cell.hpp"
+#include "schema/value.hpp"
 
 namespace bayes::pg {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/time_value.hpp"
 #include "pg/cell.hpp"
+#include "schema/time_value.hpp"
 
 namespace bayes::pg {
 

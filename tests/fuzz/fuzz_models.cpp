@@ -10,11 +10,11 @@
 #include <openssl/sha.h>
 
 #include "base/error.hpp"
-#include "format/authoring.hpp"
-#include "format/binary.hpp"
 #include "format/formats.hpp"
+#include "format/json/authoring.hpp"
 #include "format/limits.hpp"
 #include "format/same_distribution.hpp"
+#include "storage/stored_model.hpp"
 #include "support/test_context.hpp"
 
 namespace bayes::testing {
@@ -80,7 +80,8 @@ void check_model(const Model& model, const std::string& stored, Format format, C
   if (format != Format::net && format != Format::dne && format != Format::xdsl) return;
   for (const Node& node : exported.network.nodes()) {
     const VariableId id = model.network.names().require(node.variable.name, "variable");
-    require(node.variable.cuts == model.network.variable(id).cuts, "an export changes cuts");
+    require(node.variable.codec.cuts == model.network.variable(id).codec.cuts,
+            "an export changes cuts");
   }
 }
 

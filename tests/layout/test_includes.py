@@ -9,18 +9,24 @@ ROOT = Path(__file__).resolve().parents[2]
 # The folders of core/ that each one builds on. It may also include what they build on.
 LAYERS = {
     "base": [],
-    "graph": ["base"],
-    "factor": ["base"],
-    "data": ["base"],
-    "network": ["graph", "factor"],
+    "schema": ["base"],
+    "graph": ["schema"],
+    "factor": ["schema"],
+    "conditional": ["schema"],
+    "data": ["schema"],
+    "model": ["graph", "conditional"],
     "discretize": ["data"],
     "score": ["graph", "data"],
-    "inference": ["network"],
-    "format": ["network"],
     "structure": ["score"],
+    "inference": ["model", "factor"],
+    "format": ["model"],
+    "storage": ["format"],
     "parameters": ["inference", "data"],
-    "analysis": ["parameters"],
-    "learning": ["discretize", "format", "structure", "parameters", "analysis"],
+    "predict": ["inference"],
+    "causal": ["inference"],
+    "analysis": ["inference"],
+    "draw": ["analysis", "causal"],
+    "learning": ["discretize", "format", "structure", "parameters", "predict"],
 }
 SERVER_HEADER = re.compile(r"(pg/)?postgres\.h(pp)?|(fmgr|funcapi|miscadmin)\.h|"
                            r"(access|catalog|executor|nodes|storage|utils)/.*\.h")
@@ -47,6 +53,12 @@ class Includes(unittest.TestCase):
                   for path, name, ours in includes(f"core/{folder}")
                   if ours and name.split("/")[0] not in below(folder) | {"hwy"}]
         self.assertEqual(upward, [])
+
+    def test_inference_has_one_door(self):
+        outside = [*includes("core"), *includes("extension")]
+        self.assertEqual([(path, name) for path, name, _ in outside
+                          if name.startswith("inference/") and name != "inference/inference.hpp"
+                          and not path.startswith("core/inference/")], [])
 
     def test_only_the_wrapper_sources_see_the_server(self):
         outside = [*includes("core"), *includes("extension/functions")]

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "inference/approximate.hpp"
+#include "inference/approximate/approximate.hpp"
 #include "inference/approximate/family_messages.hpp"
-#include "inference/local_evidence.hpp"
+#include "model/local_evidence.hpp"
 
 namespace bayes {
 

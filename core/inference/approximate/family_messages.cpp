@@ -4,8 +4,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "conditional/decision_paths.hpp"
 #include "inference/approximate/noisy_ranks.hpp"
-#include "inference/read_once.hpp"
 
 namespace bayes {
 namespace {
@@ -32,6 +32,16 @@ class FamilyPass {
     through_configurations([&](std::size_t configuration, WideNumber reach) {
       messages_.pi[function.outcomes[configuration]] += reach;
       return messages_.lambda[function.outcomes[configuration]];
+    });
+  }
+
+  void operator()(const DiscreteKind auto& any) {
+    std::vector<State> parents(shape_.parent_states.size());
+    std::vector<double> cpt_row(shape_.states);
+    through_configurations([&](std::size_t configuration, WideNumber reach) {
+      shape_.states_of(configuration, parents);
+      any.write_cpt_row(shape_, parents, cpt_row);
+      return through_row(cpt_row.data(), reach);
     });
   }
 
@@ -85,13 +95,13 @@ class FamilyPass {
     const Numbers proposals = take(parents * ranks);
     const Numbers winners = take((parents + 1) * ranks);
     const auto at = [&](Numbers rows, std::size_t row) { return rows.subspan(row * ranks, ranks); };
-    copy_ranks(ranked_leak(gate), at(winners, 0));
+    copy_ranks(gate.ranked_leak(), at(winners, 0));
     for (std::size_t parent = 0; parent < parents; ++parent) {
       for_each_effect(gate, parent, [&](State state, std::size_t rank, double effect) {
         at(proposals, parent)[rank] += from(parent)[state] * effect;
       });
       copy_ranks(at(winners, parent), at(winners, parent + 1));
-      admit_proposal(at(proposals, parent), at(winners, parent + 1));
+      admit_proposal(at(proposals, parent), at(winners, parent + 1), ranks);
     }
 
     Numbers after = take(ranks);
@@ -203,7 +213,7 @@ class FamilyPass {
   void for_each_effect(const Noisy& gate, std::size_t parent, const Each& each) {
     for (State state = 0; state < shape_.parent_states[parent]; ++state) {
       context_.poll();
-      const RankedRow effect = ranked_effect(gate, parent, state);
+      const ByRank effect = gate.ranked_effect(parent, state);
       for (int rank = 0; rank < shape_.states; ++rank) each(state, rank, effect[rank]);
     }
   }
@@ -218,16 +228,16 @@ class FamilyPass {
 
 /// The numbers that a `FamilyPass` takes.
 double scratch_size(const Distribution& distribution, const FamilyShape& shape, Splits splits) {
-  if (const auto* graph = std::get_if<DecisionGraph>(&distribution)) {
-    return 2.0 * (graph->leaves.size() + splits.size());
-  }
-  if (std::holds_alternative<Noisy>(distribution)) {
-    return (2.0 * shape.parent_states.size() + 3) * shape.states;
-  }
-  double product = 1;
-  double total = 1;
-  for (const int states : shape.parent_states) total += product *= states;
-  return total;
+  return dispatch(
+      distribution,
+      [&](const DecisionGraph& graph) { return 2.0 * (graph.leaves.size() + splits.size()); },
+      [&](const Noisy& /*gate*/) { return (2.0 * shape.parent_states.size() + 3) * shape.states; },
+      [&](const DiscreteKind auto& /*any*/) {
+        double product = 1;
+        double total = 1;
+        for (const int states : shape.parent_states) total += product *= states;
+        return total;
+      });
 }
 
 }  // namespace
@@ -238,7 +248,7 @@ FamilyPasser::FamilyPasser(const Network& network, Context& context)
   for (VariableId id = 0; id < network.size(); ++id) {
     const Node& node = network.node(id);
     if (const auto* graph = std::get_if<DecisionGraph>(&node.distribution)) {
-      splits_[id] = read_once_splits(*graph, node.parents.size(), memory_, context);
+      splits_[id] = splits_without_repeated_tests(*graph, node.parents.size(), memory_, context);
     }
     largest = std::max(largest, scratch_size(node.distribution, network.shape(id), splits_[id]));
   }

@@ -5,7 +5,7 @@
 
 #include "base/context.hpp"
 #include "inference/approximate/wide_number.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 
@@ -32,7 +32,7 @@ class FamilyPasser {
  private:
   const Network* network_;
   Reservation memory_;
-  /// Per node: `read_once_splits`, for a decision graph.
+  /// Per node: `splits_without_repeated_tests`, for a decision graph.
   std::vector<std::vector<DecisionGraph::Split>> splits_;
   std::vector<WideNumber> scratch_;
 };

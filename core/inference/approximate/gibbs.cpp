@@ -18,29 +18,20 @@ constexpr std::int64_t sweeps_per_redraw = 8;
 constexpr std::int64_t smallest_starting_pool = 4096;
 
 /// Whether some probability is so small that single changes may never get past it.
-bool may_trap(const Network& network, const SamplingPart& part) {
-  const auto has_barrier = [](std::span<const double> probabilities) {
-    return std::ranges::any_of(probabilities,
-                               [](double probability) { return probability < 1e-4; });
-  };
-  return std::ranges::any_of(part.families, [&](VariableId id) {
-    const Distribution& distribution = network.node(id).distribution;
-    if (const auto* gate = std::get_if<Noisy>(&distribution)) return has_barrier(gate->leak);
-    if (const auto* table = std::get_if<SparseTable>(&distribution)) {
-      return has_barrier(std::array{least_background(*table)});
-    }
-    return std::holds_alternative<Deterministic>(distribution) ||
-           has_barrier(stored_rows(distribution));
+bool may_trap(const Network& network, const SamplingComponent& component) {
+  constexpr double barrier = 1e-4;
+  return std::ranges::any_of(component.families, [&](VariableId id) {
+    return least_probability(network.node(id).distribution) < barrier;
   });
 }
 
 /// Returns whether the chain left its own state for another sample.
-bool redraw(GibbsState& state, const SamplingPart& part, const Proposal& proposal,
+bool redraw(GibbsState& state, const SamplingComponent& component, const Proposal& proposal,
             SampleBatch& batch, Random& random) {
   PerSample<double> log_weights;
   proposal.draw(random(), batch, log_weights, state.states());
   const std::size_t chosen = choose_sample(log_weights, random);
-  if (chosen != 0) state.load(part, states_of_sample(batch, chosen, part));
+  if (chosen != 0) state.load(component, states_of_sample(batch, chosen, component));
   return chosen != 0;
 }
 
@@ -81,33 +72,34 @@ bool chains_disagree(const ChainSpread& spread, double sweeps) {
 }  // namespace
 
 template <class OnUpdate, class OnSweep>
-void GibbsSampler::run(const SamplingPart& part, const Proposal& proposal, std::size_t chains,
-                       std::int64_t sweeps, const OnUpdate& on_update, const OnSweep& on_sweep) {
+void GibbsSampler::run(const SamplingComponent& component, const Proposal& proposal,
+                       std::size_t chains, std::int64_t sweeps, const OnUpdate& on_update,
+                       const OnSweep& on_sweep) {
   const ApproximateOptions& options = query_.options;
   Context& context = query_.context;
-  const Reservation memory =
-      context.reserve(1.0 * chains * part.variables.size() * sizeof(State), "the chains' states");
-  const PartDraws starts =
-      resample(query_, part, proposal, std::max(options.samples, smallest_starting_pool), chains)
-          .draws;
-  const std::uint64_t seed = part_seed(query_, part);
+  const Reservation memory = context.reserve(
+      1.0 * chains * component.variables.size() * sizeof(State), "the chains' states");
+  const ComponentDraws starts = resample(query_, component, proposal,
+                                         std::max(options.samples, smallest_starting_pool), chains)
+                                    .draws;
+  const std::uint64_t seed = component_seed(query_, component);
   std::atomic<std::size_t> unmoved_chains = 0;
   context.parallel_for(chains, [&](std::size_t chain, int worker) {
     if (!states_[worker]) {
       states_[worker] =
-          std::make_unique<GibbsState>(query_.network(), query_.evidence, parts_, context);
+          std::make_unique<GibbsState>(query_.network(), query_.evidence, components_, context);
     }
     GibbsState& state = *states_[worker];
-    state.load(part, starts[chain]);
+    state.load(component, starts[chain]);
     Random random(seed, chain + 1);
     bool moved = false;
     for (std::int64_t sweep = -options.burn_in; sweep < sweeps; ++sweep) {
       if ((sweep + options.burn_in) % sweeps_per_redraw == 0) {
         const double done = 1.0 * (sweep + options.burn_in) / (sweeps + options.burn_in);
         if (worker == 0) context.progress("Gibbs sampling", (chain + done) / chains);
-        moved |= redraw(state, part, proposal, query_.batch(worker), random);
+        moved |= redraw(state, component, proposal, query_.batch(worker), random);
       }
-      for (const VariableId id : part.variables) {
+      for (const VariableId id : component.variables) {
         const std::span<const double> conditional = state.conditional(id);
         if (sweep >= 0) on_update(chain, id, conditional);
         state.set(id, random.choose(conditional));
@@ -116,7 +108,7 @@ void GibbsSampler::run(const SamplingPart& part, const Proposal& proposal, std::
     }
     if (!moved) ++unmoved_chains;
   });
-  if (2 * unmoved_chains > chains && may_trap(query_.network(), part)) {
+  if (2 * unmoved_chains > chains && may_trap(query_.network(), component)) {
     doubt("the Gibbs chains may be trapped by probabilities at or near zero");
   }
 }
@@ -128,11 +120,12 @@ void GibbsSampler::doubt(const std::string& reason) {
                    "raise the options samples and burn_in."};
 }
 
-PartEstimate GibbsSampler::estimate(const SamplingPart& part, const Proposal& proposal) {
+ComponentEstimate GibbsSampler::estimate(const SamplingComponent& component,
+                                         const Proposal& proposal) {
   const Network& network = query_.network();
-  // The targets are in the order of the part's variables, so a sweep fills the cells in turn.
+  // The targets are in the order of the component's variables, so a sweep fills the cells in turn.
   std::size_t cells = 0;
-  for (const VariableId id : part.targets) cells += network.states(id);
+  for (const VariableId id : component.targets) cells += network.states(id);
   const Reservation memory =
       query_.context.reserve((most_chains + 2.0) * cells * sizeof(double), "the chains' sums");
   std::vector sums(most_chains, std::vector<double>(cells));
@@ -144,17 +137,17 @@ PartEstimate GibbsSampler::estimate(const SamplingPart& part, const Proposal& pr
   const std::int64_t sweeps = (query_.options.samples + most_chains - 1) / most_chains;
   const auto add = [&](std::size_t chain, VariableId id, std::span<const double> conditional) {
     auto& [target, cell] = cursors[chain];
-    if (target == part.targets.size() || part.targets[target] != id) return;
+    if (target == component.targets.size() || component.targets[target] != id) return;
     ++target;
     for (const double probability : conditional) sums[chain][cell++] += probability;
   };
-  run(part, proposal, most_chains, sweeps, add,
+  run(component, proposal, most_chains, sweeps, add,
       [&](std::size_t chain, auto&&...) { cursors[chain] = {}; });
 
   const double effective_size = slowest_effective_size(sums, sweeps);
-  PartEstimate estimate;
+  ComponentEstimate estimate;
   std::size_t cell = 0;
-  for (const VariableId id : part.targets) {
+  for (const VariableId id : component.targets) {
     auto& probabilities = estimate.probabilities.emplace_back();
     auto& errors = estimate.std_errors.emplace_back();
     for (State state = 0; state < network.states(id); ++state, ++cell) {
@@ -169,25 +162,25 @@ PartEstimate GibbsSampler::estimate(const SamplingPart& part, const Proposal& pr
   return estimate;
 }
 
-PartDraws GibbsSampler::draw(const SamplingPart& part, const Proposal& proposal,
-                             std::size_t count) {
-  PartDraws draws(count);
+ComponentDraws GibbsSampler::draw(const SamplingComponent& component, const Proposal& proposal,
+                                  std::size_t count) {
+  ComponentDraws draws(count);
   const std::size_t chains = std::min(count, most_chains);
   const std::int64_t sweeps = (count + chains - 1) / chains * sweeps_per_redraw;
   run(
-      part, proposal, chains, sweeps, [](auto&&...) {},
+      component, proposal, chains, sweeps, [](auto&&...) {},
       [&](std::size_t chain, std::int64_t sweep, const GibbsState& state) {
         const std::size_t index = sweep / sweeps_per_redraw * chains + chain;
         if ((sweep + 1) % sweeps_per_redraw == 0 && index < count)
-          draws[index] = state.states_of(part);
+          draws[index] = state.states_of(component);
       });
   return draws;
 }
 
-void climb(GibbsState& state, const SamplingPart& part) {
+void climb(GibbsState& state, const SamplingComponent& component) {
   for (bool changed = true; changed;) {
     changed = false;
-    for (const VariableId id : part.variables) {
+    for (const VariableId id : component.variables) {
       const std::span<const double> conditional = state.conditional(id);
       const auto best = std::ranges::max_element(conditional);
       // The margin keeps rounding from sending ties round in a circle.

@@ -18,29 +18,30 @@ namespace bayes {
 /// caveat.
 class GibbsSampler {
  public:
-  GibbsSampler(SamplingQuery& query, const std::vector<SamplingPart>& parts)
-      : query_(query), parts_(parts), states_(query.context.threads()) {}
+  GibbsSampler(SamplingQuery& query, const std::vector<SamplingComponent>& components)
+      : query_(query), components_(components), states_(query.context.threads()) {}
 
   /// Rao-Blackwellised, with errors from the spread between the chains.
-  PartEstimate estimate(const SamplingPart& part, const Proposal& proposal);
-  PartDraws draw(const SamplingPart& part, const Proposal& proposal, std::size_t count);
+  ComponentEstimate estimate(const SamplingComponent& component, const Proposal& proposal);
+  ComponentDraws draw(const SamplingComponent& component, const Proposal& proposal,
+                      std::size_t count);
 
  private:
   /// Runs `chains` chains for the burn-in and `sweeps` more, calling `on_update(chain, variable,
   /// conditional)` and `on_sweep(chain, sweep, state)` during the latter.
   template <class OnUpdate, class OnSweep>
-  void run(const SamplingPart& part, const Proposal& proposal, std::size_t chains,
+  void run(const SamplingComponent& component, const Proposal& proposal, std::size_t chains,
            std::int64_t sweeps, const OnUpdate& on_update, const OnSweep& on_sweep);
 
   void doubt(const std::string& reason);
 
   SamplingQuery& query_;
-  const std::vector<SamplingPart>& parts_;
+  const std::vector<SamplingComponent>& components_;
   /// One per worker, made on first use.
   std::vector<std::unique_ptr<GibbsState>> states_;
 };
 
 /// Changes one variable at a time to its likeliest state, until none gains.
-void climb(GibbsState& state, const SamplingPart& part);
+void climb(GibbsState& state, const SamplingComponent& component);
 
 }  // namespace bayes

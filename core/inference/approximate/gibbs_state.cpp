@@ -5,9 +5,19 @@
 #include "inference/approximate/sample_rows.hpp"
 
 namespace bayes {
+namespace {
+
+/// Whether `GibbsState::probability` looks the kind up by its parents' configuration.
+bool numbers_configurations(const Distribution& distribution) {
+  return dispatch(
+      distribution, [](const Table&) { return true; }, [](const Deterministic&) { return true; },
+      [](const SparseTable&) { return true; }, [](const DiscreteKind auto&) { return false; });
+}
+
+}  // namespace
 
 GibbsState::GibbsState(const Network& network, const LocalEvidence& evidence,
-                       std::span<const SamplingPart> parts, Context& context)
+                       std::span<const SamplingComponent> components, Context& context)
     : network_(network),
       evidence_(evidence),
       context_(context),
@@ -16,8 +26,8 @@ GibbsState::GibbsState(const Network& network, const LocalEvidence& evidence,
       links_(network.size()),
       configurations_(network.size()),
       tournaments_(network.size()) {
-  for (const SamplingPart& part : parts) {
-    for (const VariableId id : part.families) add_family(id);
+  for (const SamplingComponent& component : components) {
+    for (const VariableId id : component.families) add_family(id);
   }
 }
 
@@ -25,34 +35,33 @@ void GibbsState::add_family(VariableId id) {
   context_.poll();
   const Node& node = network_.node(id);
   const bool noisy = std::holds_alternative<Noisy>(node.distribution);
-  const bool tabulated = !noisy && !std::holds_alternative<DecisionGraph>(node.distribution);
   const std::size_t numbers = noisy ? 2 * (node.parents.size() + 1) * network_.states(id) : 0;
   memory_.resize(
       memory_.bytes() + numbers * sizeof(WideNumber) + node.parents.size() * sizeof(Link),
       "a Gibbs chain");
   tournaments_[id].resize(numbers);
-  std::ptrdiff_t stride = tabulated ? 1 : 0;
+  std::ptrdiff_t stride = numbers_configurations(node.distribution) ? 1 : 0;
   for (std::size_t position = node.parents.size(); position-- > 0;) {
     links_[node.parents[position]].push_back({id, position, stride});
     stride *= network_.states(node.parents[position]);
   }
 }
 
-void GibbsState::load(const SamplingPart& part, std::span<const State> states) {
+void GibbsState::load(const SamplingComponent& component, std::span<const State> states) {
   for (std::size_t index = 0; index < states.size(); ++index)
-    states_[part.variables[index]] = states[index];
-  for (const VariableId id : part.families) {
+    states_[component.variables[index]] = states[index];
+  for (const VariableId id : component.families) {
     context_.poll();
     const Node& node = network_.node(id);
     if (const auto* gate = std::get_if<Noisy>(&node.distribution)) {
       const std::size_t entrants = node.parents.size() + 1;
       for (std::size_t position = 0; position < node.parents.size(); ++position) {
-        copy_ranks(ranked_effect(*gate, position, states_[node.parents[position]]),
+        copy_ranks(gate->ranked_effect(position, states_[node.parents[position]]),
                    match(id, entrants + position));
       }
-      copy_ranks(ranked_leak(*gate), match(id, 2 * entrants - 1));
+      copy_ranks(gate->ranked_leak(), match(id, 2 * entrants - 1));
       for (std::size_t index = entrants - 1; index > 0; --index) replay_match(id, index);
-    } else if (!std::holds_alternative<DecisionGraph>(node.distribution)) {
+    } else if (numbers_configurations(node.distribution)) {
       configurations_[id] = 0;
       for (const VariableId parent : node.parents) {
         configurations_[id] = configurations_[id] * network_.states(parent) + states_[parent];
@@ -69,15 +78,15 @@ void GibbsState::set(VariableId id, State state) {
     configurations_[child] += step * stride;
     if (const auto* gate = std::get_if<Noisy>(&network_.node(child).distribution)) {
       std::size_t index = gate->effects.size() + 1 + position;
-      copy_ranks(ranked_effect(*gate, position, state), match(child, index));
+      copy_ranks(gate->ranked_effect(position, state), match(child, index));
       for (index /= 2; index > 0; index /= 2) replay_match(child, index);
     }
   }
 }
 
-std::vector<State> GibbsState::states_of(const SamplingPart& part) const {
-  std::vector<State> states(part.variables.size());
-  std::ranges::transform(part.variables, states.begin(),
+std::vector<State> GibbsState::states_of(const SamplingComponent& component) const {
+  std::vector<State> states(component.variables.size());
+  std::ranges::transform(component.variables, states.begin(),
                          [&](VariableId id) { return states_[id]; });
   return states;
 }
@@ -106,9 +115,9 @@ std::span<const double> GibbsState::conditional(VariableId id) {
   return conditional_;
 }
 
-double GibbsState::log_probability(const SamplingPart& part) const {
+double GibbsState::log_probability(const SamplingComponent& component) const {
   WideNumber product = 1;
-  for (const VariableId id : part.families)
+  for (const VariableId id : component.families)
     product *= probability(id) * evidence_.weight(id, states_[id]);
   return product.log();
 }
@@ -116,21 +125,26 @@ double GibbsState::log_probability(const SamplingPart& part) const {
 WideNumber GibbsState::probability(VariableId id) const {
   const Node& node = network_.node(id);
   const std::size_t states = network_.states(id);
-  if (const auto* table = std::get_if<Table>(&node.distribution)) {
-    return table->probabilities[configurations_[id] * states + states_[id]];
-  }
-  if (const auto* function = std::get_if<Deterministic>(&node.distribution)) {
-    return function->outcomes[configurations_[id]] == states_[id] ? 1 : 0;
-  }
-  if (const auto* graph = std::get_if<DecisionGraph>(&node.distribution)) {
-    const int leaf =
-        follow_splits(*graph, [&](int parent) { return states_[node.parents[parent]]; });
-    return graph->leaves[leaf * states + states_[id]];
-  }
-  if (const auto* table = std::get_if<SparseTable>(&node.distribution)) {
-    return sparse_probability(*table, configurations_[id], states_[id]);
-  }
-  return tournaments_[id][states + rank_of(std::get<Noisy>(node.distribution), states_[id])];
+  const State state = states_[id];
+  return dispatch(
+      node.distribution,
+      [&](const Table& table) -> WideNumber {
+        return table.probabilities[configurations_[id] * states + state];
+      },
+      [&](const Deterministic& function) -> WideNumber {
+        return function.outcomes[configurations_[id]] == state ? 1 : 0;
+      },
+      [&](const SparseTable& table) -> WideNumber {
+        return sparse_probability(table, configurations_[id], state);
+      },
+      [&](const DecisionGraph& graph) -> WideNumber {
+        const int leaf = graph.leaf_of([&](int parent) { return states_[node.parents[parent]]; });
+        return graph.leaves[leaf * states + state];
+      },
+      [&](const Noisy& gate) { return tournaments_[id][states + gate.rank_of(state)]; },
+      [&](const DiscreteKind auto& /*any*/) -> WideNumber {
+        return network_.probability_at(id, states_);
+      });
 }
 
 std::span<WideNumber> GibbsState::match(VariableId id, std::size_t index) {
@@ -140,7 +154,7 @@ std::span<WideNumber> GibbsState::match(VariableId id, std::size_t index) {
 
 void GibbsState::replay_match(VariableId id, std::size_t index) {
   copy_ranks(match(id, 2 * index), match(id, index));
-  admit_proposal(match(id, 2 * index + 1), match(id, index));
+  admit_proposal(match(id, 2 * index + 1), match(id, index), network_.states(id));
 }
 
 }  // namespace bayes

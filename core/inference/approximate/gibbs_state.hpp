@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "inference/approximate/sampling_parts.hpp"
+#include "inference/approximate/sampling_components.hpp"
 #include "inference/approximate/wide_number.hpp"
 
 namespace bayes {
@@ -14,23 +14,23 @@ namespace bayes {
 /// at hand. A change costs a noisy child the logarithm of its number of parents.
 class GibbsState {
  public:
-  /// Serves any of `parts`.
+  /// Serves any of `components`.
   GibbsState(const Network& network, const LocalEvidence& evidence,
-             std::span<const SamplingPart> parts, Context& context);
+             std::span<const SamplingComponent> components, Context& context);
 
-  /// `states` has one per variable of the part, and a probability above 0.
-  void load(const SamplingPart& part, std::span<const State> states);
+  /// `states` has one per variable of the component, and a probability above 0.
+  void load(const SamplingComponent& component, std::span<const State> states);
   void set(VariableId id, State state);
 
   /// One per variable of the network.
   std::span<const State> states() const { return states_; }
-  /// One per variable of the part.
-  std::vector<State> states_of(const SamplingPart& part) const;
+  /// One per variable of the component.
+  std::vector<State> states_of(const SamplingComponent& component) const;
 
   /// The variable's distribution given all others; valid until the next call.
   std::span<const double> conditional(VariableId id);
-  /// Of the part's states and its evidence together.
-  double log_probability(const SamplingPart& part) const;
+  /// Of the component's states and its evidence together.
+  double log_probability(const SamplingComponent& component) const;
 
  private:
   struct Link {

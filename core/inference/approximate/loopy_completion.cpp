@@ -19,14 +19,14 @@ void propagate_loopy(BeliefMessages& messages, const LocalEvidence& evidence,
             "use another method."};
 }
 
-PartDraws decimate(BeliefMessages& messages, const LocalEvidence& evidence,
-                   const SamplingPart& part, std::size_t count, bool greedy,
-                   const ApproximateOptions& options, Caveat& caveat, Context& context) {
+ComponentDraws decimate(BeliefMessages& messages, const LocalEvidence& evidence,
+                        const SamplingComponent& component, std::size_t count, bool greedy,
+                        const ApproximateOptions& options, Caveat& caveat, Context& context) {
   Random random(options.seed);
   const auto complete = [&](bool likeliest) {
     LocalEvidence fixed = evidence;
     std::vector<State> states;
-    for (const VariableId id : part.variables) {
+    for (const VariableId id : component.variables) {
       propagate_loopy(messages, fixed, options, caveat, context);
       const std::vector<double> belief = messages.belief(id);
       states.push_back(likeliest
@@ -41,7 +41,7 @@ PartDraws decimate(BeliefMessages& messages, const LocalEvidence& evidence,
   // On a loop a belief can favour a state that leads to a dead end; then start again.
   constexpr int most_dead_ends = 50;
   propagate_loopy(messages, evidence, options, caveat, context);
-  PartDraws draws;
+  ComponentDraws draws;
   for (int dead_ends = 0; draws.size() < count;) {
     try {
       draws.push_back(complete(greedy && draws.empty() && dead_ends == 0));

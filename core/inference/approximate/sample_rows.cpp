@@ -2,19 +2,20 @@
 
 namespace bayes {
 
-std::span<const double> stored_rows(const Distribution& distribution) {
-  if (const auto* table = std::get_if<Table>(&distribution)) return table->probabilities;
-  if (const auto* graph = std::get_if<DecisionGraph>(&distribution)) return graph->leaves;
-  return {};
+std::span<const double> stored_cpt_rows(const Distribution& distribution) {
+  return dispatch(
+      distribution, [](const Table& table) { return std::span(table.probabilities); },
+      [](const DecisionGraph& graph) { return std::span(graph.leaves); },
+      [](const DiscreteKind auto& /*any*/) { return std::span<const double>(); });
 }
 
-void select_rows(const Network& network, VariableId id, const SampleBatch& batch,
-                 PerSample<std::int32_t>& rows) {
+void select_cpt_rows(const Network& network, VariableId id, const SampleBatch& batch,
+                     PerSample<std::int32_t>& rows) {
   const Node& node = network.node(id);
   if (const auto* graph = std::get_if<DecisionGraph>(&node.distribution)) {
     for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
-      rows[sample] = follow_splits(
-          *graph, [&](int parent) { return batch.column(node.parents[parent])[sample]; });
+      rows[sample] =
+          graph->leaf_of([&](int parent) { return batch.column(node.parents[parent])[sample]; });
     }
     return;
   }

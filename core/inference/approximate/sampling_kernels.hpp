@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "inference/sample_batch.hpp"
+#include "inference/approximate/sample_batch.hpp"
 
 // The vectorised steps of sampling, each over one batch. Draws are the same on every processor.
 

@@ -16,10 +16,11 @@ constexpr double log_of_zero = -std::numeric_limits<double>::infinity();
 /// Keeps products of a probability and a tilt from underflowing. Weights use the true values.
 constexpr double smallest_factor = 1e-100;
 
-/// EPIS-BN's published cutoffs, lowered in large parts, where every raised state costs variance.
-double tail_cutoff(int states, std::size_t part_size) {
+/// EPIS-BN's published cutoffs, lowered in large components, where every raised state costs
+/// variance.
+double tail_cutoff(int states, std::size_t component_size) {
   const double published = states < 5 ? 0.006 : (states <= 8 ? 0.001 : 0.0005);
-  return std::min(published, 0.5 / (1.0 * states * part_size));
+  return std::min(published, 0.5 / (1.0 * states * component_size));
 }
 
 void scale_to_one(std::span<double> row) {
@@ -76,36 +77,37 @@ SampleBatch& SamplingQuery::batch(int worker) {
 
 Proposal::TiltedSparse::TiltedSparse(const SparseTable& prior, std::span<const double> tilt,
                                      Context& context)
-    : memory(context.reserve(static_cast<double>(bytes_of(prior)), "the sampler's weights")),
+    : memory(context.reserve(static_cast<double>(heap_bytes(prior)), "the sampler's weights")),
       table(tilt_sparse(prior, tilt, context)),
       sampler(table, context) {}
 
-Proposal::Proposal(const SamplingQuery& query, const SamplingPart& part)
-    : query_(query), network_(query.network()), seed_(part_seed(query, part)) {
+Proposal::Proposal(const SamplingQuery& query, const SamplingComponent& component)
+    : query_(query), network_(query.network()), seed_(component_seed(query, component)) {
   double cells = 0;
-  for (const VariableId id : part.families) {
+  for (const VariableId id : component.families) {
     const Distribution& distribution = network_.node(id).distribution;
     const auto* function = std::get_if<Deterministic>(&distribution);
     cells += 2.0 * network_.states(id) +
-             (function ? function->outcomes.size() : stored_rows(distribution).size());
+             (function ? function->outcomes.size() : stored_cpt_rows(distribution).size());
   }
   memory_ = query.context.reserve(cells * (sizeof(double) + 2 * sizeof(std::int32_t)),
                                   "the sampler's weights");
-  for (const VariableId id : part.families) {
+  for (const VariableId id : component.families) {
     query.context.poll();
     if (query.options.method == Approximation::logic_sampling) {
       steps_.push_back(query.evidence.touches(id) ? plan_test(id) : Step{id});
     } else {
       steps_.push_back(query.evidence.observed(id) ? plan_held(id)
-                                                   : plan_drawn(id, part.variables.size()));
+                                                   : plan_drawn(id, component.variables.size()));
     }
-    const Role role = steps_.back().role;
-    tilted_ |= role == Role::tilted || role == Role::tilted_noisy || role == Role::tilted_sparse;
+    const Treatment treatment = steps_.back().treatment;
+    tilted_ |= treatment == Treatment::tilted || treatment == Treatment::tilted_noisy ||
+               treatment == Treatment::tilted_sparse;
   }
 }
 
 Proposal::Step Proposal::plan_test(VariableId id) const {
-  Step step{.id = id, .role = Role::tested, .log_weights = {0, log_of_zero}};
+  Step step{.id = id, .treatment = Treatment::tested, .log_weights = {0, log_of_zero}};
   const std::vector<double> tilt = tilt_of(id);
   const double highest = std::ranges::max(tilt);
   for (const double weight : tilt) {
@@ -117,25 +119,28 @@ Proposal::Step Proposal::plan_test(VariableId id) const {
 }
 
 Proposal::Step Proposal::plan_held(VariableId id) const {
-  const Distribution& distribution = network_.node(id).distribution;
-  if (std::holds_alternative<Noisy>(distribution)) return {id, Role::held_noisy};
-  if (std::holds_alternative<SparseTable>(distribution)) return {id, Role::held_sparse};
-  Step step{id, Role::held};
+  Step step{id, Treatment::held};
   const State state = query_.evidence.states()[id];
-  if (const auto* function = std::get_if<Deterministic>(&distribution)) {
-    for (const State outcome : function->outcomes) {
-      step.log_weights.push_back(outcome == state ? 0 : log_of_zero);
+  const auto weigh_by = [&](std::span<const double> cpt_rows) {
+    for (std::size_t cell = state; cell < cpt_rows.size(); cell += network_.states(id)) {
+      query_.context.poll();
+      step.log_weights.push_back(std::log(cpt_rows[cell]));
     }
-  }
-  const std::span<const double> rows = stored_rows(distribution);
-  for (std::size_t cell = state; cell < rows.size(); cell += network_.states(id)) {
-    query_.context.poll();
-    step.log_weights.push_back(std::log(rows[cell]));
-  }
+  };
+  dispatch(
+      network_.node(id).distribution, [&](const Table& table) { weigh_by(table.probabilities); },
+      [&](const DecisionGraph& graph) { weigh_by(graph.leaves); },
+      [&](const Deterministic& function) {
+        for (const State outcome : function.outcomes)
+          step.log_weights.push_back(outcome == state ? 0 : log_of_zero);
+      },
+      [&](const Noisy& /*gate*/) { step.treatment = Treatment::held_noisy; },
+      [&](const SparseTable& /*table*/) { step.treatment = Treatment::held_sparse; },
+      [&](const DiscreteKind auto& /*any*/) { step.treatment = Treatment::held_any; });
   return step;
 }
 
-Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t part_size) const {
+Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t component_size) const {
   Step step{.id = id, .tilt = tilt_of(id)};
   const auto [lowest, highest] = std::ranges::minmax(step.tilt);
   if (highest == 0) throw contradiction_at(network_.variable(id));
@@ -144,19 +149,21 @@ Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t part_size) const 
   }
   if (lowest > highest * (1 - 1e-9)) return step;
 
-  if (query_.guide != nullptr) step.cutoff = tail_cutoff(network_.states(id), part_size);
-  const Distribution& distribution = network_.node(id).distribution;
-  if (const auto* gate = std::get_if<Noisy>(&distribution)) {
-    step.role = Role::tilted_noisy;
-    const std::vector<double> by_state = step.tilt;
-    std::ranges::transform(gate->dominance, step.tilt.begin(),
-                           [&](State state) { return by_state[state]; });
-  } else if (const auto* table = std::get_if<SparseTable>(&distribution)) {
-    step.role = Role::tilted_sparse;
-    step.sparse = std::make_unique<TiltedSparse>(*table, step.tilt, query_.context);
-  } else if (!std::holds_alternative<Deterministic>(distribution)) {
-    tilt_rows(step, stored_rows(distribution));
-  }
+  if (query_.guide != nullptr) step.cutoff = tail_cutoff(network_.states(id), component_size);
+  dispatch(
+      network_.node(id).distribution,
+      [&](const Table& table) { tilt_rows(step, table.probabilities); },
+      [&](const DecisionGraph& graph) { tilt_rows(step, graph.leaves); },
+      [&](const Noisy& gate) {
+        step.treatment = Treatment::tilted_noisy;
+        step.tilt = gathered(step.tilt, gate.dominance);
+      },
+      [&](const SparseTable& table) {
+        step.treatment = Treatment::tilted_sparse;
+        step.sparse = std::make_unique<TiltedSparse>(table, step.tilt, query_.context);
+      },
+      // Drawing from the prior is always valid, and a function leaves no choice anyway.
+      [](const DiscreteKind auto& /*any*/) {});
   return step;
 }
 
@@ -175,7 +182,7 @@ std::vector<double> Proposal::tilt_of(VariableId id) const {
 
 void Proposal::tilt_rows(Step& step, std::span<const double> rows) const {
   const std::size_t states = step.tilt.size();
-  step.role = Role::tilted;
+  step.treatment = Treatment::tilted;
   step.thresholds.resize(2 * rows.size());
   step.log_ratios.resize(rows.size());
   std::vector<double> tilted(states);
@@ -212,30 +219,35 @@ void Proposal::draw(std::uint64_t number, SampleBatch& batch, PerSample<double>&
 void Proposal::run(const Step& step, std::uint64_t key, Round& round) const {
   const SampleBatch::Column column = round.batch.column(step.id);
   PerSample<std::int32_t> indices;
-  switch (step.role) {
-    case Role::tested:
+  switch (step.treatment) {
+    case Treatment::tested:
       query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
       std::ranges::copy(column, indices.begin());
       draw_from_rows(step.thresholds, 2, indices, scramble(key), indices);
       return add_looked_up(step.log_weights, indices, round.log_weights);
-    case Role::held:
-      select_rows(network_, step.id, round.batch, indices);
+    case Treatment::held:
+      select_cpt_rows(network_, step.id, round.batch, indices);
       return add_looked_up(step.log_weights, indices, round.log_weights);
-    case Role::held_noisy:
+    case Treatment::held_any:
+      return for_each_cpt_row(
+          network_, step.id, round.batch, query_.context, [&](std::size_t sample, auto cpt_row) {
+            round.log_weights[sample] += std::log(cpt_row[query_.evidence.states()[step.id]]);
+          });
+    case Treatment::held_noisy:
       return run_held_noisy(step, round);
-    case Role::held_sparse:
+    case Treatment::held_sparse:
       return run_held_sparse(step, round);
-    case Role::tilted_sparse:
+    case Treatment::tilted_sparse:
       run_tilted_sparse(step, key, round);
       break;
-    case Role::drawn:
+    case Treatment::drawn:
       query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
       round.impose_first_sample(step.id);
       break;
-    case Role::tilted:
+    case Treatment::tilted:
       run_tilted(step, key, round);
       break;
-    case Role::tilted_noisy:
+    case Treatment::tilted_noisy:
       run_tilted_noisy(step, key, round);
       break;
   }
@@ -245,7 +257,7 @@ void Proposal::run(const Step& step, std::uint64_t key, Round& round) const {
 void Proposal::run_tilted(const Step& step, std::uint64_t key, Round& round) const {
   const SampleBatch::Column column = round.batch.column(step.id);
   PerSample<std::int32_t> cells;
-  select_rows(network_, step.id, round.batch, cells);
+  select_cpt_rows(network_, step.id, round.batch, cells);
   PerSample<std::int32_t> rows = cells;
   append_digit(rows, 2, round.defensive);
   draw_from_rows(step.thresholds, network_.states(step.id), rows, key, column);
@@ -257,7 +269,7 @@ void Proposal::run_tilted(const Step& step, std::uint64_t key, Round& round) con
 void Proposal::run_held_noisy(const Step& step, Round& round) const {
   const Node& node = network_.node(step.id);
   const std::size_t rank =
-      rank_of(std::get<Noisy>(node.distribution), query_.evidence.states()[step.id]);
+      std::get<Noisy>(node.distribution).rank_of(query_.evidence.states()[step.id]);
   const auto weigh = [&](std::size_t sample, std::span<const WideNumber> winner) {
     round.log_weights[sample] += winner[rank].log();
   };
@@ -276,7 +288,7 @@ void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, Round& roun
     tilt_row(winner, step.tilt, step.cutoff, tilted);
     const std::size_t rank =
         sample == 0 && !round.first_sample.empty()
-            ? rank_of(gate, round.first_sample[step.id])
+            ? gate.rank_of(round.first_sample[step.id])
             : select_position(round.defensive[sample] == 1 ? prior : tilted, numbers[sample]);
     round.batch.column(step.id)[sample] = gate.dominance[rank];
     round.log_ratios[sample] += log_ratio(tilted[rank], winner[rank]);
@@ -311,9 +323,10 @@ void Proposal::run_tilted_sparse(const Step& step, std::uint64_t key, Round& rou
   }
 }
 
-std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part) {
+std::uint64_t component_seed(const SamplingQuery& query, const SamplingComponent& component) {
   std::uint64_t seed = query.options.seed;
-  for (const VariableId id : part.variables) seed += query.sampler.key(id, ~query.options.seed, 0);
+  for (const VariableId id : component.variables)
+    seed += query.sampler.key(id, ~query.options.seed, 0);
   return seed;
 }
 

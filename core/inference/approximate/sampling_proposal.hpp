@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "inference/approximate/belief_propagation.hpp"
+#include "inference/approximate/forward_sampler.hpp"
+#include "inference/approximate/sampling_components.hpp"
 #include "inference/approximate/sampling_kernels.hpp"
-#include "inference/approximate/sampling_parts.hpp"
-#include "inference/forward_sampler.hpp"
 
 namespace bayes {
 
@@ -29,7 +29,7 @@ struct SamplingQuery {
   SampleBatch& batch(int worker);
 };
 
-/// The distribution from which a part's samples are drawn, and their importance weights.
+/// The distribution from which a component's samples are drawn, and their importance weights.
 ///
 /// Logic sampling draws every variable from its prior and gives weight 1 or 0. Likelihood weighting
 /// holds the observed variables. With a guide this is EPIS-BN (Yuan and Druzdzel): each row is also
@@ -38,7 +38,7 @@ struct SamplingQuery {
 /// where the guide is wrong.
 class Proposal {
  public:
-  Proposal(const SamplingQuery& query, const SamplingPart& part);
+  Proposal(const SamplingQuery& query, const SamplingComponent& component);
 
   /// Draws the `number`th batch. With `first_sample`, a state per variable of the network, the
   /// first sample is that one instead, and only weighed. Any thread.
@@ -46,7 +46,7 @@ class Proposal {
             std::span<const State> first_sample = {}) const;
 
  private:
-  enum class Role : std::uint8_t {
+  enum class Treatment : std::uint8_t {
     drawn,
     tested,
     held,
@@ -54,7 +54,8 @@ class Proposal {
     held_noisy,
     tilted_noisy,
     held_sparse,
-    tilted_sparse
+    tilted_sparse,
+    held_any
   };
   struct TiltedSparse {
     TiltedSparse(const SparseTable& prior, std::span<const double> tilt, Context& context);
@@ -65,7 +66,7 @@ class Proposal {
   };
   struct Step {
     VariableId id;
-    Role role = Role::drawn;
+    Treatment treatment = Treatment::drawn;
     /// Tested: per state, a row for keeping the sample or not. Tilted: per row, the tilted one and
     /// then the prior.
     std::vector<std::int32_t> thresholds{};
@@ -96,7 +97,7 @@ class Proposal {
 
   Step plan_test(VariableId id) const;
   Step plan_held(VariableId id) const;
-  Step plan_drawn(VariableId id, std::size_t part_size) const;
+  Step plan_drawn(VariableId id, std::size_t component_size) const;
   std::vector<double> tilt_of(VariableId id) const;
   void tilt_rows(Step& step, std::span<const double> rows) const;
 
@@ -115,7 +116,7 @@ class Proposal {
   bool tilted_ = false;
 };
 
-/// Seeds a part's own choices, independently of the other parts and of the batches.
-std::uint64_t part_seed(const SamplingQuery& query, const SamplingPart& part);
+/// Seeds a component's own choices, independently of the other components and of the batches.
+std::uint64_t component_seed(const SamplingQuery& query, const SamplingComponent& component);
 
 }  // namespace bayes

@@ -42,7 +42,7 @@ void SparseSampler::draw(const PerSample<std::uint64_t>& configurations, std::ui
   PerSample<std::int32_t> numbers;
   fill_random(key, numbers);
   for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
-    const std::optional<std::size_t> row = find_row(*table_, configurations[sample]);
+    const std::optional<std::size_t> row = find_cpt_row(*table_, configurations[sample]);
     if (!row) continue;
     const std::int32_t* by_cell = &rows_[*row];
     const std::int32_t* spare = by_cell + table_->starts[*row + 1];

@@ -6,11 +6,11 @@
 
 #include "base/context.hpp"
 #include "inference/approximate/sampling_kernels.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 
-/// Each sample's parent configuration, which may be past what `select_rows` can number.
+/// Each sample's parent configuration, which may be past what `select_cpt_rows` can number.
 PerSample<std::uint64_t> select_configurations(const Network& network, VariableId id,
                                                const SampleBatch& batch);
 

@@ -140,12 +140,12 @@ void doubt_effective_size(SamplingQuery& query, double effective_size, double ne
                   query.guide ? "" : " or the method importance")};
 }
 
-PartEstimate estimate_by_weights(SamplingQuery& query, const SamplingPart& part,
-                                 const Proposal& proposal) {
+ComponentEstimate estimate_by_weights(SamplingQuery& query, const SamplingComponent& component,
+                                      const Proposal& proposal) {
   const Network& network = query.network();
   const std::int64_t samples = query.options.samples;
   std::size_t cells = 0;
-  for (const VariableId id : part.targets) cells += network.states(id);
+  for (const VariableId id : component.targets) cells += network.states(id);
   const std::size_t chunks = chunks_for(samples);
   const Reservation memory =
       query.context.reserve((chunks + 2.0) * cells * sizeof(WeightSums), "the samples' sums");
@@ -153,7 +153,7 @@ PartEstimate estimate_by_weights(SamplingQuery& query, const SamplingPart& part,
   for_each_batch(query, proposal, samples,
                  [&](std::size_t chunk, std::size_t /*number*/, const auto& log_weights,
                      const SampleBatch& batch) {
-                   tallies[chunk].add_batch(log_weights, batch, part.targets, network);
+                   tallies[chunk].add_batch(log_weights, batch, component.targets, network);
                  });
   WeightTally& total = tallies.front();
   for (const WeightTally& tally : std::span(tallies).subspan(1)) total.merge(tally);
@@ -162,9 +162,9 @@ PartEstimate estimate_by_weights(SamplingQuery& query, const SamplingPart& part,
   constexpr double trusted_size = 100;
   doubt_effective_size(query, total.effective_size(), trusted_size);
 
-  PartEstimate estimate;
+  ComponentEstimate estimate;
   std::size_t cell = 0;
-  for (const VariableId id : part.targets) {
+  for (const VariableId id : component.targets) {
     auto& probabilities = estimate.probabilities.emplace_back();
     auto& errors = estimate.std_errors.emplace_back();
     for (State state = 0; state < network.states(id); ++state, ++cell) {
@@ -185,8 +185,8 @@ void require_fitting_sample(SamplingQuery& query, const Proposal& proposal) {
 }
 
 // The pool is never stored: a first pass weighs each batch, and the chosen ones are drawn again.
-Resampled resample(SamplingQuery& query, const SamplingPart& part, const Proposal& proposal,
-                   std::int64_t samples, std::size_t count) {
+Resampled resample(SamplingQuery& query, const SamplingComponent& component,
+                   const Proposal& proposal, std::int64_t samples, std::size_t count) {
   const Reservation memory = query.context.reserve(
       batches_for(samples) * (sizeof(WeightTally) + sizeof(double)), "the samples' weights");
   std::vector<WeightTally> tallies(batches_for(samples));
@@ -202,7 +202,7 @@ Resampled resample(SamplingQuery& query, const SamplingPart& part, const Proposa
   std::transform_inclusive_scan(tallies.begin(), tallies.end(), cumulative.begin(), std::plus(),
                                 [&](const WeightTally& tally) { return tally.share_of(total); });
 
-  Random random(part_seed(query, part));
+  Random random(component_seed(query, component));
   std::map<std::size_t, std::vector<std::size_t>> draws_of_batch;
   for (std::size_t draw = 0; draw < count; ++draw) {
     query.context.poll();
@@ -210,13 +210,13 @@ Resampled resample(SamplingQuery& query, const SamplingPart& part, const Proposa
         std::ranges::lower_bound(cumulative, (1 - random.uniform()) * cumulative.back());
     draws_of_batch[chosen - cumulative.begin()].push_back(draw);
   }
-  Resampled result{PartDraws(count), total.effective_size()};
+  Resampled result{ComponentDraws(count), total.effective_size()};
   SampleBatch& batch = query.batch(0);
   for (const auto& [number, draws] : draws_of_batch) {
     const PerSample<double> log_weights = weigh_batch(proposal, number, samples, batch);
     for (const std::size_t draw : draws) {
       query.context.poll();
-      result.draws[draw] = states_of_sample(batch, choose_sample(log_weights, random), part);
+      result.draws[draw] = states_of_sample(batch, choose_sample(log_weights, random), component);
     }
   }
   return result;
@@ -229,9 +229,9 @@ std::size_t choose_sample(const PerSample<double>& log_weights, Random& random) 
 }
 
 std::vector<State> states_of_sample(const SampleBatch& batch, std::size_t sample,
-                                    const SamplingPart& part) {
-  std::vector<State> states(part.variables.size());
-  std::ranges::transform(part.variables, states.begin(),
+                                    const SamplingComponent& component) {
+  std::vector<State> states(component.variables.size());
+  std::ranges::transform(component.variables, states.begin(),
                          [&](VariableId id) { return batch.column(id)[sample]; });
   return states;
 }

@@ -22,7 +22,7 @@ std::size_t ComponentPlan::bytes() const {
          (variables.capacity() + fixed.capacity() + homes.capacity()) * sizeof(int);
 }
 
-Planner::Planner(FactorGraph& graph, const Domains& domains)
+Planner::Planner(const FactorGraph& graph, const Domains& domains)
     : graph_(&graph), domains_(&domains), positions_(graph.variables()) {}
 
 std::uint8_t Planner::stage(int variable) const {

@@ -65,7 +65,7 @@ struct ComponentPlan {
 /// Until it is bound, a plan is the planner's current one and tells only its cost.
 class Planner {
  public:
-  Planner(FactorGraph& graph, const Domains& domains);
+  Planner(const FactorGraph& graph, const Domains& domains);
 
   /// Follows the graph's own order. The component and the request's spans must stay as they are.
   void sketch(const Component& component, const PlanRequest& request, Context& context);
@@ -94,7 +94,7 @@ class Planner {
   void bind_leaf(int leaf);
   void find_homes();
 
-  FactorGraph* graph_;
+  const FactorGraph* graph_;
   const Domains* domains_;
   const Component* component_ = nullptr;
   PlanRequest request_;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "inference/exact/component_plan.hpp"
+#include "inference/exact/exact_options.hpp"
 #include "inference/exact/plan_runner.hpp"
-#include "inference/exact_options.hpp"
 
 namespace bayes {
 
@@ -23,7 +23,7 @@ struct Task {
 /// them. It owns the domains that they are made under.
 class ComponentSolver {
  public:
-  explicit ComponentSolver(FactorGraph& graph)
+  explicit ComponentSolver(const FactorGraph& graph)
       : domains(graph), planner(graph, domains), runner(graph, domains) {}
 
   /// Starts a query, whose plans count against one operation limit.

@@ -24,11 +24,17 @@ class Decomposer {
 
   Decomposition take() { return std::move(result_); }
 
-  void expand_outcomes(const Deterministic& deterministic) {
-    const std::span<double> values = add_factor(family(), shape_.cells());
-    for (std::size_t row = 0; row < deterministic.outcomes.size(); ++row) {
-      values[row * shape_.states + deterministic.outcomes[row]] = 1;
-    }
+  /// One factor, the full table.
+  void expand(const DiscreteKind auto& kind) {
+    std::span<double> rest = add_factor(family(), shape_.cells());
+    std::vector<State> states(parents_.size(), 0);
+    do {
+      context_.poll();
+      kind.write_cpt_row(shape_, states, rest.first(shape_.states));
+      rest = rest.subspan(shape_.states);
+      if (const auto stored = kind.stored_cpt_row(shape_, states))
+        result_.stored_cpt_rows.push_back(static_cast<int>(*stored));
+    } while (shape_.advance(states));
   }
 
   /// Each link holds the most dominant proposal so far.
@@ -76,7 +82,7 @@ class Decomposer {
                                             shape_.parent_states.end(), 1.0 * shape_.states);
     if (shape_.cells() <= std::max(always_expanded_cells, paths[0] * per_path) &&
         shape_.cells() <= 1e6) {
-      return expand_graph(graph);
+      return expand(graph);
     }
     // Shared splits can multiply the paths without limit.
     const std::size_t tree_paths = graph.splits.size() + graph.leaves.size() / shape_.states;
@@ -118,17 +124,7 @@ class Decomposer {
     const std::size_t states = shape_.states;
     auto row = add_factor(std::move(scope), 1.0 * leaves.size() * states).begin();
     for (const int leaf : leaves) row = std::copy_n(&graph.leaves[leaf * states], states, row);
-    result_.leaves = std::move(leaves);
-  }
-
-  void expand_graph(const DecisionGraph& graph) {
-    std::vector<int> leaves;
-    std::vector<State> states(parents_.size(), 0);
-    do {
-      leaves.push_back(leaf_of(graph, states));
-      context_.poll();
-    } while (shape_.advance(states));
-    add_leaves(graph, parents_, std::move(leaves));
+    result_.stored_cpt_rows = std::move(leaves);
   }
 
   /// One auxiliary variable names the path taken, and each parent rules out those it contradicts.
@@ -233,37 +229,42 @@ std::vector<double> proposal_posteriors(const Noisy& noisy, std::span<const doub
 Decomposition decompose(const Network& network, VariableId node, std::span<const int> depths,
                         int first_auxiliary, Context& context) {
   Decomposer decomposer(network, node, first_auxiliary, context);
-  const Distribution& distribution = network.node(node).distribution;
-  if (const auto* noisy = std::get_if<Noisy>(&distribution)) {
-    decomposer.chain_causes(*noisy, depths);
-  } else if (const auto* graph = std::get_if<DecisionGraph>(&distribution)) {
-    decomposer.split_graph(*graph);
-  } else {
-    decomposer.expand_outcomes(std::get<Deterministic>(distribution));
-  }
+  dispatch(
+      network.node(node).distribution,
+      [&](const Noisy& noisy) { decomposer.chain_causes(noisy, depths); },
+      [&](const DecisionGraph& graph) { decomposer.split_graph(graph); },
+      [&](const DiscreteKind auto& any) { decomposer.expand(any); });
   return decomposer.take();
 }
 
-std::vector<double> parameter_posteriors(const Node& node, const Decomposition& decomposition,
-                                         std::span<const std::vector<double>> factors) {
-  std::vector<double> posteriors;
-  if (const auto* noisy = std::get_if<Noisy>(&node.distribution)) {
-    std::vector<std::vector<double>> rows(noisy->effects.size());
-    for (std::size_t link = 0; link < rows.size(); ++link) {
-      const int cause = decomposition.causes[link];
-      rows[cause] = proposal_posteriors(*noisy, noisy->effects[cause], factors[link + 1]);
-    }
-    rows.push_back(factors.front());
-    for (const auto& row : rows) posteriors.insert(posteriors.end(), row.begin(), row.end());
-  } else if (const auto* graph = std::get_if<DecisionGraph>(&node.distribution)) {
-    const std::size_t states = node.variable.states.size();
-    posteriors.resize(graph->leaves.size());
-    for (std::size_t cell = 0; cell < factors.back().size(); ++cell) {
-      posteriors[decomposition.leaves[cell / states] * states + cell % states] +=
-          factors.back()[cell];
-    }
-  }
-  return posteriors;
+std::vector<double> parameter_posteriors(const Network& network, VariableId node,
+                                         const Decomposition& decomposition,
+                                         std::span<std::vector<double>> factors) {
+  const FamilyShape& shape = network.shape(node);
+  return dispatch(
+      network.node(node).distribution,
+      [&](const Table& /*table*/) { return std::move(factors.front()); },
+      [&](const Noisy& noisy) {
+        std::vector<std::vector<double>> blocks(noisy.effects.size());
+        for (std::size_t link = 0; link < blocks.size(); ++link) {
+          const int cause = decomposition.causes[link];
+          blocks[cause] = proposal_posteriors(noisy, noisy.effects[cause], factors[link + 1]);
+        }
+        blocks.push_back(factors.front());
+        std::vector<double> posteriors;
+        for (const auto& block : blocks)
+          posteriors.insert(posteriors.end(), block.begin(), block.end());
+        return posteriors;
+      },
+      [&](const DiscreteKind auto& any) {
+        const std::vector<int>& stored = decomposition.stored_cpt_rows;
+        const std::size_t states = shape.states;
+        std::vector<double> posteriors(stored.empty() ? 0 : any.layout(shape).cells);
+        for (std::size_t cell = 0; cell < stored.size() * states; ++cell) {
+          posteriors[stored[cell / states] * states + cell % states] += factors.back()[cell];
+        }
+        return posteriors;
+      });
 }
 
 }  // namespace bayes

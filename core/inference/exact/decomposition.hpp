@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 
@@ -26,20 +26,21 @@ struct Decomposition {
   std::vector<Factor> factors;
   /// For a noisy node, the position of the parent in each factor after the leak's.
   std::vector<int> causes;
-  /// For a decision graph, the leaf of each row of the last factor.
-  std::vector<int> leaves;
+  /// For each CPT row of the last factor, the stored one that it copies, such as a leaf; or none.
+  std::vector<int> stored_cpt_rows;
   Reservation memory;
 };
 
 /// A noisy node becomes a chain that takes in one parent at a time, by ascending `depths`. A
 /// decision graph becomes a star around its paths, a chain over its levels or a table, whichever is
-/// smallest. Auxiliary variables are numbered from `first_auxiliary`.
+/// smallest. Any other kind becomes a table. Auxiliary variables are numbered from
+/// `first_auxiliary`.
 Decomposition decompose(const Network& network, VariableId node, std::span<const int> depths,
                         int first_auxiliary, Context& context);
 
-/// Turns the posterior of each factor into that of each parameter, laid out like
-/// `Statistics::counts`.
-std::vector<double> parameter_posteriors(const Node& node, const Decomposition& decomposition,
-                                         std::span<const std::vector<double>> factors);
+/// Turns the posterior of each of a node's factors, which it may take, into that of each parameter.
+std::vector<double> parameter_posteriors(const Network& network, VariableId node,
+                                         const Decomposition& decomposition,
+                                         std::span<std::vector<double>> factors);
 
 }  // namespace bayes

@@ -60,7 +60,7 @@ bool Domains::narrow(std::span<const int> factors, Context& context) {
     const int factor = queue_[next];
     if (!revise(factor, context)) return false;
     statuses_[factor] = Status::settled;
-    if (next % 16 == 15) context.poll();
+    context.poll_every(next + 1, 16);
   }
   return true;
 }

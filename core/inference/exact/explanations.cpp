@@ -97,7 +97,7 @@ void rank_by_partition(const ComponentPlan& plan, Executor& executor, double log
 /// An upper bound on the weight of any combination that agrees with the variables set so far.
 class Relaxation {
  public:
-  Relaxation(FactorGraph& graph, ComponentSolver& solver, const Component& component,
+  Relaxation(const FactorGraph& graph, ComponentSolver& solver, const Component& component,
              std::span<const std::uint8_t> selected, Context& context)
       : solver_(&solver), runner_(graph, solver.domains), positions_(graph.variables()) {
     const PlanRequest request{Goal::bound, selected};
@@ -193,7 +193,7 @@ Component without_auxiliaries(const FactorGraph& graph, const Domains& domains,
   return component;
 }
 
-void rank_by_search(FactorGraph& graph, ComponentSolver& solver, const Component& component,
+void rank_by_search(const FactorGraph& graph, ComponentSolver& solver, const Component& component,
                     std::span<const std::uint8_t> selected, Podium& podium, Context& context) {
   std::deque<Relaxation> relaxations;
   relaxations.emplace_back(graph, solver, component, selected, context);
@@ -213,7 +213,7 @@ void rank_by_search(FactorGraph& graph, ComponentSolver& solver, const Component
 
 }  // namespace
 
-std::vector<RankedStates> rank_combinations(FactorGraph& graph, ComponentSolver& solver,
+std::vector<RankedStates> rank_combinations(const FactorGraph& graph, ComponentSolver& solver,
                                             const Component& component,
                                             std::span<const std::uint8_t> selected,
                                             std::size_t count, Context& context) {

@@ -17,7 +17,7 @@ struct RankedStates {
 /// The `count` heaviest combinations of a component's selected variables, best first, without those
 /// of weight zero. When summing the others out first is too costly, it searches by branch and
 /// bound.
-std::vector<RankedStates> rank_combinations(FactorGraph& graph, ComponentSolver& solver,
+std::vector<RankedStates> rank_combinations(const FactorGraph& graph, ComponentSolver& solver,
                                             const Component& component,
                                             std::span<const std::uint8_t> selected,
                                             std::size_t count, Context& context);

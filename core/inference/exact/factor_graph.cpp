@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "graph/triangulation.hpp"
-#include "network/sparse_links.hpp"
+#include "model/sparse_links.hpp"
 
 namespace bayes {
 namespace {
@@ -37,7 +37,7 @@ bool FactorGraph::refresh(Context& context) {
     same = std::ranges::equal(scopes[index], scopes_[index]) &&
            factors[index].is_sparse() == factors_[index].is_sparse();
   }
-  if (!same) ranks_.clear();
+  if (!same) ranks_.reset();
   return same;
 }
 
@@ -65,22 +65,24 @@ void FactorGraph::build(Context& context) {
     const Distribution& distribution = network.node(node).distribution;
     family = network.parents(node);
     family.push_back(node);
-    if (const auto* table = std::get_if<Table>(&distribution)) {
-      add_factor(node, family, table->probabilities, context);
-    } else if (const auto* sparse = std::get_if<SparseTable>(&distribution)) {
-      add_factor(node, family, {}, context);
-      factors_.back().has_zeros = least_background(*sparse) == 0;
-      if (factors_.back().has_zeros) with_zeros_.push_back(first);
-    } else {
-      decompositions_[node] = decompose(network, node, depths, variables(), context);
-      for (const auto& auxiliary : decompositions_[node].auxiliaries) {
-        sizes_.push_back(auxiliary.size);
-        sweep_keys.push_back(2 * depths[auxiliary.before]);
-      }
-      for (const auto& part : decompositions_[node].factors) {
-        add_factor(node, part.scope, part.values, context);
-      }
-    }
+    dispatch(
+        distribution,
+        [&](const Table& table) { add_factor(node, family, table.probabilities, context); },
+        [&](const SparseTable& table) {
+          add_factor(node, family, {}, context);
+          factors_.back().has_zeros = table.least_probability() == 0;
+          if (factors_.back().has_zeros) with_zeros_.push_back(first);
+        },
+        [&](const DiscreteKind auto& /*any*/) {
+          decompositions_[node] = decompose(network, node, depths, variables(), context);
+          for (const auto& auxiliary : decompositions_[node].auxiliaries) {
+            sizes_.push_back(auxiliary.size);
+            sweep_keys.push_back(2 * depths[auxiliary.before]);
+          }
+          for (const auto& factor : decompositions_[node].factors) {
+            add_factor(node, factor.scope, factor.values, context);
+          }
+        });
     ranges_[node] = {first, factors() - first};
   }
   holders_ = invert(scopes_, variables());
@@ -123,17 +125,17 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
   supports_.close();
 }
 
-std::span<const int> FactorGraph::ranks(Context& context) {
-  if (!ranks_.empty()) return ranks_;
-  // Where chains make up most of the graph, evidence cuts it into parts unlike the whole.
-  Elimination found;
-  if (variables() <= 2 * network_->size()) {
-    const EliminationEffort effort{
-        .attempts = 3, .work_per_cell = 10, .to_beat = most_ranked_cells};
-    found = search_elimination({sizes_, scopes_, {}, sparse_links(*network_)}, effort, context);
-  }
-  ranks_ = found.order.empty() ? sweep_ranks_ : places_in(found.order);
-  return ranks_;
+std::span<const int> FactorGraph::ranks(Context& context) const {
+  return ranks_.get(context, [&](auto& made) {
+    // Where chains make up most of the graph, evidence cuts it into components unlike the whole.
+    Elimination found;
+    if (variables() <= 2 * network_->size()) {
+      const EliminationEffort effort{
+          .attempts = 3, .work_per_cell = 10, .to_beat = most_ranked_cells};
+      found = search_elimination({sizes_, scopes_, {}, sparse_links(*network_)}, effort, context);
+    }
+    made = found.order.empty() ? sweep_ranks_ : places_in(found.order);
+  });
 }
 
 }  // namespace bayes

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "base/lazy.hpp"
 #include "base/lists.hpp"
 #include "inference/exact/decomposition.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 
@@ -42,8 +43,8 @@ class FactorGraph {
 
   FactorGraph(const Network& network, Context& context);
 
-  /// Follows a change of distributions. False when the scopes, sizes or kinds of factors have
-  /// changed too.
+  /// For `CompiledNetwork::change_distributions`. False when the scopes, sizes or kinds of factors
+  /// have changed too.
   bool refresh(Context& context);
 
   const Network& network() const { return *network_; }
@@ -85,7 +86,7 @@ class FactorGraph {
   std::span<const std::uint64_t> supports(int factor) const { return supports_[factor]; }
 
   /// Each variable's place in an elimination of the whole graph, which also serves its parts.
-  std::span<const int> ranks(Context& context);
+  std::span<const int> ranks(Context& context) const;
   /// The same for an elimination from the roots down, which suits chains and time slices.
   std::span<const int> sweep_ranks() const { return sweep_ranks_; }
 
@@ -105,7 +106,7 @@ class FactorGraph {
   std::vector<int> with_zeros_;
   std::vector<FactorRange> ranges_;
   std::vector<Decomposition> decompositions_;
-  std::vector<int> ranks_;
+  Lazy<std::vector<int>> ranks_;
   std::vector<int> sweep_ranks_;
 };
 

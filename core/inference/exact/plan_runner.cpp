@@ -68,7 +68,7 @@ void PlanRunner::load_sparse(int leaf, Scale scale, Context& context) {
     const std::span<double> cells = executor_.values(leaf + 1);
     fill_leaf(*plan_, leaf, states_, cells, context);
     if (scale == Scale::logarithmic) take_logs(cells, context);
-    if (leaf % 64 == 63) context.poll();
+    context.poll_every(leaf + 1, 64);
     if (plan_->leaves[leaf].source != ComponentPlan::Source::likelihood) continue;
     const double largest = std::ranges::max(domains_->likelihood(plan_->leaves[leaf].index));
     const double logarithm = std::log(largest);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "inference/exact/query.hpp"
 
@@ -139,6 +140,10 @@ bool solve_posteriors(ExactQuery& query, std::span<const VariableId> targets,
   const ExactMethod method = query.solver.options().method;
   const bool one_by_one =
       method == ExactMethod::variable_elimination || method == ExactMethod::recursive_conditioning;
+  std::vector<std::span<double>> marginals;
+  marginals.reserve(targets.size());
+  for (const VariableId target : targets)
+    marginals.emplace_back(outputs[target], query.graph.size(target));
   PosteriorSolver solver(query, outputs, context);
   for (const VariableId target : targets) {
     if (outputs[target] == nullptr) continue;
@@ -150,7 +155,13 @@ bool solve_posteriors(ExactQuery& query, std::span<const VariableId> targets,
       return false;
     }
   }
-  return solver.solve_postponed(targets) && query.rest_is_possible(context);
+  if (!solver.solve_postponed(targets) || !query.rest_is_possible(context)) return false;
+  // Rounding must not leave a certain state at 0.9999999999999999.
+  for (const std::span<double> marginal : marginals) {
+    const double total = std::accumulate(marginal.begin(), marginal.end(), 0.0);
+    for (double& probability : marginal) probability /= total;
+  }
+  return true;
 }
 
 }  // namespace bayes

@@ -7,7 +7,7 @@
 namespace bayes {
 namespace {
 
-/// `find_row` for configurations that mostly come in order, which then need no search.
+/// `find_cpt_row` for configurations that mostly come in order, which then need no search.
 class RowCursor {
  public:
   explicit RowCursor(const SparseTable& table) : listed_(table.configurations) {}
@@ -64,7 +64,7 @@ void SparseSlice::free(VariableId member, std::span<const State> states) {
 
 template <class Visit>
 void SparseSlice::for_each_row(Context& context, Visit visit) const {
-  if (parents_.empty()) return visit(find_row(*table_, first_configuration_));
+  if (parents_.empty()) return visit(find_cpt_row(*table_, first_configuration_));
   RowCursor cursor(*table_);
   const FreeParent fastest = parents_.back();
   boost::container::small_vector<std::size_t, 8> places(parents_.size() - 1);
@@ -90,7 +90,7 @@ void SparseSlice::expand(std::span<double> cells, Context& context) const {
   double* next = cells.data();
   if (child_states_.empty()) {
     return for_each_row(context, [&, state = fixed_[node_]](std::optional<std::size_t> row) {
-      *next++ = row_probability(table, row, state);
+      *next++ = cpt_row_probability(table, row, state);
     });
   }
   const std::size_t stride = child_stride_;

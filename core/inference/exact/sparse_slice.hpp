@@ -6,7 +6,7 @@
 
 #include "base/context.hpp"
 #include "factor/sparse_contraction.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes {
 

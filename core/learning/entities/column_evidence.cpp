@@ -6,8 +6,8 @@
 #include "data/kinship.hpp"
 #include "data/row_source.hpp"
 #include "discretize/equal_frequency.hpp"
-#include "learning/column_roles.hpp"
 #include "learning/entities/row_groups.hpp"
+#include "learning/prepare/column_roles.hpp"
 
 namespace bayes {
 

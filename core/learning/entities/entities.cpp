@@ -56,7 +56,7 @@ std::vector<std::uint64_t> keys_of(const RawTable& table, const Grouping& groupi
   // an order of their content.
   const std::vector<std::uint64_t> contents = hash_contents(table, 0, context);
   for (auto& [order, row] : divided) order = (keys[row] & ~0xFFFFFFULL) | (contents[row] >> 40);
-  sort_by_key(divided, context);
+  sort_by_hash(divided, context);
   std::uint64_t previous = 0;
   std::uint64_t occurrence = 0;
   for (const auto& [order, row] : divided) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "data/row_source.hpp"
-#include "learning/column_roles.hpp"
 #include "learning/entities/column_evidence.hpp"
 #include "learning/entities/key_names.hpp"
 #include "learning/entities/shared_columns.hpp"
+#include "learning/prepare/column_roles.hpp"
 
 namespace bayes {
 

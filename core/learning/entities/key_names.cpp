@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "base/code_names.hpp"
 #include "base/names.hpp"
+#include "schema/code_names.hpp"
 
 namespace bayes {
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/random.hpp"
+#include "base/sort.hpp"
 #include "data/row_source.hpp"
 #include "discretize/sorted_values.hpp"
 
@@ -64,10 +65,9 @@ Combinations combinations_in(const RawTable& table, const Rows& block, std::span
     const std::uint64_t salt = hash_text(column.info.name);
     for (auto& [hash, row] : hashed) hash += hash_at(column, salt, row);
   }
-  std::ranges::sort(hashed, [&](const auto& first, const auto& second) {
-    context.poll();
-    return first.first < second.first;
-  });
+  cancellable_sort(
+      hashed, [&](const auto& first, const auto& second) { return first.first < second.first; },
+      context);
   Combinations found;
   for (const auto& [hash, row] : hashed) {
     if (found.hashes.empty() || found.hashes.back() != hash) {

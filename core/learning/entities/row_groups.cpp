@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/random.hpp"
+#include "base/sort.hpp"
 
 namespace bayes {
 
@@ -132,10 +133,9 @@ RowGroups split_groups(const RowGroups& groups, const RawColumn& column, std::si
   for (int group = 0; group < groups.size(); ++group) {
     sorted.clear();
     for (const std::uint32_t row : groups[group]) sorted.emplace_back(value_at(column, row), row);
-    std::ranges::sort(sorted, [&](const auto& first, const auto& second) {
-      if (sorted.size() > 8 * block_rows) context.poll();
-      return first.first < second.first;
-    });
+    cancellable_sort(
+        sorted, [&](const auto& first, const auto& second) { return first.first < second.first; },
+        context);
     for (std::size_t first = 0, end = 0; first < sorted.size(); first = end) {
       while (end < sorted.size() && sorted[end].first == sorted[first].first) ++end;
       if (end - first < fewest) continue;
@@ -185,7 +185,7 @@ Agreement agreement_within(const RowGroups& groups, std::span<const std::uint32_
   for (int group = 0; group < groups.size(); ++group) {
     const std::span<const std::uint32_t> rows = groups[group];
     if (rows.size() < 2) continue;
-    if (group % 256 == 0) context.poll();
+    context.poll_every(group, 256);
     std::uint64_t agreeing = 0;
     if (count <= packed_counters && rows.size() >= count && rows.size() < 1U << counter_bits) {
       // Counters in memory would wait for each other, as the same few codes keep coming.

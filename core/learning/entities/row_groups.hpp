@@ -36,7 +36,7 @@ inline bool is_null_at(const RawColumn& column, std::size_t row) {
 /// Equal for equal values, and for NULLs.
 inline std::uint64_t value_at(const RawColumn& column, std::size_t row) {
   if (!column.dense) return column.codes.at(row);
-  return is_null_at(column, row) ? 1 : std::bit_cast<std::uint64_t>(column.numbers[row] + 0.0);
+  return bits_of(column.numbers[row]);
 }
 
 /// The rows of some of a column's values, each value a group. NULL is left out, and so is a value

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/state_matcher.hpp"
-#include "format/binary.hpp"
-#include "network/model.hpp"
+#include "model/model.hpp"
 #include "pg/cell.hpp"
+#include "schema/state_matcher.hpp"
+#include "storage/stored_model.hpp"
 
 namespace bayes::pg {
 

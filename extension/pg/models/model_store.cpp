@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "format/binary.hpp"
 #include "pg/guard.hpp"
 #include "pg/models/citus.hpp"
 #include "pg/models/model_table.hpp"
@@ -12,6 +11,7 @@
 #include "pg/sql_value.hpp"
 #include "pg/text.hpp"
 #include "pg/visibility.hpp"
+#include "storage/stored_model.hpp"
 
 #include "pg/postgres.hpp"
 

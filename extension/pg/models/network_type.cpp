@@ -1,10 +1,10 @@
 // The input and output functions of bn.network.
 
-#include "format/binary.hpp"
 #include "format/formats.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/text.hpp"
+#include "storage/stored_model.hpp"
 
 #include "pg/postgres.hpp"
 

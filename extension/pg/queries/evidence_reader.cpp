@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "network/range_evidence.hpp"
+#include "model/range_evidence.hpp"
 #include "pg/queries/json_reader.hpp"
 #include "pg/sql_value.hpp"
 #include "pg/text.hpp"
@@ -61,7 +61,8 @@ class EvidenceReader {
     for (const JsonValue& member : json_members(root)) {
       if (!select_variable(member.key, root)) continue;
       if (member.kind == JsonKind::null) {
-        if (reading_ == Reading::row && !named[id_]) evidence_.states[id_] = variable().null_state;
+        if (reading_ == Reading::row && !named[id_])
+          evidence_.states[id_] = variable().domain.null_state;
         continue;
       }
       if (named[id_])
@@ -75,6 +76,7 @@ class EvidenceReader {
       } else {
         const SpeltMatch found = observe(match(member));
         evidence_.states[id_] = found.match.state;
+        if (variable().is_binned()) evidence_.set_number(id_, found.match.number);
         if (values_ != nullptr && found.match.state != unobserved)
           (*values_)[id_].add(variable(), matcher(), found.match, found.spelling);
         if (notes_ != nullptr) notes_->values.emplace_back(id_, found.match);
@@ -204,7 +206,7 @@ class EvidenceReader {
     if (!has_numbers(variable(), matcher())) {
       refuse("has states that are not numbers, so it takes no range", "List the states instead.");
     }
-    const ValueType type = variable().type;
+    const ValueType type = variable().codec.type;
     const bool plain =
         type == ValueType::text || type == ValueType::integer || type == ValueType::real;
     std::optional<double> number;
@@ -233,7 +235,8 @@ class EvidenceReader {
       const SpeltMatch found = match_text(member.key);
       if (!is_listable(found)) continue;
       const State state = found.match.state;
-      if (listed[state]) refuse("has two likelihoods for state " + quote(variable().states[state]));
+      if (listed[state])
+        refuse("has two likelihoods for state " + quote(variable().domain.states[state]));
       listed[state] = true;
       weights[state] = member.number;
     }

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "analysis/value_event.hpp"
-#include "base/state_matcher.hpp"
-#include "network/evidence.hpp"
+#include "model/evidence.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
+#include "schema/state_matcher.hpp"
 
 namespace bayes::pg {
 

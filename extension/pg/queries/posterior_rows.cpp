@@ -34,7 +34,7 @@ void PosteriorRows::form(Call& call, VariableId id) {
   }
   const Variable& variable = network_->variable(id);
   std::size_t bytes = memory_.bytes();
-  for (const std::string& state : variable.states)
+  for (const std::string& state : variable.domain.states)
     bytes += 2 * (variable.name.size() + state.size() + 64);
   memory_.resize(static_cast<double>(bytes), "the rows of a posterior");
 
@@ -43,7 +43,7 @@ void PosteriorRows::form(Call& call, VariableId id) {
   bool nulls[] = {false, false, false, false, true};
   for (State state = 0; state < variable.size(); ++state) {
     call.context().poll();
-    values[1] = make_text(variable.states[state]);
+    values[1] = make_text(variable.domain.states[state]);
     values[3] = Int32GetDatum(state + 1);
     HeapTuple tuple = guarded([&] { return heap_form_tuple(columns, values, nulls); });
     // The tuple ends with the probability and the ordinal.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 #include "pg/call.hpp"
 
 namespace bayes::pg {

@@ -135,10 +135,10 @@ void RowInput::read_column(VariableId id) {
   const int column = layout_->column_of(id);
   const Match match =
       values_.nulls[column]
-          ? Match{.state = model_.network().variable(id).null_state, .is_null = true}
+          ? Match{.state = model_.network().variable(id).domain.null_state, .is_null = true}
           : layout_->matcher(id).read(values_.values[column], bytes_.data() + bytes_.size());
   row_.evidence.states[id] = match.state;
-  row_.numbers[id] = match.number;
+  row_.evidence.numbers[id] = match.number;
   if (match.is_null) {
     nulls_.push_back(id);
   } else if (match.state == unobserved) {
@@ -190,9 +190,9 @@ void RowInput::read_evidence(VariableId skipped) {
   unknown_values_.clear();
   row_.unseen.clear();
   row_.near.clear();
-  std::ranges::fill(row_.numbers, std::numeric_limits<double>::quiet_NaN());
+  std::ranges::fill(row_.evidence.numbers, Evidence::no_number);
   for (const auto& [id, match] : notes_.values) {
-    if (!match.unseen()) row_.numbers[id] = match.number;
+    if (!match.unseen()) row_.evidence.numbers[id] = match.number;
     if (match.is_near) note_near_value(id, match);
     if (!match.unseen() || id == skipped) continue;
     if (!unknown_values_.empty() && unknown_values_.back() == id) continue;
@@ -243,7 +243,8 @@ void RowInput::warn_of_unknowns(Context& context) {
     others.push_back(network.variable(id).name);
   }
   if (!others.empty()) message += fmt::format("; so it is with {}", list_names(others));
-  send_row_warning(context, message, "It matches no state. " + suggest(value, variable.states));
+  send_row_warning(context, message,
+                   "It matches no state. " + suggest(value, variable.domain.states));
 }
 
 void RowInput::warn_of_lacking_inputs(VariableId target, Context& context) {

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/row_scores.hpp"
 #include "pg/call.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/queries/row_writer.hpp"
+#include "predict/row_scores.hpp"
 
 namespace bayes::pg {
 

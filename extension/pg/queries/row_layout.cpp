@@ -30,8 +30,9 @@ std::size_t values_to_remember(const SqlType& type, const Variable& variable) {
   const bool is_number = type.value_type() != ValueType::text;
   const bool has_key = type.by_value() || type.length() == -1;
   if (!has_key || type.base_type() == MONEYOID || !type.is_scalar()) return 0;
-  if (is_number && variable.kind == VariableKind::binned) return 0;
-  return std::min(most, spare + variable.states.size() + variable.pooled_values.size());
+  if (is_number && variable.is_binned()) return 0;
+  return std::min(most,
+                  spare + variable.domain.states.size() + variable.codec.pooled_values.size());
 }
 
 }  // namespace
@@ -53,8 +54,8 @@ Match CellMatcher::match(Datum value) const {
 Match CellMatcher::match_and_remember(Datum value, const ByteKey& key) {
   const Match found = match(value);
   if (known_.size() == capacity_) return found;
-  const bool plain = variable_.kind != VariableKind::binned && !found.is_null && !found.is_near &&
-                     found.state != unobserved;
+  const bool plain =
+      !variable_.is_binned() && !found.is_null && !found.is_near && found.state != unobserved;
   if (!plain) matches_.push_back(found);
   known_.insert(key, plain ? found.state : max_states + static_cast<int>(matches_.size()) - 1);
   memory_.resize(static_cast<double>(known_.bytes() + matches_.capacity() * sizeof(Match)),
@@ -154,8 +155,7 @@ std::vector<std::string> RowLayout::lacking_inputs(VariableId target) const {
   std::vector<std::string> names;
   for (VariableId id = 0; id < network.size(); ++id) {
     const Variable& variable = network.variable(id);
-    if (joined[id] && id != target && variable.kind != VariableKind::hidden)
-      names.push_back(variable.name);
+    if (joined[id] && id != target && !variable.is_hidden()) names.push_back(variable.name);
   }
   return names;
 }

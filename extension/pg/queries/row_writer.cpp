@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "base/value_scale.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
+#include "schema/value_scale.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -70,7 +70,7 @@ TupleDesc result_columns(Call& call) {
 /// The training values that a variable's bins record, the nearest to `number` first.
 std::vector<double> training_values_near(const Variable& variable, double number) {
   std::vector<double> values;
-  for (const BinSummary& bin : variable.bins) {
+  for (const BinSummary& bin : variable.codec.bins) {
     values.insert(values.end(), bin.quantiles.begin(), bin.quantiles.end());
   }
   std::ranges::stable_sort(values, {}, [&](double value) { return std::abs(value - number); });
@@ -118,16 +118,18 @@ class ColumnWriter {
     const auto number = type == ValueType::text ? std::nullopt : parse_value(label, type);
     const bool exact =
         number && (type != ValueType::real || base_.type == MONEYOID) && std::abs(*number) < 0x1p53;
-    return if_allowed(exact ? type_.from_number(*number, variable_.type) : type_.from_text(label));
+    return if_allowed(exact ? type_.from_number(*number, variable_.codec.type)
+                            : type_.from_text(label));
   }
 
  private:
   /// Text holds any value; a number is no date, and a bin is no boolean.
   bool suits_variable() const {
     const ValueType type = type_.value_type();
-    if (type == ValueType::text || variable_.type == ValueType::text) return type_.is_scalar();
-    if (type == ValueType::boolean && variable_.kind == VariableKind::binned) return false;
-    return comparable(type, variable_.type);
+    if (type == ValueType::text || variable_.codec.type == ValueType::text)
+      return type_.is_scalar();
+    if (type == ValueType::boolean && variable_.is_binned()) return false;
+    return comparable(type, variable_.codec.type);
   }
 
   std::optional<Datum> if_allowed(Datum value) const {
@@ -136,19 +138,19 @@ class ColumnWriter {
 
   std::optional<Datum> from_state(State state) const {
     const double number = matcher_.number_of(state);
-    const bool is_flag = variable_.type == ValueType::boolean;
+    const bool is_flag = variable_.codec.type == ValueType::boolean;
     if (is_flag && type_.value_type() != ValueType::text) return from_number(number);
-    return from_label(variable_.states[state]);
+    return from_label(variable_.domain.states[state]);
   }
 
   std::optional<Datum> from_exact_number(double number) const {
     if (type_.value_type() != ValueType::text) {
-      return if_allowed(type_.from_number(number, variable_.type));
+      return if_allowed(type_.from_number(number, variable_.codec.type));
     }
     // A mean has more digits than anyone wants to read.
-    const bool shorten = variable_.type == ValueType::real && std::abs(number) < 1e10;
+    const bool shorten = variable_.codec.type == ValueType::real && std::abs(number) < 1e10;
     return from_label(shorten ? fmt::format("{:.10g}", number)
-                              : format_value(number, variable_.type));
+                              : format_value(number, variable_.codec.type));
   }
 
   std::optional<Datum> from_number(double number) const {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/imputation.hpp"
 #include "pg/call.hpp"
 #include "pg/queries/row_layout.hpp"
+#include "predict/imputation.hpp"
 
 namespace bayes::pg {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/byte_dictionary.hpp"
-#include "data/column_builder.hpp"
+#include "data/ingest/column_builder.hpp"
 #include "pg/sql_value.hpp"
 
 namespace bayes::pg {

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "format/authoring.hpp"
+#include "format/json/authoring.hpp"
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
 #include "pg/scan.hpp"

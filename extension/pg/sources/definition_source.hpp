@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/context.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes::pg {
 

@@ -1,6 +1,6 @@
 #include "pg/sources/open_rows.hpp"
 
-#include "data/stored_rows.hpp"
+#include "data/ingest/stored_rows.hpp"
 #include "pg/settings.hpp"
 #include "pg/sources/shard_costs.hpp"
 #include "pg/sources/shards.hpp"

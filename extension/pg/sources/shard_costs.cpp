@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "learning/family_groups.hpp"
+#include "data/counting/family_groups.hpp"
 #include "pg/sources/shard_values.hpp"
 
 #include "pg/postgres.hpp"

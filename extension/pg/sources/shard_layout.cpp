@@ -6,13 +6,13 @@
 
 #include <fmt/core.h>
 
-#include "base/value.hpp"
 #include "pg/guard.hpp"
 #include "pg/models/citus.hpp"
 #include "pg/relation.hpp"
 #include "pg/scan.hpp"
 #include "pg/subtransaction.hpp"
 #include "pg/text.hpp"
+#include "schema/value.hpp"
 
 #include "pg/postgres.hpp"
 

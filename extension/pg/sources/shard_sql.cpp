@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "base/random.hpp"
-#include "base/value_scale.hpp"
 #include "pg/sql_value.hpp"
 #include "pg/text.hpp"
+#include "schema/value_scale.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -146,8 +146,8 @@ bool shards_can_sum(unsigned type) {
 }
 
 bool shards_can_bin(const ShardColumn& column, const Variable& variable) {
-  return variable.kind == VariableKind::binned && is_quantity(column.info.type) &&
-         comparable(column.info.type, variable.type);
+  return variable.is_binned() && is_quantity(column.info.type) &&
+         comparable(column.info.type, variable.codec.type);
 }
 
 ShardColumn as_stretch(const ShardColumn& column, std::span<const double> cuts) {
@@ -167,10 +167,10 @@ ShardColumn as_variable(const ShardColumn& column, const Variable& variable) {
   ShardColumn result = column;
   result.info.name = variable.name;
   result.info.is_variable = true;
-  result.info.keep_text = variable.type == ValueType::text;
+  result.info.keep_text = variable.codec.type == ValueType::text;
   if (!shards_can_bin(column, variable)) return result;
   std::vector<double> floors{-HUGE_VAL};
-  floors.insert(floors.end(), variable.cuts.begin(), variable.cuts.end());
+  floors.insert(floors.end(), variable.codec.cuts.begin(), variable.codec.cuts.end());
   std::vector<std::string> spelt;
   spelt.reserve(floors.size());
   for (const double floor : floors) spelt.push_back(format_value(floor, ValueType::real));

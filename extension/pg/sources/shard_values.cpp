@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "base/state_matcher.hpp"
+#include "data/counting/family_groups.hpp"
 #include "data/row_selection.hpp"
-#include "learning/family_groups.hpp"
 #include "pg/sources/column_reader.hpp"
 #include "pg/text.hpp"
+#include "schema/state_matcher.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -110,7 +110,7 @@ const RawColumn* ShardValues::outline(std::size_t column) const {
 std::optional<std::string> ShardValues::gap_sql(std::size_t column, const Variable& variable,
                                                 Context& context) const {
   const ShardColumn& source = table_.columns()[column];
-  const bool null_is_gap = variable.null_state == unobserved;
+  const bool null_is_gap = variable.domain.null_state == unobserved;
   const auto found = columns_.find(column);
   if (found == columns_.end()) {
     if (!shards_can_bin(source, variable)) return std::nullopt;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/row_store.hpp"
+#include "data/ingest/row_store.hpp"
 #include "pg/scan.hpp"
 #include "pg/sources/shard_sql.hpp"
 #include "pg/sources/source.hpp"

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "data/counting/family_groups.hpp"
 #include "data/row_selection.hpp"
-#include "learning/family_groups.hpp"
 #include "pg/sql_value.hpp"
 
 #include "pg/postgres.hpp"
@@ -215,7 +215,7 @@ void Shards::count(const CountQuery& query, Context& context) {
   for (std::size_t id = 0; id < variables.size(); ++id) {
     const std::optional<int> column = names_.find(variables[id].name);
     std::optional<std::string> gap = "true";
-    if (column && variables[id].kind != VariableKind::hidden) {
+    if (column && !variables[id].is_hidden()) {
       column_of[id] = columns.size();
       columns.push_back(as_variable(table_.columns()[*column], variables[id]));
       gap = values_->gap_sql(*column, variables[id], context);

@@ -215,13 +215,13 @@ std::vector<int> Source::match(std::span<const Variable> variables) {
   std::vector<int> matched;
   std::vector<std::string> wanted;
   for (const Variable& variable : variables) {
-    if (variable.kind == VariableKind::hidden) continue;
+    if (variable.is_hidden()) continue;
     wanted.push_back(variable.name);
     const auto column = names_.find(variable.name);
     if (!column) continue;
     matched.push_back(*column);
     columns_[*column].is_variable = true;
-    if (variable.type == ValueType::text) keep_text(*column);
+    if (variable.codec.type == ValueType::text) keep_text(*column);
   }
   if (matched.empty()) {
     throw Error(ErrorKind::unknown_name, "no column of the source matches a variable of the model",

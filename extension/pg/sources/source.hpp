@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "data/ingest/row_store.hpp"
 #include "data/raw_table.hpp"
-#include "data/row_store.hpp"
 #include "pg/sources/table_reader.hpp"
 
 namespace bayes::pg {

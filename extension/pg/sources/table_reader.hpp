@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "data/row_store.hpp"
+#include "data/ingest/row_store.hpp"
 #include "pg/sql_value.hpp"
 
 namespace bayes::pg {

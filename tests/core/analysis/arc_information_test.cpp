@@ -40,7 +40,7 @@ TEST(ArcInformation, MatchesBruteForce) {
     Random random(seed);
     const Network network =
         random_network({.variables = 5, .zeros = 0.1, .compact = true, .sparse = 0.25}, random);
-    Engine engine(network, context);
+    Inference engine(network, context);
     const ArcInformation found = arc_information(network, engine, context);
     EXPECT_TRUE(found.estimated.empty());
     for (VariableId child = 0; child < network.size(); ++child) {
@@ -68,7 +68,7 @@ TEST(ArcInformation, FortyParentsAreSampled) {
   const Noisy any{Gate::noisy_or, {0, 1}, {40, std::vector<double>{1, 0, 0, 1}}, {1, 0}};
   nodes.push_back(two_state_node(40, causes, any));
   const Network network(std::move(nodes));
-  Engine engine(network, context);
+  Inference engine(network, context);
   const ArcInformation found = arc_information(network, engine, context);
   EXPECT_EQ(found.estimated, std::vector{40});
   // A cause shows in the effect only when no other is present.
@@ -82,8 +82,8 @@ TEST(ArcInformation, ALargeSparseTableIsWeighedAsItIsStored) {
   Random random(3);
   const Network network = sparse_network({{1100}, {1000, {0}, 3}, {2}, {600, {1, 2}, 2}}, random);
   const Network full = with_full_tables(network);
-  Engine engine(network, context);
-  Engine reference(full, context);
+  Inference engine(network, context);
+  Inference reference(full, context);
   const ArcInformation found = arc_information(network, engine, context);
   const ArcInformation expected = arc_information(full, reference, context);
   EXPECT_EQ(found.estimated, std::vector{3});
@@ -103,7 +103,7 @@ TEST(ArcInformation, ANetworkTooDenseForInferenceIsSampled) {
                                                 : two_state_node(id, {id - 1, id - side}, copy));
   }
   const Network network(std::move(nodes));
-  Engine engine(network, context);
+  Inference engine(network, context);
   const ArcInformation found = arc_information(network, engine, context);
   ASSERT_FALSE(found.estimated.empty());
   EXPECT_NEAR(found.bits.back()[0], 1 - coin_entropy(0.1), 0.01);

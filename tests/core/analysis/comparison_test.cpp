@@ -16,7 +16,7 @@ Network with_reversed_names(const Network& network) {
   std::vector<Node> nodes(network.nodes().rbegin(), network.nodes().rend());
   for (Node& node : nodes) {
     for (VariableId& parent : node.parents) parent = network.size() - 1 - parent;
-    std::ranges::reverse(node.variable.states);
+    std::ranges::reverse(node.variable.domain.states);
   }
   return Network(std::move(nodes));
 }
@@ -40,7 +40,7 @@ TEST(Comparison, DivergenceMatchesBruteForce) {
         expected -= probability * std::log(other.probability_at(id, mirrored));
       }
     });
-    Engine engine(reference, context);
+    Inference engine(reference, context);
     const double found =
         *compare_networks(with_reversed_names(other), reference, engine, context).divergence;
     EXPECT_TRUE(found == expected || std::abs(found - expected) < 1e-10) << seed;

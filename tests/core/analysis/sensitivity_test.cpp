@@ -7,7 +7,6 @@
 #include <gtest/gtest.h>
 
 #include "analysis/information.hpp"
-#include "analysis/parameter_rows.hpp"
 #include "parameters/cells.hpp"
 #include "support/random_network.hpp"
 #include "support/small_networks.hpp"
@@ -27,8 +26,9 @@ Network with_parameter_moved(Network network, VariableId id, std::size_t cell, d
         other == cell ? step : -step * (rest > 1e-12 ? cells[other] / rest : 1.0 / (states - 1));
   }
   set_cells(distribution, cells);
-  network.set_distribution(id, distribution);
-  return network;
+  std::vector<Node> nodes = std::move(network).release();
+  nodes[id].distribution = distribution;
+  return Network(std::move(nodes));
 }
 
 TEST(Sensitivity, EqualsFiniteDifferences) {
@@ -42,7 +42,7 @@ TEST(Sensitivity, EqualsFiniteDifferences) {
     const Evidence evidence = testing::random_evidence(network, 0.35, random);
     const auto truth = testing::brute_force(network, evidence);
     if (truth.evidence_probability < 0.01) continue;
-    Engine engine(network, context);
+    Inference engine(network, context);
     const Sensitivity found = sensitivity(network, engine, 0, 1, evidence, context);
     for (VariableId id = 0; id < network.size(); ++id) {
       const std::vector<double> cells = cells_of(network.node(id).distribution);
@@ -62,7 +62,7 @@ TEST(Sensitivity, EqualsFiniteDifferences) {
 TEST(Sensitivity, TakesANoisyOrOf200Parents) {
   const Network network = testing::noisy_or_network(200, 0.005, 0.8, 0);
   testing::TestContext context;
-  Engine engine(network, context);
+  Inference engine(network, context);
   const Sensitivity found = sensitivity(network, engine, 200, 1, Evidence(201), context);
   EXPECT_NEAR(found.derivatives[0][1], 0.8 * std::pow(0.996, 199), 1e-12);
   EXPECT_NEAR(found.derivatives[200].back(), std::pow(0.996, 200), 1e-12);
@@ -75,13 +75,15 @@ TEST(ParameterRows, EachRowIsWhatItsConditionsSelect) {
     const Network network = testing::random_network({.compact = true}, random);
     for (VariableId id = 0; id < network.size(); ++id) {
       const std::vector<double> cells = cells_of(network.node(id).distribution);
-      for_each_parameter_row(network, id, context, [&](const ParameterRow& row) {
-        if (row.kind != "table" && row.kind != "leaf") return;
-        std::vector<State> states(network.size());
-        for (const auto& [parent, state] : row.given) states[parent] = state;
-        EXPECT_EQ(network.probability_at(id, states),
-                  cells[row.index * network.states(id) + states[id]]);
-      });
+      for_each_stored_cpt_row(network.node(id).distribution, network.shape(id), context,
+                              [&](const StoredCptRow& row) {
+                                if (row.role != "table" && row.role != "leaf") return;
+                                std::vector<State> states(network.size());
+                                for (const auto& [parent, state] : row.given)
+                                  states[network.parents(id)[parent]] = state;
+                                EXPECT_EQ(network.probability_at(id, states),
+                                          cells[row.index * network.states(id) + states[id]]);
+                              });
     }
   }
 }
@@ -95,7 +97,7 @@ TEST(ValueOfInformation, IsTheMutualInformationOfTheJointPosterior) {
     const Evidence evidence = testing::random_evidence(network, 0.3, random);
     const auto truth = testing::brute_force(network, evidence);
     if (truth.evidence_probability == 0) continue;
-    Engine engine(network, context);
+    Inference engine(network, context);
     const auto values = value_of_information(network, engine, 0, evidence, context);
     EXPECT_EQ(values.size(),
               std::count(evidence.states.begin() + 1, evidence.states.end(), unobserved));

@@ -1,4 +1,4 @@
-#include "data/counting.hpp"
+#include "data/counting/counting.hpp"
 
 #include <algorithm>
 #include <map>

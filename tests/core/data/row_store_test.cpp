@@ -1,4 +1,4 @@
-#include "data/row_store.hpp"
+#include "data/ingest/row_store.hpp"
 
 #include <algorithm>
 #include <cmath>

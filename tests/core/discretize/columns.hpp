@@ -37,4 +37,20 @@ inline std::vector<double> cuts_of(const std::vector<double>& numbers, const Cut
                      context);
 }
 
+/// The weight of each target state in each bin, states varying fastest; finite values only.
+inline std::vector<double> class_weights_by_bin(const SortedValues& sorted,
+                                                std::span<const double> cuts) {
+  std::vector<double> weights((cuts.size() + 1) * sorted.classes);
+  if (sorted.classes == 0) return weights;
+  std::size_t first = 0;
+  for (std::size_t bin = 0; bin <= cuts.size(); ++bin) {
+    const std::size_t last = bin < cuts.size() ? sorted.boundary_of(cuts[bin]) : sorted.size();
+    for (const auto& [state, weight] : sorted.classes_of(first, last)) {
+      weights[bin * sorted.classes + state] += weight;
+    }
+    first = last;
+  }
+  return weights;
+}
+
 }  // namespace bayes::testing

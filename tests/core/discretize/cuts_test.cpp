@@ -157,14 +157,14 @@ TEST(BinnedVariable, LabelsAndSummarisesItsBins) {
   const SortedValues sorted = sort_values(
       dense_column({18, 20, 64, 65, HUGE_VAL, NAN}, ValueType::integer), {}, nullptr, context);
   const Variable age = binned_variable("age", sorted, {18, 65});
-  EXPECT_THAT(age.states, ElementsAre("(-inf,18)", "[18,65)", "[65,inf)"));
-  EXPECT_THAT(age.bins[0].quantiles, IsEmpty());
-  EXPECT_EQ(age.bins[1].mean, 34);
-  EXPECT_THAT(age.bins[1].quantiles, ElementsAre(18, 20, 64));
-  EXPECT_THAT(age.bins[1].weights, ElementsAre(1, 0, 1, 0, 1));
-  EXPECT_EQ(age.bins[1].quantiles.back(), 64);
-  EXPECT_EQ(age.bins[2].infinite_share, 0.5);
-  EXPECT_EQ(age.null_fraction, 1.0 / 6);
+  EXPECT_THAT(age.domain.states, ElementsAre("(-inf,18)", "[18,65)", "[65,inf)"));
+  EXPECT_THAT(age.codec.bins[0].quantiles, IsEmpty());
+  EXPECT_EQ(age.codec.bins[1].mean, 34);
+  EXPECT_THAT(age.codec.bins[1].quantiles, ElementsAre(18, 20, 64));
+  EXPECT_THAT(age.codec.bins[1].weights, ElementsAre(1, 0, 1, 0, 1));
+  EXPECT_EQ(age.codec.bins[1].quantiles.back(), 64);
+  EXPECT_EQ(age.codec.bins[2].infinite_share, 0.5);
+  EXPECT_EQ(age.codec.null_fraction, 1.0 / 6);
   EXPECT_THROW(binned_variable("age", sorted, {65, 18}), Error);
   EXPECT_THROW(binned_variable("age", sorted, {NAN}), Error);
 }

@@ -100,7 +100,7 @@ TEST(Hartemink, KeepsTheCutsThatCarryDependence) {
     const std::vector columns{x_first ? 0 : 1, x_first ? 1 : 0};
     const auto binned =
         discretize(table, columns, std::nullopt, {CutMethod::hartemink, 2}, context);
-    EXPECT_THAT(binned[0].variable.cuts, ElementsAre(15));
+    EXPECT_THAT(binned[0].variable.codec.cuts, ElementsAre(15));
     EXPECT_THAT(binned[1].weights, ElementsAre(3400, 600));
   }
 }

@@ -1,9 +1,9 @@
-#include "format/authoring.hpp"
+#include "format/json/authoring.hpp"
 
 #include <numeric>
 
 #include "format/format_support.hpp"
-#include "format/state_order.hpp"
+#include "model/state_order.hpp"
 #include "support/random_network.hpp"
 
 namespace bayes::testing {
@@ -43,7 +43,7 @@ TEST(Define, PlacesRowsByLabel) {
   Rows rows = lawn_rows();
   rows[1].ordinal = 2;
   rows[4].ordinal = 1;
-  EXPECT_THAT(defined(rows).network.variable(1).states, ElementsAre("no", "yes"));
+  EXPECT_THAT(defined(rows).network.variable(1).domain.states, ElementsAre("no", "yes"));
   EXPECT_THAT(table_of(defined(rows), "lawn"), ElementsAre(0.4, 0.6, 0.9, 0.1));
 }
 

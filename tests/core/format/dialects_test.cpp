@@ -18,8 +18,8 @@ TEST(Bif, ReadsUnquotedLabelsWithBlanksAndBrackets) {
       (very small) 0.1, 0.9;
       ((0_5]) 0.2, 0.8;
     })");
-  EXPECT_THAT(model.network.variable(0).states, ElementsAre("very small", "(0_5]", "[5_9)"));
-  EXPECT_THAT(model.network.variable(1).states, ElementsAre("<5", "Asy/Patch"));
+  EXPECT_THAT(model.network.variable(0).domain.states, ElementsAre("very small", "(0_5]", "[5_9)"));
+  EXPECT_THAT(model.network.variable(1).domain.states, ElementsAre("<5", "Asy/Patch"));
   EXPECT_THAT(table_of(model, "b"), near_cells({0.1, 0.9, 0.2, 0.8, 0.3, 0.7}));
 }
 
@@ -82,10 +82,10 @@ TEST(Bif, RefusesAHugeTableBeforeAllocating) {
 
 TEST(Net, ReadsAClassWithIntervalsAndNumbers) {
   const Model model = parse(fixture("formats/levels.net"));
-  EXPECT_THAT(model.network.variable(0).states,
+  EXPECT_THAT(model.network.variable(0).domain.states,
               ElementsAre("0 to 10", "10 to 30", "30 to Infinity"));
-  EXPECT_THAT(model.network.variable(0).cuts, ElementsAre(10, 30));
-  EXPECT_THAT(model.network.variable(1).states, ElementsAre("0", "2.5"));
+  EXPECT_THAT(model.network.variable(0).codec.cuts, ElementsAre(10, 30));
+  EXPECT_THAT(model.network.variable(1).domain.states, ElementsAre("0", "2.5"));
 }
 
 TEST(Net, MakesARowOfZeroCountsUniform) {

@@ -21,7 +21,7 @@ std::string marks_error(std::string_view from, std::string_view to) {
 
 TEST(Dne, ReadsLevelsAndFunctions) {
   const Model model = parse(fixture("formats/levels.dne"));
-  EXPECT_THAT(model.network.variable(0).cuts, ElementsAre(10, 30));
+  EXPECT_THAT(model.network.variable(0).codec.cuts, ElementsAre(10, 30));
   EXPECT_EQ(model.network.node(1).distribution, Distribution(Deterministic{{0, 1, 2}}));
 }
 
@@ -53,7 +53,7 @@ TEST(Dne, ReadsMarksInPlaceOfNumbers) {
 TEST(Dne, PlacesTheValuesOfAFunctionInItsIntervals) {
   const Model model = parse(fixture("formats/marks.dne"));
   const double third = 1.0 / 3;
-  EXPECT_THAT(model.network.variable(3).states, ElementsAre("0 to 0", "0 to 4", "4 to 9"));
+  EXPECT_THAT(model.network.variable(3).domain.states, ElementsAre("0 to 0", "0 to 4", "4 to 9"));
   EXPECT_THAT(table_of(model, "draught"), near_cells({1, 0, 0, 0, 0, 1, third, third, third}));
   EXPECT_THAT(marks_error("(0, 4, @undef)", "(0, 4, 12)"), HasSubstr(R"(no state "12")"));
 }
@@ -76,7 +76,7 @@ TEST(Dne, DoesNotLoseATableToAMissingSemicolon) {
 }
 
 TEST(Dne, KeepsThePlaceOfAStateWithoutATitle) {
-  EXPECT_THAT(parse(fixture("formats/marks.dne")).network.variable(1).states,
+  EXPECT_THAT(parse(fixture("formats/marks.dne")).network.variable(1).domain.states,
               ElementsAre("calm", "1", "gale"));
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/binary.hpp"
 #include "format/format_support.hpp"
+#include "storage/stored_model.hpp"
 #include "support/random_network.hpp"
 
 namespace bayes::testing {
@@ -36,9 +36,9 @@ TEST(Json, ReadsWhatWasLearned) {
   const Model model = version_1("annotated");
   const Node& node = model.network.node(0);
   EXPECT_EQ(node.variable.name, "Größe 😀");
-  EXPECT_EQ(node.variable.kind, VariableKind::binned);
-  EXPECT_EQ(node.variable.null_state, 3);
-  EXPECT_TRUE(std::signbit(node.variable.bins[0].mean));
+  EXPECT_EQ(node.variable.kind(), VariableKind::binned);
+  EXPECT_EQ(node.variable.domain.null_state, 3);
+  EXPECT_TRUE(std::signbit(node.variable.codec.bins[0].mean));
   EXPECT_EQ(table_of(model, "Größe 😀").back(), 0.4000000001);
   EXPECT_THAT(node.statistics.counts, ElementsAre(1, 2, 3, 4.5));
   EXPECT_THAT(model.provenance.fixed_arcs, ElementsAre(Arc{0, 1}));

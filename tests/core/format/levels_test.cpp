@@ -31,8 +31,9 @@ class FormatWithIntervals : public ::testing::TestWithParam<Format> {
   static std::vector<State> bins_of(const std::string& bounds, const std::vector<double>& values) {
     const Model model = parse(rain_file(bounds));
     std::vector<State> bins(values.size());
-    std::ranges::transform(values, bins.begin(),
-                           [&](double value) { return model.network.variable(0).bin_of(value); });
+    std::ranges::transform(values, bins.begin(), [&](double value) {
+      return model.network.variable(0).codec.bin_of(value);
+    });
     return bins;
   }
 
@@ -43,10 +44,10 @@ class FormatWithIntervals : public ::testing::TestWithParam<Format> {
     EXPECT_EQ(difference_between(model.network, copy.network), "");
     const Variable& original = model.network.nodes().back().variable;
     const Variable& restored = copy.network.nodes().back().variable;
-    EXPECT_EQ(restored.kind, VariableKind::binned);
-    EXPECT_EQ(restored.cuts, original.cuts);
-    EXPECT_EQ(restored.type, original.type);
-    EXPECT_EQ(restored.null_state, original.null_state);
+    EXPECT_EQ(restored.kind(), VariableKind::binned);
+    EXPECT_EQ(restored.codec.cuts, original.codec.cuts);
+    EXPECT_EQ(restored.codec.type, original.codec.type);
+    EXPECT_EQ(restored.domain.null_state, original.domain.null_state);
   }
 };
 
@@ -61,15 +62,15 @@ TEST_P(FormatWithIntervals, GivesEqualBoundsAStateOfOneValue) {
   EXPECT_THAT(bins_of("0 5 5 10", {4.999, 5, 5.001}), ElementsAre(0, 1, 2));
   EXPECT_THAT(bins_of("0 5 10 10", {4, 9.999, 10}), ElementsAre(0, 1, 2));
   const Model model = parse(rain_file("0 0 10 inf"));
-  EXPECT_EQ(model.network.variable(0).bins[0].mean, 0);
-  EXPECT_EQ(model.network.variable(0).bins[1].mean, 5);
+  EXPECT_EQ(model.network.variable(0).codec.bins[0].mean, 0);
+  EXPECT_EQ(model.network.variable(0).codec.bins[1].mean, 5);
 }
 
 TEST_P(FormatWithIntervals, ReversesDescendingStates) {
   const Model model = parse(rain_file("inf 30 10 0"));
-  EXPECT_THAT(model.network.variable(0).states,
+  EXPECT_THAT(model.network.variable(0).domain.states,
               ElementsAre("0 to 10", "10 to 30", "30 to Infinity"));
-  EXPECT_THAT(model.network.variable(0).cuts, ElementsAre(10, 30));
+  EXPECT_THAT(model.network.variable(0).codec.cuts, ElementsAre(10, 30));
   EXPECT_THAT(table_of(model, "rain"), near_cells({0.5, 0.3, 0.2}));
   EXPECT_THAT(table_of(model, "mud"), near_cells({0.1, 0.9, 0.6, 0.4, 1, 0}));
   EXPECT_THAT(bins_of("30 10 0 0", {0, 1, 10}), ElementsAre(0, 1, 2));
@@ -119,9 +120,9 @@ TEST(XdslIntervals, NeedNoStatesButKeepTheirIds) {
   const std::string text = fixture("formats/levels.xdsl");
   const std::string states = R"(<state id="shallow" /><state id="middling" /><state id="deep" />)";
   const Model named = parse(text);
-  EXPECT_THAT(named.network.variable(0).states, ElementsAre("shallow", "middling", "deep"));
-  EXPECT_THAT(named.network.variable(0).cuts, ElementsAre(10, 30));
-  EXPECT_THAT(parse(edited(text, states, "")).network.variable(0).states,
+  EXPECT_THAT(named.network.variable(0).domain.states, ElementsAre("shallow", "middling", "deep"));
+  EXPECT_THAT(named.network.variable(0).codec.cuts, ElementsAre(10, 30));
+  EXPECT_THAT(parse(edited(text, states, "")).network.variable(0).domain.states,
               ElementsAre("0 to 10", "10 to 30", "30 to Infinity"));
   EXPECT_THAT(parse_error(edited(text, R"(id="late")", "")),
               HasSubstr("neither an id nor an interval"));
@@ -129,7 +130,7 @@ TEST(XdslIntervals, NeedNoStatesButKeepTheirIds) {
 
 TEST(XdslIntervals, PassOverAPropertyThatNoLongerFits) {
   const std::string text = fixture("formats/levels.xdsl");
-  EXPECT_EQ(parse(text).network.variable(1).null_state, 2);
+  EXPECT_EQ(parse(text).network.variable(1).domain.null_state, 2);
   EXPECT_EQ(parse(edited(text, "-inf 86400 inf", "0 1 2 3 4")).network.variable(1),
             (Variable{"day", {"early", "late", "unknown"}}));
 }

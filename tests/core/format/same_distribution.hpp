@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes::testing {
 
@@ -20,7 +20,7 @@ inline std::string difference_between(const Network& first, const Network& secon
   std::vector<VariableId> twins;
   for (const Node& node : first.nodes()) {
     const auto twin = second.names().find_exact(node.variable.name);
-    if (!twin || second.variable(*twin).states != node.variable.states) {
+    if (!twin || second.variable(*twin).domain.states != node.variable.domain.states) {
       return "the name or the states differ for " + node.variable.name;
     }
     twins.push_back(*twin);
@@ -45,8 +45,8 @@ inline std::string difference_between(const Network& first, const Network& secon
         if (shape.configurations() > most_rows) given[at] = random.below(shape.parent_states[at]);
         states[first.parents(id)[at]] = twin_states[parents[at]] = given[at];
       }
-      first.row_at(id, states, row);
-      second.row_at(twins[id], twin_states, twin_row);
+      first.cpt_row_at(id, states, row);
+      second.cpt_row_at(twins[id], twin_states, twin_row);
       const auto near = [&](double one, double other) {
         return std::abs(one - other) <= tolerance;
       };

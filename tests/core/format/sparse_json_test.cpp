@@ -1,5 +1,5 @@
-#include "format/binary.hpp"
 #include "format/format_support.hpp"
+#include "storage/stored_model.hpp"
 
 namespace bayes::testing {
 namespace {

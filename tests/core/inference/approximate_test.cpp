@@ -1,4 +1,4 @@
-#include "inference/approximate.hpp"
+#include "inference/approximate/approximate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.hpp"
-#include "inference/forward_sampler.hpp"
+#include "inference/approximate/forward_sampler.hpp"
 #include "support/random_network.hpp"
 #include "support/small_networks.hpp"
 #include "support/test_context.hpp"
@@ -43,7 +43,7 @@ LikelyCase likely_case(Random& random, double sparse = 0) {
 Estimate approximate(const Network& network, const Evidence& evidence,
                      const ApproximateOptions& options, int threads = 1) {
   testing::TestContext context(threads);
-  return ApproximateEngine(network, context)
+  return ApproximateInference(network, context)
       .posterior(evidence, ids_below(network.size()), options, context);
 }
 
@@ -137,7 +137,7 @@ TEST_P(EveryApproximation, RefusesImpossibleEvidenceFarFromTheTarget) {
     Evidence evidence(4);
     evidence.states = {unobserved, source, 0, 1};
     try {
-      ApproximateEngine(network, context)
+      ApproximateInference(network, context)
           .posterior(evidence, ids_below(1), {.method = GetParam(), .samples = 1000}, context);
       ADD_FAILURE();
     } catch (const Error& error) {
@@ -166,7 +166,7 @@ TEST_P(EveryApproximation, DrawsFollowTheJointPosterior) {
   evidence.states[2] = 1;
   testing::TestContext context;
   std::map<std::vector<State>, double> shares;
-  for (const auto& states : ApproximateEngine(network, context)
+  for (const auto& states : ApproximateInference(network, context)
                                 .draw(evidence, ids_below(3), 3000, {.method = GetParam()}, context)
                                 .states) {
     shares[states] += 1.0 / 3000;
@@ -183,7 +183,7 @@ TEST_P(EveryApproximation, TheLikeliestCompletionIsPossibleAndUsuallyBest) {
   for (int trial = 0; trial < 40; ++trial) {
     const LikelyCase given = likely_case(random);
     const auto found =
-        ApproximateEngine(given.network, context)
+        ApproximateInference(given.network, context)
             .likeliest(given.evidence, ids_below(given.network.size()),
                        {.method = GetParam(), .samples = 1000, .burn_in = 5}, context)
             .states.front();

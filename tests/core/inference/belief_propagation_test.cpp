@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.hpp"
-#include "inference/approximate.hpp"
+#include "inference/approximate/approximate.hpp"
 #include "support/random_network.hpp"
 #include "support/small_networks.hpp"
 #include "support/test_context.hpp"
@@ -22,13 +22,13 @@ using ::testing::ThrowsMessage;
 class MessagePassing : public ::testing::Test {
  protected:
   Estimate pearl(const Network& network, const Evidence& evidence) {
-    return ApproximateEngine(network, context)
+    return ApproximateInference(network, context)
         .propagate(evidence, ids_below(network.size()), context);
   }
   Estimate loopy(const Network& network, const Evidence& evidence,
                  ApproximateOptions options = {}) {
     options.method = Approximation::loopy;
-    return ApproximateEngine(network, context)
+    return ApproximateInference(network, context)
         .posterior(evidence, ids_below(network.size()), options, context);
   }
   static bool has_loop(const Network& network) {

@@ -5,8 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "inference/engine.hpp"
-#include "inference/row_solver.hpp"
+#include "inference/inference.hpp"
 #include "support/random_network.hpp"
 #include "support/test_context.hpp"
 
@@ -42,7 +41,7 @@ Noisy noisy_or_of(std::span<const double> strengths, double leak) {
   return noisy;
 }
 
-void expect_same_posteriors(const Distributions& found, const Distributions& expected) {
+void expect_same_posteriors(const Marginals& found, const Marginals& expected) {
   ASSERT_EQ(found.size(), expected.size());
   for (std::size_t index = 0; index < found.size(); ++index) {
     ASSERT_THAT(found[index], Pointwise(DoubleNear(1e-10), expected[index])) << index;
@@ -57,11 +56,11 @@ TEST(EngineLimits, OpposingEvidenceDoesNotUnderflow) {
   Evidence evidence(network.size());
   for (int child = 1; child <= 2000; ++child) evidence.states[child] = child <= 1000 ? 0 : 1;
   testing::TestContext context;
-  Engine engine(network, context);
+  ExactInference engine(network, context);
   for (const auto method :
        {ExactMethod::automatic, ExactMethod::hugin, ExactMethod::variable_elimination,
         ExactMethod::recursive_conditioning}) {
-    const Distributions found = engine.posterior(evidence, first_ids(1), context, {method});
+    const Marginals found = engine.posterior(evidence, first_ids(1), context, {method});
     EXPECT_NEAR(found[0][1], 0.25, 1e-9);
     EXPECT_NEAR(engine.log_probability(evidence, context, {method}), 1000 * std::log(0.999 * 0.001),
                 1e-8);
@@ -69,7 +68,7 @@ TEST(EngineLimits, OpposingEvidenceDoesNotUnderflow) {
   EXPECT_NEAR(engine.most_probable(evidence, first_ids(1), 2, context).at(1).log_probability,
               std::log(0.25), 1e-8);
   std::vector<double> posterior(2);
-  EXPECT_TRUE(RowSolver(network, context).posterior(evidence.states, 0, posterior, context));
+  EXPECT_TRUE(ExactInference(network, context).posterior(evidence.states, 0, posterior, context));
   EXPECT_NEAR(posterior[1], 0.25, 1e-9);
 }
 
@@ -80,7 +79,7 @@ TEST(EngineLimits, LongChainsNeedNoDeepStack) {
   }
   const Network network(std::move(nodes));
   testing::TestContext context;
-  Engine engine(network, context);
+  ExactInference engine(network, context);
   const VariableId last = network.size() - 1;
   for (const auto method : {ExactMethod::automatic, ExactMethod::recursive_conditioning}) {
     EXPECT_NEAR(engine.posterior(Evidence(network.size()), {&last, 1}, context, {method})[0][1],
@@ -98,14 +97,14 @@ TEST(EngineLimits, ShortMemoryCostsOnlyTime) {
     evidence.likelihoods.push_back({id, std::vector(network.states(id), 0.5)});
   const std::vector<VariableId> all = first_ids(network.size());
   testing::TestContext roomy;
-  Engine engine(network, roomy);
-  const Distributions expected = engine.posterior(evidence, all, roomy);
+  ExactInference engine(network, roomy);
+  const Marginals expected = engine.posterior(evidence, all, roomy);
   expect_same_posteriors(engine.posterior(evidence, all, roomy, {ExactMethod::hugin}), expected);
   const auto best = engine.most_probable(evidence, all, 3, roomy);
 
   testing::TestContext tight(1, 100'000);
   ASSERT_GT(roomy.budget.used(), 4 * tight.budget.limit());
-  Engine small(network, tight);
+  ExactInference small(network, tight);
   expect_same_posteriors(small.posterior(evidence, all, tight), expected);
   EXPECT_EQ(small.most_probable(evidence, all, 3, tight).at(2).states, best.at(2).states);
 }
@@ -121,7 +120,7 @@ TEST(EngineLimits, HopelessQueriesAreRefusedBeforeAnyTableIsMade) {
   }
   const Network network(std::move(nodes));
   testing::TestContext context;
-  Engine engine(network, context);
+  ExactInference engine(network, context);
   for (const auto method :
        {ExactMethod::automatic, ExactMethod::hugin, ExactMethod::variable_elimination,
         ExactMethod::loop_cutset, ExactMethod::recursive_conditioning}) {
@@ -153,8 +152,8 @@ TEST(CompactInference, NoisyOrWithTwoHundredParents) {
     Evidence evidence(network.size());
     evidence.states[effect] = 1;
     testing::TestContext context(1, 10'000'000);
-    Engine engine(network, context);
-    const Distributions found = engine.posterior(evidence, first_ids(200), context);
+    ExactInference engine(network, context);
+    const Marginals found = engine.posterior(evidence, first_ids(200), context);
     EXPECT_NEAR(engine.log_probability(evidence, context), std::log(1 - silent), 1e-12);
     EXPECT_NEAR(found[0][1], chance * (1 - silent * 0.9 / (1 - chance * 0.1)) / (1 - silent),
                 1e-12);
@@ -183,8 +182,10 @@ TEST(CompactInference, SearchAgreesWithElimination) {
     const Network network(std::move(nodes));
     testing::TestContext roomy;
     testing::TestContext tight(1, 100'000);
-    const auto expected = Engine(network, roomy).most_probable(evidence, first_ids(15), 4, roomy);
-    const auto found = Engine(network, tight).most_probable(evidence, first_ids(15), 4, tight);
+    const auto expected =
+        ExactInference(network, roomy).most_probable(evidence, first_ids(15), 4, roomy);
+    const auto found =
+        ExactInference(network, tight).most_probable(evidence, first_ids(15), 4, tight);
     for (std::size_t rank = 0; rank < 4; ++rank)
       EXPECT_EQ(found.at(rank).states, expected.at(rank).states);
   }
@@ -210,7 +211,7 @@ TEST(CompactInference, LargeTreesAndDiagramsStayCompact) {
     const VariableId child = add_switch(nodes, first_ids(parents), graph);
     const Network network(std::move(nodes));
     testing::TestContext context(1, 10'000'000);
-    Engine engine(network, context);
+    ExactInference engine(network, context);
     Evidence evidence(network.size());
     EXPECT_NEAR(engine.posterior(evidence, {&child, 1}, context)[0][1], 0.8 - 0.7 * first_leaf,
                 1e-12);
@@ -232,8 +233,9 @@ TEST(EngineLimits, VariablesWithManyStatesAndZeros) {
     const testing::BruteForce expected = testing::brute_force(network, evidence);
     if (expected.evidence_probability == 0) continue;
     testing::TestContext context;
-    expect_same_posteriors(Engine(network, context).posterior(evidence, first_ids(2), context),
-                           expected.marginals);
+    expect_same_posteriors(
+        ExactInference(network, context).posterior(evidence, first_ids(2), context),
+        expected.marginals);
   }
 }
 

@@ -1,5 +1,3 @@
-#include "inference/engine.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "inference/event.hpp"
+#include "inference/inference.hpp"
 #include "support/random_network.hpp"
 #include "support/test_context.hpp"
 
@@ -78,7 +76,7 @@ struct ExactCase {
   std::vector<std::pair<std::vector<State>, double>> assignments;
   double total = 0;
   testing::TestContext context;
-  Engine engine{network, context};
+  ExactInference engine{network, context};
 };
 
 template <class Check>
@@ -92,11 +90,11 @@ void for_possible_cases(int count, Check check) {
 
 TEST(Engine, EveryMethodGivesBruteForceMarginals) {
   for_possible_cases(150, [](ExactCase& example) {
-    Distributions expected;
+    Marginals expected;
     for (const VariableId id : example.all) expected.push_back(example.joint({&id, 1}));
     for (const ExactOptions& options : every_exact_method) {
       SCOPED_TRACE(static_cast<int>(options.method));
-      const Distributions found =
+      const Marginals found =
           example.engine.posterior(example.evidence, example.all, example.context, options);
       ASSERT_NEAR(example.engine.log_probability(example.evidence, example.context, options),
                   std::log(example.total), 1e-11);
@@ -132,7 +130,7 @@ TEST(Engine, ImpossibleEvidenceIsAnErrorWhateverTheTarget) {
     if (testing::brute_force(network, evidence).evidence_probability > 0) continue;
     ++impossible;
     testing::TestContext context;
-    Engine engine(network, context);
+    ExactInference engine(network, context);
     const VariableId target = seed % network.size();
     for (const ExactOptions& options : every_exact_method) {
       EXPECT_EQ(engine.log_probability(evidence, context, options), -HUGE_VAL);
@@ -205,7 +203,8 @@ TEST(Engine, EventsMayNameTheEvidencesVariables) {
         weight *= likelihood.weights[states[likelihood.variable]];
       expected += weight / example.total;
     }
-    EXPECT_NEAR(event_probability(example.engine, event, example.evidence, example.context),
+    EXPECT_NEAR(Inference(example.network, example.context)
+                    .probability(event, example.evidence, example.context),
                 expected, 1e-11);
   });
 }

@@ -1,11 +1,10 @@
-#include "inference/row_solver.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include <gmock/gmock.h>
 
+#include "inference/inference.hpp"
 #include "support/random_network.hpp"
 #include "support/test_context.hpp"
 
@@ -17,7 +16,7 @@ using ::testing::Pointwise;
 
 struct RowCase {
   const Network& network;
-  RowSolver& solver;
+  ExactInference& solver;
   Context& context;
   Random& random;
   Evidence row;
@@ -38,11 +37,11 @@ void for_random_rows(int networks, Check check) {
                                                       random)
                                   .release();
     for (Node& node : nodes) {
-      if (node.variable.size() == 3 && random.below(2) == 0) node.variable.null_state = 2;
+      if (node.variable.size() == 3 && random.below(2) == 0) node.variable.domain.null_state = 2;
     }
     const Network network(std::move(nodes));
     testing::TestContext context;
-    RowSolver solver(network, context);
+    ExactInference solver(network, context);
     for (int round = 0; round < 9; ++round) {
       Random pattern(seed, round / 3);
       RowCase example{network, solver, context, random, Evidence(network.size())};
@@ -96,7 +95,7 @@ TEST(RowSolver, PosteriorIgnoresTheTargetAndReadsOnlyWhatItNeeds) {
     std::vector<State> row = example.row.states;
     example.row.states[target] = unobserved;
     const auto expected = testing::brute_force(example.network, example.row);
-    const std::vector<VariableId> needed = example.solver.needed_for(target);
+    const std::vector<VariableId> needed = example.solver.needed_for(target, example.context);
     if (std::ranges::none_of(needed, [&](VariableId id) { return row[id] == unobserved; })) {
       for (VariableId id = 0; id < example.network.size(); ++id) {
         if (!std::ranges::binary_search(needed, id))
@@ -175,7 +174,7 @@ TEST(RowSolver, AddsExpectedCounts) {
     for (const VariableId id : example.missing) {
       std::vector<std::span<double>> tables(network.size());
       tables[id] = found[id];
-      example.solver.add_piece_counts(example.row.states, id, 2, tables, example.context);
+      example.solver.add_component_counts(example.row.states, id, 2, tables, example.context);
       EXPECT_THAT(found[id], Pointwise(DoubleNear(1e-11), expected[id]));
     }
   });
@@ -183,17 +182,22 @@ TEST(RowSolver, AddsExpectedCounts) {
 
 TEST(RowSolver, CachedPlansFollowNewParameters) {
   Random random(1);
-  Network network = testing::random_network({.arc_probability = 0.7}, random);
+  auto compiled =
+      CompiledNetwork::owning(testing::random_network({.arc_probability = 0.7}, random));
+  const Network& network = compiled.network();
   testing::TestContext context;
-  RowSolver solver(network, context);
+  ExactInference solver(compiled, context);
   Evidence row(network.size());
   const VariableId last = network.topological_order().back();
   row.states[last] = 0;
   for (int round = 0; round < 4; ++round) {
     Table table = std::get<Table>(network.node(last).distribution);
     std::ranges::reverse(table.probabilities);
-    network.set_distribution(last, table);
-    solver.refresh(context);
+    compiled.change_distributions(
+        [&](VariableId id) {
+          return id == last ? std::optional<Distribution>(table) : std::nullopt;
+        },
+        context);
     EXPECT_NEAR(std::exp(solver.log_probability(row.states, context)),
                 testing::brute_force(network, row).evidence_probability, 1e-13);
   }
@@ -204,7 +208,7 @@ TEST(RowSolver, MemoryStaysFlatOverManyPatterns) {
   const Network network =
       testing::random_network({.variables = 60, .max_parents = 2, .arc_probability = 0.06}, random);
   testing::TestContext context(1, 8'000'000);
-  RowSolver solver(network, context);
+  ExactInference solver(network, context);
   for (int round = 0; round < 5000; ++round) {
     std::vector<State> row(network.size(), 0);
     for (State& state : row) state -= random.below(2);

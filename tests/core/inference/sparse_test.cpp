@@ -7,10 +7,9 @@
 
 #include <gmock/gmock.h>
 
-#include "inference/approximate.hpp"
-#include "inference/engine.hpp"
-#include "inference/row_solver.hpp"
-#include "network/sparse_links.hpp"
+#include "inference/approximate/approximate.hpp"
+#include "inference/inference.hpp"
+#include "model/sparse_links.hpp"
 #include "support/errors.hpp"
 #include "support/random_network.hpp"
 #include "support/sparse_network.hpp"
@@ -59,15 +58,15 @@ TEST(SparseInference, AgreesWithFullTables) {
   for (const Outline& outline : sparse_shapes(150)) {
     const Network network = testing::sparse_network(outline, random);
     const Network full = testing::with_full_tables(network);
-    Engine engine(network, context);
-    Engine reference(full, context);
+    ExactInference engine(network, context);
+    ExactInference reference(full, context);
     const std::vector<VariableId> all = all_variables_of(network);
     for (int trial = 0; trial < 12; ++trial) {
       const Evidence evidence = testing::random_evidence(network, trial % 3 * 0.25, random);
       EXPECT_NEAR(engine.log_probability(evidence, context),
                   reference.log_probability(evidence, context), 1e-11);
-      const Distributions found = engine.posterior(evidence, all, context);
-      const Distributions expected = reference.posterior(evidence, all, context);
+      const Marginals found = engine.posterior(evidence, all, context);
+      const Marginals expected = reference.posterior(evidence, all, context);
       for (const VariableId id : all)
         EXPECT_THAT(found[id], Pointwise(DoubleNear(1e-13), expected[id]));
       const std::vector<VariableId> some{trial % network.size(), (trial + 2) % network.size()};
@@ -91,9 +90,9 @@ TEST(SparseInference, WorkFollowsTheStatesAndListedCells) {
   for (const Outline& outline : sparse_shapes(size)) {
     const Network network = testing::sparse_network(outline, random);
     testing::TestContext context(1, small_memory);
-    Engine engine(network, context);
+    ExactInference engine(network, context);
     const std::vector<VariableId> all = all_variables_of(network);
-    const Distributions prior = engine.posterior(Evidence(network.size()), all, context, linear);
+    const Marginals prior = engine.posterior(Evidence(network.size()), all, context, linear);
     for (const VariableId seen : all) {
       SCOPED_TRACE(seen);
       Evidence evidence(network.size());
@@ -101,7 +100,7 @@ TEST(SparseInference, WorkFollowsTheStatesAndListedCells) {
       const double log_evidence = engine.log_probability(evidence, context, linear);
       EXPECT_NEAR(log_evidence, std::log(prior[seen][1]), 1e-10);
 
-      const Distributions posterior = engine.posterior(evidence, all, context, linear);
+      const Marginals posterior = engine.posterior(evidence, all, context, linear);
       const VariableId other = (seen + 2) % network.size();
       Evidence both = evidence;
       both.states[other] = 0;
@@ -127,8 +126,8 @@ TEST(SparseInference, RowsWithAnyPatternOfNullsGetTheEnginesAnswers) {
   for (const Outline& outline : sparse_shapes(6000)) {
     const Network network = testing::sparse_network(outline, random);
     testing::TestContext context(1, small_memory);
-    Engine engine(network, context);
-    RowSolver solver(network, context);
+    ExactInference engine(network, context);
+    ExactInference solver(network, context);
     for (int trial = 0; trial < 3 << network.size(); ++trial) {
       Evidence row(network.size());
       std::vector<VariableId> missing;
@@ -143,7 +142,7 @@ TEST(SparseInference, RowsWithAnyPatternOfNullsGetTheEnginesAnswers) {
                   1e-10);
       if (missing.empty()) continue;
       ASSERT_TRUE(solver.solve_marginals(row.states, missing, context));
-      const Distributions expected = engine.posterior(row, missing, context);
+      const Marginals expected = engine.posterior(row, missing, context);
       for (std::size_t index = 0; index < missing.size(); ++index) {
         EXPECT_NEAR(solver.marginal(missing[index])[1], expected[index][1], 1e-13);
       }
@@ -161,9 +160,10 @@ TEST(SparseInference, SumsOutTheMiddleOfAChainByConditioningWhenMemoryIsShort) {
   testing::TestContext ample;
   testing::TestContext tight(1, 3 << 20);
   const std::vector<VariableId> ends{0, 2};
-  const double best = std::ranges::max(Engine(network, ample).joint(Evidence(3), ends, ample));
-  const auto found =
-      Engine(network, tight).most_probable(Evidence(3), ends, 1, tight, {.max_operations = 5e7});
+  const double best =
+      std::ranges::max(ExactInference(network, ample).joint(Evidence(3), ends, ample));
+  const auto found = ExactInference(network, tight)
+                         .most_probable(Evidence(3), ends, 1, tight, {.max_operations = 5e7});
   EXPECT_NEAR(found.front().log_probability, std::log(best), 1e-11);
 }
 
@@ -183,11 +183,11 @@ TEST(SparseInference, KeepsItsDigitsWhereProbabilitiesUnderflow) {
   const Network network(std::move(nodes));
   const Network full = testing::with_full_tables(network);
   testing::TestContext context;
-  Engine engine(network, context);
-  Engine reference(full, context);
+  ExactInference engine(network, context);
+  ExactInference reference(full, context);
   const std::vector<VariableId> chain{0, 1, 2};
-  const Distributions found = engine.posterior(evidence, chain, context);
-  const Distributions expected = reference.posterior(evidence, chain, context);
+  const Marginals found = engine.posterior(evidence, chain, context);
+  const Marginals expected = reference.posterior(evidence, chain, context);
   for (const VariableId id : chain)
     EXPECT_THAT(found[id], Pointwise(DoubleNear(1e-11), expected[id]));
   const auto ranked = engine.most_probable(evidence, chain, 4, context);
@@ -207,7 +207,7 @@ TEST(SparseInference, ParentsWithMoreCombinationsThanAnIntegerHolds) {
                    SparseTable{{last}, {0, 1}, {1}, {0.8}, {0.2}, {0.5, 0.5}}});
   const Network network(std::move(nodes));
   testing::TestContext context(1, small_memory);
-  Engine engine(network, context);
+  ExactInference engine(network, context);
   const VariableId child = 3;
   Evidence evidence(4);
   EXPECT_THAT(testing::error_text([&] {
@@ -219,7 +219,7 @@ TEST(SparseInference, ParentsWithMoreCombinationsThanAnIntegerHolds) {
   EXPECT_NEAR(engine.posterior(evidence, {&child, 1}, context)[0][1], 0.5 + 0.4 * listed, 1e-12);
   evidence.states[1] = 59'999;
   const Estimate sampled =
-      ApproximateEngine(network, context)
+      ApproximateInference(network, context)
           .posterior(evidence, {&child, 1},
                      {.method = Approximation::likelihood_weighting, .samples = 10'000}, context);
   EXPECT_NEAR(sampled.probabilities[0][1], 0.9, 0.02);
@@ -228,14 +228,19 @@ TEST(SparseInference, ParentsWithMoreCombinationsThanAnIntegerHolds) {
 TEST(SparseInference, ARowSolverFollowsATableThatBecomesSparse) {
   Random random(6);
   const Network sparse = testing::sparse_network({{9}, {9, {0}, 2}, {2, {1}}}, random);
-  Network network = testing::sparse_network({{9}, {9, {0}}, {2, {1}}}, random);
+  auto compiled =
+      CompiledNetwork::owning(testing::sparse_network({{9}, {9, {0}}, {2, {1}}}, random));
+  const Network& network = compiled.network();
   testing::TestContext context;
-  RowSolver solver(network, context);
+  ExactInference solver(compiled, context);
   Evidence row(3);
   row.states[2] = 1;
   for (int use = 0; use < 3; ++use) solver.log_probability(row.states, context);
-  network.set_distribution(1, sparse.node(1).distribution);
-  solver.refresh(context);
+  compiled.change_distributions(
+      [&](VariableId id) {
+        return id == 1 ? std::optional(sparse.node(1).distribution) : std::nullopt;
+      },
+      context);
   EXPECT_NEAR(solver.log_probability(row.states, context),
               std::log(testing::brute_force(network, row).evidence_probability), 1e-12);
 }

@@ -1,4 +1,4 @@
-#include "learning/discover.hpp"
+#include "learning/discovery/discover.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,8 @@
 #include <gtest/gtest.h>
 
 #include "graph/equivalence.hpp"
-#include "learning/gaussian_em.hpp"
-#include "learning/gaussian_structure.hpp"
+#include "learning/discovery/gaussian_em.hpp"
+#include "structure/learn_structure.hpp"
 #include "support/all_graphs.hpp"
 #include "support/linear_network.hpp"
 #include "support/random_network.hpp"
@@ -38,7 +38,7 @@ TEST(Discover, EveryAlgorithmKeepsConstraintsThatContradictTheData) {
     Random random(seed);
     const Network network = random_network({.variables = 8, .sharpness = 3}, random);
     const Dataset data = sample_rows(network, 1000, 0, random, context);
-    const NumericTable numbers = LinearNetwork(network.dag(), random).sample(200, 0, random);
+    const Dataset numbers = LinearNetwork(network.dag(), random).sample(200, 0, random);
     const Dag forest = numbered_constraints(8, {.max_parents = 1}).conform(any_dag(8, 0.5, random));
     for (const auto& [name, algorithm] : algorithms) {
       if (algorithm == Algorithm::naive_bayes || algorithm == Algorithm::tan) continue;
@@ -49,8 +49,7 @@ TEST(Discover, EveryAlgorithmKeepsConstraintsThatContradictTheData) {
           .genetic = {.population = 6, .generations = 3}};
       EXPECT_TRUE(satisfies(learn_structure(data, options, context).dag, options.constraints))
           << name << seed;
-      EXPECT_TRUE(
-          satisfies(learn_gaussian_structure(numbers, options, context).dag, options.constraints))
+      EXPECT_TRUE(satisfies(learn_structure(numbers, options, context).dag, options.constraints))
           << name << seed;
     }
   }
@@ -61,11 +60,11 @@ TEST(Discover, GaussianSearchesFindTheClassAlsoThroughNulls) {
   const Pdag truth = equivalence_class(fork_below_collider(), context);
   for (const double null_share : {0.0, 0.2}) {
     Random random(1);
-    const NumericTable table =
+    const Dataset table =
         LinearNetwork(fork_below_collider(), random).sample(3000, null_share, random);
     for (const Algorithm algorithm : {Algorithm::pc, Algorithm::ges, Algorithm::order_search,
                                       Algorithm::automatic, Algorithm::exact}) {
-      EXPECT_EQ(discover(table, {{algorithm}}, context), truth)
+      EXPECT_EQ(discover({}, table, {{algorithm}}, context), truth)
           << name_of(algorithm, algorithms) << null_share;
     }
   }
@@ -75,11 +74,11 @@ TEST(Discover, GaussianEmUndoesNullsThatDependOnAnotherColumn) {
   TestContext context;
   Random random(2);
   const Dag dag = fork_below_collider();
-  NumericTable table = LinearNetwork(dag, random).sample(5000, 0, random);
+  Dataset table = LinearNetwork(dag, random).sample(5000, 0, random);
   const Covariance complete = covariance_of(table, std::vector{0, 1, 2, 3, 4, 5}, context);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (table.columns[3][row] > 0.5) table.columns[2][row] = NAN;
-    if (row % 3 == 0) table.columns[0][row] = NAN;
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    if (table.columns[3].numbers()[row] > 0.5) table.columns[2].numbers()[row] = NAN;
+    if (row % 3 == 0) table.columns[0].numbers()[row] = NAN;
   }
   const Covariance fitted = GaussianEm(table, context).fit(dag);
   EXPECT_NEAR(fitted.means[2], complete.means[2], 0.05);

@@ -5,11 +5,11 @@
 
 #include <gtest/gtest.h>
 
+#include "data/ingest/stored_rows.hpp"
 #include "data/kinship.hpp"
-#include "data/stored_rows.hpp"
 #include "drawn_tables.hpp"
-#include "learning/folds.hpp"
-#include "learning/prepare.hpp"
+#include "learning/evaluation/folds.hpp"
+#include "learning/prepare/prepare.hpp"
 #include "parameters/row_counts.hpp"
 #include "score/clustered.hpp"
 #include "support/all_graphs.hpp"
@@ -123,7 +123,7 @@ TEST(Entities, SpilledBlocksCountAsRowsInMemoryDo) {
     const Prepared prepared = prepare(table, {.ignored = {{"owner", "a key"}}}, context);
     Dag dag(prepared.data.size());
     for (VariableId id = 1; id < dag.size(); ++id) dag.add_arc(id - 1, id);
-    const FitPlan plan = make_plan(prepared.variables, dag, {.missing = missing}, context);
+    const FitProblem plan = make_problem(prepared.variables, dag, {.missing = missing}, context);
     const RowCounts held = count_rows(plan, prepared.data, context);
     StoredRows source(store_of(columns, context, 0));
     TestContext cramped(1, 8 << 20);

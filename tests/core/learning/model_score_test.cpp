@@ -1,4 +1,4 @@
-#include "learning/model_score.hpp"
+#include "learning/discovery/model_score.hpp"
 
 #include <gtest/gtest.h>
 

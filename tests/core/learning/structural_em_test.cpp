@@ -1,4 +1,4 @@
-#include "learning/structural_em.hpp"
+#include "learning/discovery/structural_em.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "learning/tuning.hpp"
+#include "learning/tuning/tuning.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "drawn_tables.hpp"
 #include "graph/triangulation.hpp"
 #include "learning/entities/entities.hpp"
-#include "learning/held_out.hpp"
+#include "learning/tuning/held_out.hpp"
 
 namespace bayes::testing {
 namespace {
@@ -57,14 +57,14 @@ std::vector<TextColumn> stepped_columns(int rows) {
 
 TEST(Tuning, CutsWhereTheTargetChanges) {
   const Tuned tuned(stepped_columns(4000), "y");
-  const std::vector<double>& cuts = tuned.variable("x").cuts;
+  const std::vector<double>& cuts = tuned.variable("x").codec.cuts;
   EXPECT_TRUE(std::ranges::any_of(cuts, [](double cut) { return std::abs(cut - 0.37) < 0.01; }));
   EXPECT_TRUE(tuned.joins("x", "y"));
 }
 
 TEST(Tuning, GivesNullAStateWhereItPredicts) {
   const Tuned tuned(stepped_columns(4000), "y");
-  EXPECT_NE(tuned.variable("note").null_state, unobserved);
+  EXPECT_NE(tuned.variable("note").domain.null_state, unobserved);
   EXPECT_TRUE(tuned.joins("note", "y"));
 }
 
@@ -118,7 +118,7 @@ TEST(Tuning, DependsOnNoOrderAndNoThreadCount) {
   const Tuned backward(columns, "y", 3);
   EXPECT_EQ(forward.dag().arcs(), backward.dag().arcs());
   for (const Variable& variable : forward.variables()) {
-    EXPECT_EQ(variable.states, backward.variable(variable.name).states);
+    EXPECT_EQ(variable.domain.states, backward.variable(variable.name).domain.states);
   }
 }
 

@@ -96,7 +96,7 @@ TEST(NoisyLearning, FindsTheNeutralStateOfAParentWithoutTellingLabels) {
   std::vector<Node> nodes =
       causes_and_effect(1, 0.5, 2, Noisy{Gate::noisy_or, {0, 1}, {{0.3, 0.7, 1, 0}}, {0.9, 0.1}})
           .release();
-  nodes[0].variable.states = {"damp", "dry"};
+  nodes[0].variable.domain.states = {"damp", "dry"};
   const Network truth(std::move(nodes));
   expect_same_cells(truth, learn_as(DistributionKind::noisy_or, truth, 20'000, 0, context), 0.02);
 }

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "parameters/fixtures.hpp"
-#include "parameters/intervals.hpp"
-#include "parameters/state_moves.hpp"
+#include "parameters/intervals/intervals.hpp"
+#include "parameters/update/state_moves.hpp"
 
 namespace bayes::testing {
 namespace {
@@ -80,7 +80,7 @@ TEST(BackOff, BorrowsFromAdjacentBins) {
     if (dose != 17) rows.push_back({{dose, dose < 10 ? 0 : 1}, 1});
   }
   std::vector variables{category("dose", 20), category("effect", 2)};
-  variables[0].type = ValueType::integer;
+  variables[0].codec.type = ValueType::integer;
   const FittedNetwork fitted = fit_parameters(variables, graph_of(2, {{0, 1}}),
                                               dataset_of({20, 2}, rows, context), {}, context);
   EXPECT_GT(table_in(fitted.network, 1)[2 * 17 + 1], 0.7);

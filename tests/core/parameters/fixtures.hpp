@@ -12,7 +12,8 @@ namespace bayes::testing {
 
 inline Variable category(const std::string& name, int states) {
   Variable variable{name, {}};
-  for (int state = 0; state < states; ++state) variable.states.push_back(std::to_string(state));
+  for (int state = 0; state < states; ++state)
+    variable.domain.states.push_back(std::to_string(state));
   return variable;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "parameters/fixtures.hpp"
-#include "parameters/intervals.hpp"
+#include "parameters/intervals/intervals.hpp"
 
 namespace bayes::testing {
 namespace {

@@ -4,9 +4,9 @@
 #include <gtest/gtest.h>
 
 #include "fixtures.hpp"
-#include "parameters/back_off.hpp"
-#include "parameters/rounded_table.hpp"
-#include "parameters/sparse_learning.hpp"
+#include "parameters/compact/sparse_learning.hpp"
+#include "parameters/priors/back_off.hpp"
+#include "parameters/priors/rounded_table.hpp"
 
 namespace bayes::testing {
 namespace {
@@ -103,7 +103,7 @@ TEST(Smoothing, AdjacentBinsLendEachOtherRows) {
   Variable scale = category("parent", 50);
   const double unordered =
       mean_gap(smoothed({scale, category("child", 2)}, counts).estimate, truth);
-  scale.type = ValueType::integer;
+  scale.codec.type = ValueType::integer;
   EXPECT_LT(mean_gap(smoothed({scale, category("child", 2)}, counts).estimate, truth),
             0.8 * unordered);
 }

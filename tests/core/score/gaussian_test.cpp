@@ -14,7 +14,7 @@ namespace bayes::testing {
 namespace {
 
 /// By the textbook recursion, on the rows complete in `all`.
-double partial_correlation(const NumericTable& table, int x, int y, std::span<const int> given,
+double partial_correlation(const Dataset& table, int x, int y, std::span<const int> given,
                            const std::vector<int>& all) {
   if (!given.empty()) {
     const auto rest = [&](int first, int second) {
@@ -26,8 +26,8 @@ double partial_correlation(const NumericTable& table, int x, int y, std::span<co
   }
   const auto sum = [&](int first, int second) {
     double total = 0;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      const auto value = [&](int id) { return id < 0 ? 1 : table.columns[id][row]; };
+    for (std::size_t row = 0; row < table.rows; ++row) {
+      const auto value = [&](int id) { return id < 0 ? 1 : table.columns[id].numbers()[row]; };
       if (std::ranges::any_of(all, [&](int id) { return std::isnan(value(id)); })) continue;
       total += table.weights[row] * value(first) * value(second);
     }
@@ -43,9 +43,9 @@ TEST(Gaussian, FisherZMatchesTheRecursionWithNullsAndWeights) {
   TestContext context(2);
   for (int seed = 0; seed < 8; ++seed) {
     Random random(seed);
-    NumericTable table = LinearNetwork(any_dag(70, 0.05, random), random).sample(300, 0, random);
+    Dataset table = LinearNetwork(any_dag(70, 0.05, random), random).sample(300, 0, random);
     for (double& weight : table.weights) weight = 1 + random.below(3);
-    if (seed >= 4) table.columns[60][7] = table.columns[5][9] = NAN;
+    if (seed >= 4) table.columns[60].numbers()[7] = table.columns[5].numbers()[9] = NAN;
     const std::vector<int> all{1, 69, 30, 60, 2};
     const auto given = std::span(all).subspan(2, seed % 4);
     const double expected =
@@ -59,9 +59,9 @@ TEST(Gaussian, FisherZMatchesTheRecursionWithNullsAndWeights) {
 TEST(Gaussian, ConstantsAndCopiesAreHarmless) {
   TestContext context;
   Random random(1);
-  NumericTable table = LinearNetwork(any_dag(3, 1, random), random).sample(100, 0, random);
+  Dataset table = LinearNetwork(any_dag(3, 1, random), random).sample(100, 0, random);
   table.columns.push_back(table.columns[2]);
-  table.columns.emplace_back(100, 0.1);
+  std::ranges::fill(table.columns.emplace_back(Column::continuous, 100).numbers(), 0.1);
   const auto tester = make_gaussian_tester(table, context);
   EXPECT_EQ(tester->test(0, 4, {}).p_value, 1);
   EXPECT_EQ(tester->test(0, 2, std::vector{3}).p_value, 1);
@@ -77,7 +77,7 @@ TEST(Gaussian, ConstantsAndCopiesAreHarmless) {
 TEST(Gaussian, BicGainsTheInformationLessHalfTheLogOfTheRows) {
   TestContext context;
   Random random(2);
-  const NumericTable table = LinearNetwork(any_dag(3, 1, random), random).sample(200, 0, random);
+  const Dataset table = LinearNetwork(any_dag(3, 1, random), random).sample(200, 0, random);
   const std::vector all{0, 1, 2};
   const auto scorer = make_gaussian_scorer(covariance_of(table, all, context), {}, context);
   const double correlation = partial_correlation(table, 0, 2, std::vector{1}, all);

@@ -72,7 +72,7 @@ TEST_F(Trees, PolytreeRecoversCollidersAndWhatFollowsFromThem) {
   for (const Arc arc : {Arc{0, 1}, {1, 3}, {2, 3}, {3, 4}, {5, 4}, {4, 6}}) {
     truth.add_arc(arc.parent, arc.child);
   }
-  const NumericTable table = LinearNetwork(truth, random_).sample(5000, 0, random_);
+  const Dataset table = LinearNetwork(truth, random_).sample(5000, 0, random_);
   EXPECT_EQ(*polytree(*make_gaussian_tester(table, context_), {}, context_).pattern,
             equivalence_class(truth, context_));
 }

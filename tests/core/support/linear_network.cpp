@@ -33,9 +33,10 @@ Covariance LinearNetwork::covariance(double weight, Context& context) const {
   return result;
 }
 
-NumericTable LinearNetwork::sample(std::size_t rows, double null_share, Random& random) const {
-  NumericTable table{.columns = std::vector<std::vector<double>>(dag_.size()),
-                     .weights = std::vector(rows, 1.0)};
+Dataset LinearNetwork::sample(std::size_t rows, double null_share, Random& random) const {
+  Dataset table{.rows = rows,
+                .columns = std::vector(dag_.size(), Column(Column::continuous, rows)),
+                .weights = std::vector(rows, 1.0)};
   std::vector<double> noise(dag_.size());
   for (std::size_t row = 0; row < rows; ++row) {
     for (double& draw : noise) {
@@ -45,7 +46,7 @@ NumericTable LinearNetwork::sample(std::size_t rows, double null_share, Random& 
     for (VariableId id = 0; id < dag_.size(); ++id) {
       const double value =
           std::inner_product(noise.begin(), noise.end(), loadings_[id].begin(), 0.0);
-      table.columns[id].push_back(random.uniform() < null_share ? NAN : value);
+      table.columns[id].numbers()[row] = random.uniform() < null_share ? NAN : value;
     }
   }
   return table;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "data/numeric_table.hpp"
+#include "data/dataset.hpp"
 #include "graph/dag.hpp"
 #include "score/covariance.hpp"
 
@@ -18,7 +18,7 @@ class LinearNetwork {
   /// The true moments, as if from `weight` rows.
   Covariance covariance(double weight, Context& context) const;
   /// With about `null_share` of the cells hidden at random.
-  NumericTable sample(std::size_t rows, double null_share, Random& random) const;
+  Dataset sample(std::size_t rows, double null_share, Random& random) const;
 
  private:
   Dag dag_;

@@ -114,7 +114,7 @@ Network random_network(const NetworkRecipe& recipe, Random& random) {
     FamilyShape shape{{},
                       recipe.min_states + random.below(recipe.max_states - recipe.min_states + 1)};
     for (State state = 0; state < shape.states; ++state) {
-      node.variable.states.push_back('s' + std::to_string(state));
+      node.variable.domain.states.push_back('s' + std::to_string(state));
     }
     std::vector<VariableId> earlier(order.begin(), order.begin() + position);
     random.shuffle(earlier);
@@ -156,7 +156,7 @@ Dataset sample_rows(const Network& network, std::size_t rows, double null_share,
   for (std::size_t row = 0; row < rows; ++row) {
     for (const VariableId id : network.topological_order()) {
       distribution.resize(states[id]);
-      network.row_at(id, assignment, distribution);
+      network.cpt_row_at(id, assignment, distribution);
       assignment[id] = random.choose(distribution);
       if (random.uniform() >= null_share) data.columns[id].set(row, assignment[id]);
     }

@@ -5,8 +5,8 @@
 
 #include "base/random.hpp"
 #include "data/dataset.hpp"
-#include "network/evidence.hpp"
-#include "network/network.hpp"
+#include "model/evidence.hpp"
+#include "model/network.hpp"
 
 namespace bayes::testing {
 

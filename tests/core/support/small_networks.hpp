@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes::testing {
 

@@ -46,7 +46,7 @@ Network sparse_network(const std::vector<NodeOutline>& outline, Random& random) 
   for (const auto& [states, parents, listed] : outline) {
     Variable variable{'v' + std::to_string(nodes.size())};
     for (State state = 0; state < states; ++state) {
-      variable.states.push_back('s' + std::to_string(state));
+      variable.domain.states.push_back('s' + std::to_string(state));
     }
     FamilyShape shape{{}, states};
     for (const VariableId parent : parents) shape.parent_states.push_back(outline[parent].states);

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "network/network.hpp"
+#include "model/network.hpp"
 
 namespace bayes::testing {
 

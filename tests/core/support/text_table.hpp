@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/row_store.hpp"
+#include "data/ingest/row_store.hpp"
 
 namespace bayes::testing {
 

@@ -1,0 +1,160 @@
+#include "causal/adjustment.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/sort.hpp"
+#include "causal/causal_graph.hpp"
+#include "graph/d_separation.hpp"
+
+namespace bayes {
+namespace {
+
+using NodeSet = std::vector<VariableId>;
+
+/// The moral graph of the ancestors of a cause and an effect, without the arcs that leave the
+/// cause. Its minimal separators are the minimal back-door sets.
+class BackDoorGraph {
+ public:
+  BackDoorGraph(const Network& network, VariableId cause, VariableId effect)
+      : dag_(cut_arcs(network.dag(), cause)),
+        cause_(cause),
+        effect_(effect),
+        barred_(descendants(network.dag(), std::span(&cause, 1))),
+        relevant_(ancestors(dag_, std::array{cause, effect})) {
+    barred_[effect] = true;
+    for (VariableId id = 0; id < network.size(); ++id) {
+      if (network.variable(id).is_hidden()) barred_[id] = true;
+    }
+  }
+
+  /// The nodes that a separator leaves with the cause.
+  std::vector<bool> cause_side(const NodeSet& separator) const {
+    return flood(cause_, all_but(separator)).reached;
+  }
+
+  /// The minimal separator nearest to `side`, a connected set that holds the cause, if any.
+  std::optional<NodeSet> separator_around(std::vector<bool> side) const {
+    for (VariableId id = 0; id < dag_.size(); ++id) side[id] = side[id] || barred_[id];
+    const Flood from_cause = flood(cause_, side);
+    if (from_cause.reached[effect_]) return std::nullopt;
+    return flood(effect_, all_but(from_cause.shore)).shore;
+  }
+
+ private:
+  struct Flood {
+    std::vector<bool> reached;
+    /// The nodes that stopped it, sorted.
+    NodeSet shore;
+  };
+
+  std::vector<bool> all_but(const NodeSet& nodes) const {
+    std::vector<bool> flags(dag_.size(), true);
+    for (const VariableId id : nodes) flags[id] = false;
+    return flags;
+  }
+
+  /// Spreads family by family, so that a node's parents need not be married pair by pair.
+  Flood flood(VariableId start, const std::vector<bool>& passable) const {
+    Flood flood{std::vector<bool>(dag_.size()), {}};
+    std::vector<bool> touched(dag_.size());
+    std::vector<bool> family_entered(dag_.size());
+    NodeSet pending;
+    const auto touch = [&](VariableId id) {
+      if (!touched[id]) (passable[id] ? pending : flood.shore).push_back(id);
+      touched[id] = true;
+    };
+    const auto enter_family = [&](VariableId child) {
+      if (!relevant_[child] || family_entered[child]) return;
+      family_entered[child] = true;
+      touch(child);
+      std::ranges::for_each(dag_.parents(child), touch);
+    };
+    for (touch(start); !pending.empty();) {
+      const VariableId id = pending.back();
+      pending.pop_back();
+      flood.reached[id] = true;
+      enter_family(id);
+      std::ranges::for_each(dag_.children(id), enter_family);
+    }
+    std::ranges::sort(flood.shore);
+    return flood;
+  }
+
+  Dag dag_;
+  VariableId cause_;
+  VariableId effect_;
+  /// The nodes that no set may hold.
+  std::vector<bool> barred_;
+  std::vector<bool> relevant_;
+};
+
+/// Kloks and Kratsch: each minimal separator is reached by moving members to the cause's side.
+std::vector<NodeSet> minimal_separators(const BackDoorGraph& graph, int size, Reservation& memory,
+                                        Context& context) {
+  constexpr std::size_t most_sets = 10'000;
+  std::vector<NodeSet> found;
+  std::set<NodeSet> known;
+  const auto add_around = [&](std::vector<bool> side) {
+    context.poll();
+    const std::optional<NodeSet> separator = graph.separator_around(std::move(side));
+    if (!separator || !known.insert(*separator).second) return;
+    if (found.size() == most_sets) {
+      throw Error(ErrorKind::limit_exceeded,
+                  fmt::format("there are more than {} minimal adjustment sets", most_sets),
+                  "The parents of the cause always block every back-door path, and "
+                  "bn.causal_effect needs no set.");
+    }
+    memory.resize(memory.bytes() + 2.0 * separator->size() * sizeof(VariableId),
+                  "the adjustment sets");
+    found.push_back(*separator);
+  };
+  add_around(std::vector<bool>(size));
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const NodeSet separator = found[next];
+    for (const VariableId moved : separator) {
+      std::vector<bool> side = graph.cause_side(separator);
+      side[moved] = true;
+      add_around(std::move(side));
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<NodeSet> adjustment_sets(const Model& model, VariableId cause, VariableId effect,
+                                     Context& context) {
+  const Network& network = model.network;
+  require_distinct(network, cause, effect);
+  // Without an undecided first step, a set that serves one of the equivalent graphs serves all.
+  if (const auto edge = undecided_first_step(causal_graph(model, context), std::span(&cause, 1),
+                                             std::span(&effect, 1), context)) {
+    throw undecided_direction(network, *edge);
+  }
+  Reservation memory(context.memory());
+  std::vector<NodeSet> sets =
+      minimal_separators(BackDoorGraph(network, cause, effect), network.size(), memory, context);
+
+  const auto by_name = [&](VariableId left, VariableId right) {
+    return network.variable(left).name < network.variable(right).name;
+  };
+  for (NodeSet& set : sets) {
+    context.poll();
+    std::ranges::sort(set, by_name);
+  }
+  cancellable_sort(
+      sets,
+      [&](const NodeSet& left, const NodeSet& right) {
+        if (left.size() != right.size()) return left.size() < right.size();
+        return std::ranges::lexicographical_compare(left, right, by_name);
+      },
+      context);
+  return sets;
+}
+
+}  // namespace bayes

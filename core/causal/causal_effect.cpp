@@ -1,0 +1,165 @@
+#include "causal/causal_effect.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "causal/causal_graph.hpp"
+#include "causal/intervention.hpp"
+#include "model/local_evidence.hpp"
+
+// Equivalent DAGs share their joint distribution, and under do(x) each divides it by P(x | the
+// cause's parents). So only the possible sets of parents matter, not whole graphs.
+
+namespace bayes {
+namespace {
+
+double sum_of(std::span<const double> numbers) {
+  return std::accumulate(numbers.begin(), numbers.end(), 0.0);
+}
+
+class EffectBounds {
+ public:
+  EffectBounds(const Network& network, Inference& inference, VariableId cause, VariableId effect,
+               const Evidence& evidence, Context& context)
+      : network_(network),
+        inference_(inference),
+        cause_(cause),
+        effect_(effect),
+        evidence_(evidence),
+        context_(context),
+        causes_(network.states(cause)),
+        effects_(network.states(effect)),
+        findings_(LocalEvidence(evidence).variables()) {
+    result_.memory =
+        context.reserve(1.0 * causes_ * effects_ * sizeof(Bounds), "the causal effects");
+    result_.bounds.resize(causes_ * effects_);
+  }
+
+  /// `graph` directs every edge at the cause.
+  void cover(const Pdag& graph) {
+    std::vector<VariableId> downstream = findings_;
+    downstream.push_back(effect_);
+    std::vector<VariableId> own_parents = network_.parents(cause_);
+    std::ranges::sort(own_parents);
+    try {
+      if (!may_reach(graph, cause_, downstream)) {
+        cover_no_effect();
+      } else if (graph.parents(cause_) == own_parents) {
+        cover_own_graph();
+      } else {
+        cover_parents(graph.parents(cause_));
+      }
+    } catch (const Error& error) {
+      // Evidence that no setting of the cause allows in one graph may be possible in another.
+      if (error.kind() != ErrorKind::impossible_evidence) throw;
+    }
+  }
+
+  CausalEffect finish() && {
+    if (std::ranges::all_of(result_.bounds, &Bounds::empty)) throw_impossible_evidence();
+    return std::move(result_);
+  }
+
+ private:
+  /// `masses` are in proportion to the effect's probabilities, and `unknown` may go to any state.
+  void widen(std::size_t cause_state, std::span<const double> masses, double unknown = 0) {
+    context_.poll();
+    const double total = sum_of(masses) + unknown;
+    if (total == 0) return;
+    for (std::size_t state = 0; state < effects_; ++state) {
+      Bounds& bounds = result_.bounds[cause_state * effects_ + state];
+      bounds.lower = std::min(bounds.lower, masses[state] / total);
+      bounds.upper = std::max(bounds.upper, (masses[state] + unknown) / total);
+    }
+  }
+
+  void cover_no_effect() {
+    const Marginals posterior = inference_.posterior(evidence_, std::span(&effect_, 1), context_);
+    for (std::size_t state = 0; state < causes_; ++state) widen(state, posterior.front());
+  }
+
+  /// A randomised trial: with the cause set by lot, seeing it is the same as setting it.
+  void cover_own_graph() {
+    const Table lot{std::vector<double>(causes_, 1.0 / causes_)};
+    const IntervenedNetwork trial =
+        detach(network_, std::span(&cause_, 1), std::span(&lot, 1), context_);
+    Inference inference(trial.network, context_);
+    Evidence assigned = evidence_;
+    for (std::size_t state = 0; state < causes_; ++state) {
+      assigned.states[cause_] = static_cast<State>(state);
+      if (std::isinf(inference.log_probability(assigned, context_))) continue;
+      widen(state, inference.posterior(assigned, std::span(&effect_, 1), context_).front());
+    }
+  }
+
+  /// Inverse probability weighting. Where the cause never takes a state under some parents' states,
+  /// the model cannot say what setting it would do there, and the bounds allow for anything.
+  void cover_parents(std::vector<VariableId> family) {
+    // The effect goes first if it is a parent, so that a row's number tells its state.
+    const bool effect_is_parent = std::erase(family, effect_) > 0;
+    if (effect_is_parent) family.insert(family.begin(), effect_);
+    family.push_back(cause_);
+    const std::vector<double> prior = inference_.joint(Evidence(network_.size()), family, context_);
+    if (!effect_is_parent) family.push_back(effect_);
+    const std::vector<double> posterior = inference_.joint(evidence_, family, context_);
+
+    const std::size_t rows = prior.size() / causes_;
+    std::vector<double> row_masses(rows);
+    for (std::size_t row = 0; row < rows; ++row)
+      row_masses[row] = sum_of(std::span(prior).subspan(row * causes_, causes_));
+    for (std::size_t state = 0; state < causes_; ++state) {
+      std::vector<double> masses(effects_);
+      double unknown = 0;
+      for (std::size_t row = 0; row < rows; ++row) {
+        context_.poll();
+        const std::size_t cell = row * causes_ + state;
+        if (prior[cell] == 0) {
+          unknown += row_masses[row];
+        } else if (effect_is_parent) {
+          masses[row / (rows / effects_)] += posterior[cell] / prior[cell] * row_masses[row];
+        } else {
+          for (std::size_t outcome = 0; outcome < effects_; ++outcome) {
+            masses[outcome] += posterior[cell * effects_ + outcome] / prior[cell] * row_masses[row];
+          }
+        }
+      }
+      // Given evidence, the unknown part may hold any share of the posterior.
+      if (unknown > 0 && !findings_.empty()) std::ranges::fill(masses, 0);
+      widen(state, masses, unknown);
+    }
+  }
+
+  const Network& network_;
+  Inference& inference_;
+  VariableId cause_;
+  VariableId effect_;
+  const Evidence& evidence_;
+  Context& context_;
+  /// State counts.
+  std::size_t causes_;
+  std::size_t effects_;
+  std::vector<VariableId> findings_;
+  CausalEffect result_;
+};
+
+}  // namespace
+
+CausalEffect causal_effect(const Model& model, Inference& inference, VariableId cause,
+                           VariableId effect, const Evidence& evidence, Context& context) {
+  require_distinct(model.network, cause, effect);
+  if (LocalEvidence(evidence).touches(cause)) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("the evidence names the cause {}", quote(model.network.variable(cause).name)),
+        "The cause is set to each of its states in turn; leave it out of the evidence.");
+  }
+  EffectBounds bounds(model.network, inference, cause, effect, evidence, context);
+  for_each_orientation(causal_graph(model, context), std::span(&cause, 1), context,
+                       [&](const Pdag& graph) { bounds.cover(graph); });
+  return std::move(bounds).finish();
+}
+
+}  // namespace bayes

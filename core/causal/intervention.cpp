@@ -1,0 +1,108 @@
+#include "causal/intervention.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "causal/causal_graph.hpp"
+#include "graph/d_separation.hpp"
+#include "graph/equivalence.hpp"
+
+namespace bayes {
+namespace {
+
+/// P(outcomes | do(causes), given), with the three sets disjoint.
+struct CausalQuestion {
+  std::vector<VariableId> causes;
+  std::vector<VariableId> given;
+  std::vector<VariableId> outcomes;
+};
+
+CausalQuestion question_of(const Evidence& intervention, std::span<const VariableId> targets,
+                           const Evidence& evidence) {
+  std::vector<bool> asked(evidence.states.size());
+  for (const VariableId id : targets) asked[id] = true;
+  for (const Likelihood& likelihood : evidence.likelihoods) asked[likelihood.variable] = true;
+  CausalQuestion question;
+  for (VariableId id = 0; id < std::ssize(asked); ++id) {
+    if (intervention.states[id] != unobserved) {
+      question.causes.push_back(id);
+    } else if (evidence.states[id] != unobserved) {
+      question.given.push_back(id);
+    } else if (asked[id]) {
+      question.outcomes.push_back(id);
+    }
+  }
+  return question;
+}
+
+/// The second rule of the do-calculus: whether, in this DAG, seeing `cause` is as good as setting
+/// it.
+bool seeing_equals_doing(const Dag& dag, const CausalQuestion& question, VariableId cause) {
+  std::vector<VariableId> held = question.causes;
+  std::erase(held, cause);
+  const Dag cut = cut_arcs(dag, cause, held);
+  held.insert(held.end(), question.given.begin(), question.given.end());
+  return d_separated(cut, std::span(&cause, 1), question.outcomes, held);
+}
+
+/// An undecided edge at a cause does no harm if, whichever way it points, the cause can be taken
+/// as observed instead. Causes are moved to the evidence in that way until none has such an edge.
+void require_one_answer(const Network& network, const Pdag& graph, CausalQuestion question,
+                        Context& context) {
+  std::vector<VariableId> reached = question.outcomes;
+  reached.insert(reached.end(), question.given.begin(), question.given.end());
+  while (const std::optional<Arc> edge =
+             undecided_first_step(graph, question.causes, reached, context)) {
+    for_each_orientation(graph, question.causes, context, [&](const Pdag& oriented) {
+      if (!seeing_equals_doing(extend_to_dag(oriented, context), question, edge->parent)) {
+        throw undecided_direction(network, *edge);
+      }
+    });
+    std::erase(question.causes, edge->parent);
+    question.given.push_back(edge->parent);
+    reached.push_back(edge->parent);
+  }
+}
+
+}  // namespace
+
+IntervenedNetwork detach(const Network& network, std::span<const VariableId> variables,
+                         std::span<const Table> rows, Context& context) {
+  Reservation memory = context.reserve(network.bytes(), "the network under intervention");
+  std::vector<Node> nodes;
+  for (const Node& node : network.nodes()) {
+    context.poll();
+    nodes.push_back({node.variable, node.parents, node.distribution});
+  }
+  for (std::size_t index = 0; index < variables.size(); ++index) {
+    nodes[variables[index]].parents.clear();
+    nodes[variables[index]].distribution = rows[index];
+  }
+  return {std::move(memory), Network(std::move(nodes))};
+}
+
+IntervenedNetwork intervene(const Model& model, const Evidence& intervention,
+                            std::span<const VariableId> targets, const Evidence& evidence,
+                            Context& context) {
+  const Network& network = model.network;
+  if (!intervention.likelihoods.empty()) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("an intervention must set {} to one state",
+                    quote(network.variable(intervention.likelihoods.front().variable).name)),
+        "Lists, ranges and likelihoods are for evidence only.");
+  }
+  const CausalQuestion question = question_of(intervention, targets, evidence);
+  if (!question.causes.empty())
+    require_one_answer(network, causal_graph(model, context), question, context);
+
+  std::vector<Table> certainties;
+  for (const VariableId id : question.causes) {
+    certainties.push_back({std::vector<double>(network.states(id))});
+    certainties.back().probabilities[intervention.states[id]] = 1;
+  }
+  return detach(network, question.causes, certainties, context);
+}
+
+}  // namespace bayes

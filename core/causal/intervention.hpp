@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "base/context.hpp"
+#include "model/evidence.hpp"
+#include "model/model.hpp"
+
+namespace bayes {
+
+struct IntervenedNetwork {
+  Reservation memory;
+  Network network;
+};
+
+/// The network in which each of `variables` has no parents, and the row of the same position.
+IntervenedNetwork detach(const Network& network, std::span<const VariableId> variables,
+                         std::span<const Table> rows, Context& context);
+
+/// The network in which each variable that `intervention` sets has no parents and is certain of its
+/// state. Variables keep their ids, so `evidence` applies to it unchanged.
+///
+/// Refuses a model whose graph was chosen for prediction, an intervention that is not one state per
+/// variable, and one whose effect on `targets` given `evidence` rests on a direction that the data
+/// did not determine.
+IntervenedNetwork intervene(const Model& model, const Evidence& intervention,
+                            std::span<const VariableId> targets, const Evidence& evidence,
+                            Context& context);
+
+}  // namespace bayes

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/context.hpp"
+#include "format/builder.hpp"
+#include "format/json/json_document.hpp"
+#include "format/json/json_output.hpp"
+#include "model/model.hpp"
+
+namespace bayes {
+
+// The JSON form of a model, described in docs/authoring.md.
+
+inline constexpr int json_version = 2;
+
+Model read_json(SourceText source, Context& context);
+std::string write_json(const Model& model, JsonStyle style, Context& context);
+/// An upper bound on the text form in a dump.
+double most_json_bytes(const Model& model, Context& context);
+
+/// The keys under which an entry of "variables" may give its distribution.
+std::span<const std::string_view> distribution_keys();
+
+/// What one entry of "variables" says about the variable itself.
+Variable read_json_variable(Json entry, std::string name);
+
+/// Its parents, distribution and statistics. Every variable has been added. `parents` stand unless
+/// the entry names its own.
+void read_json_family(Json entry, VariableId id, NetworkBuilder& builder,
+                      const std::vector<VariableId>& parents = {});
+
+/// Visits each configuration that a "given" object allows. A parent has one state in it or a list
+/// of them, and any state when it is left out.
+void for_each_given(Json given, VariableId id, NetworkBuilder& builder,
+                    const std::function<void(std::size_t)>& visit);
+
+/// Appends a row: an array of probabilities, an object from states to them, or a certain state.
+/// `what` words it for an error.
+void read_json_cpt_row(Json row, VariableId id, NetworkBuilder& builder,
+                       const std::function<std::string()>& what, std::vector<double>& cells);
+
+DecisionGraph read_json_tree(Json tree, VariableId id, NetworkBuilder& builder);
+DecisionGraph read_json_diagram(Json diagram, VariableId id, NetworkBuilder& builder);
+SparseTable read_json_sparse(Json sparse, VariableId id, NetworkBuilder& builder);
+Noisy read_json_noisy(Json noisy, Gate gate, VariableId id, NetworkBuilder& builder);
+
+/// Whether a gate's dominant state is the first in its "order", which runs from low to high.
+constexpr bool lowest_dominates(Gate gate) {
+  return gate == Gate::noisy_and || gate == Gate::noisy_min;
+}
+
+}  // namespace bayes

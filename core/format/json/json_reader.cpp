@@ -1,0 +1,155 @@
+// Reads a model's variables and provenance from JSON.
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "format/json/json.hpp"
+#include "format/written_states.hpp"
+
+namespace bayes {
+namespace {
+
+void read_member(Json object, std::string_view key, double& value) {
+  if (const auto member = object.find(key)) value = member->number();
+}
+
+void read_member(Json object, std::string_view key, std::string& value) {
+  if (const auto member = object.find(key)) value = member->string();
+}
+
+State read_special_state(Json entry, std::string_view key, const Variable& variable) {
+  const std::optional<Json> member = entry.find(key);
+  if (!member) return unobserved;
+  const auto found =
+      std::find(variable.domain.states.begin(), variable.domain.states.end(), member->label());
+  if (found == variable.domain.states.end()) {
+    member->fail(fmt::format("{} is not a state of {}", quote(key), quote(variable.name)));
+  }
+  return static_cast<State>(found - variable.domain.states.begin());
+}
+
+std::vector<BinSummary> read_bin_summaries(Json list) {
+  if (list.items().size() > max_states) list.fail("there are more bins than states");
+  std::vector<BinSummary> bins;
+  for (const Json bin : list.items()) {
+    bin.allow_keys({"mean", "quantiles", "infinite_share", "weights", "chosen_share"});
+    bins.push_back({.mean = bin.at("mean").number()});
+    if (const auto quantiles = bin.find("quantiles")) bins.back().quantiles = quantiles->numbers();
+    read_member(bin, "infinite_share", bins.back().infinite_share);
+    if (const auto weights = bin.find("weights")) bins.back().weights = weights->numbers();
+    read_member(bin, "chosen_share", bins.back().chosen_share);
+  }
+  return bins;
+}
+
+Setting read_setting(Json value) {
+  if (value.is(JsonKind::boolean)) return value.boolean();
+  if (value.is(JsonKind::number)) return value.number();
+  if (!value.is(JsonKind::object)) return std::string(value.string());
+  // JSON has no number for an infinity or NaN.
+  value.allow_keys({"number"});
+  const std::optional<double> number = parse_value(value.at("number").string(), ValueType::real);
+  return number.value_or(std::numeric_limits<double>::quiet_NaN());
+}
+
+Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMeter& memory) {
+  object.allow_keys({"source", "learned_at", "training_rows", "target", "origin", "fixed_arcs",
+                     "ignored", "settings"});
+  Provenance provenance;
+  read_member(object, "source", provenance.source);
+  read_member(object, "learned_at", provenance.learned_at);
+  read_member(object, "training_rows", provenance.training_rows);
+  read_member(object, "target", provenance.target);
+  if (const auto origin = object.find("origin")) provenance.origin = origin->choice(graph_origins);
+  if (const auto arcs = object.find("fixed_arcs")) {
+    for (const Json arc : arcs->items()) {
+      arc.allow_keys({"parent", "child"});
+      memory.make_room(provenance.fixed_arcs);
+      provenance.fixed_arcs.push_back(
+          {builder.require_variable(arc.at("parent").string(), arc.where()),
+           builder.require_variable(arc.at("child").string(), arc.where())});
+    }
+  }
+  if (const auto ignored = object.find("ignored")) {
+    for (const Json column : ignored->items()) {
+      column.allow_keys({"name", "reason"});
+      memory.make_room(provenance.ignored);
+      provenance.ignored.push_back(
+          {std::string(column.at("name").string()), std::string(column.at("reason").string())});
+    }
+  }
+  if (const auto settings = object.find("settings")) {
+    for (const Json setting : settings->members()) {
+      memory.add(2 * sizeof(Settings::value_type));
+      provenance.settings.emplace(setting.key(), read_setting(setting));
+    }
+  }
+  return provenance;
+}
+
+}  // namespace
+
+Variable read_json_variable(Json entry, std::string name) {
+  static const std::vector<std::string_view> keys = [] {
+    std::vector<std::string_view> all{
+        "name",          "states", "parents",      "kind",           "type",
+        "cuts",          "bins",   "pooled_state", "pooled_values",  "null_state",
+        "null_fraction", "note",   "statistics",   "pooled_weights", "follows_values"};
+    std::ranges::copy(distribution_keys(), std::back_inserter(all));
+    return all;
+  }();
+  entry.allow_keys(keys);
+  Variable variable{.name = std::move(name), .domain = entry.at("states").labels()};
+  if (const auto type = entry.find("type")) variable.codec.type = type->choice(value_types);
+  if (const auto cuts = entry.find("cuts")) {
+    if (cuts->items().size() >= max_states) cuts->fail("there are more cuts than states");
+    set_written_cuts(variable, cuts->numbers());
+  }
+  if (const auto kind = entry.find("kind")) variable.set_kind(kind->choice(variable_kinds));
+  if (const auto bins = entry.find("bins")) variable.codec.bins = read_bin_summaries(*bins);
+  variable.domain.pooled_state = read_special_state(entry, "pooled_state", variable);
+  variable.domain.null_state = read_special_state(entry, "null_state", variable);
+  if (const auto pooled = entry.find("pooled_values"))
+    variable.codec.pooled_values = pooled->labels();
+  read_member(entry, "null_fraction", variable.codec.null_fraction);
+  read_member(entry, "note", variable.codec.note);
+  if (const auto weights = entry.find("pooled_weights"))
+    variable.codec.pooled_weights = weights->numbers();
+  if (const auto follows = entry.find("follows_values"))
+    variable.codec.follows_values = follows->boolean();
+  return variable;
+}
+
+Model read_json(SourceText source, Context& context) {
+  const JsonDocument document(source.text(), source, context);
+  const Json root = document.root();
+  if (const auto version = root.find("version");
+      version && !(version->number() >= 1 && version->number() <= json_version)) {
+    source.fail(
+        version->where(),
+        fmt::format("the model is of format version {}, and this release reads versions up to {}",
+                    version->number(), json_version),
+        "Install the release of pg_bayes that wrote it, or a later one.", ErrorKind::unsupported);
+  }
+  root.allow_keys({"version", "variables", "provenance"});
+
+  NetworkBuilder builder(source, CptRowRule::lossless, context);
+  const Json::Range entries = root.at("variables").items();
+  for (const Json entry : entries) {
+    builder.add_variable(read_json_variable(entry, entry.at("name").label()), entry.where());
+  }
+  VariableId id = 0;
+  for (const Json entry : entries) read_json_family(entry, id++, builder);
+
+  MemoryMeter memory(context, "reading JSON");
+  Provenance provenance;
+  if (const auto object = root.find("provenance")) {
+    provenance = read_provenance(*object, builder, memory);
+  }
+  return {std::move(builder).finish(), std::move(provenance)};
+}
+
+}  // namespace bayes

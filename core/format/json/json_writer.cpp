@@ -1,0 +1,309 @@
+// Writes a model as JSON, or only measures that text.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "format/json/json.hpp"
+#include "schema/value.hpp"
+
+namespace bayes {
+namespace {
+
+/// `Output` is `JsonText` or `JsonLength`.
+template <class Output>
+class JsonWriter {
+ public:
+  JsonWriter(const Model& model, Output out)
+      : model_(model), network_(model.network), out_(std::move(out)) {}
+
+  auto write() && {
+    open("{", true);
+    member("version", json_version);
+    key("variables");
+    open("[", true);
+    for (const Node& node : network_.nodes()) write_node(node);
+    close("]");
+    write_provenance(model_.provenance);
+    close("}");
+    return std::move(out_).finish();
+  }
+
+ private:
+  void open(std::string_view bracket, bool is_block = false) { out_.open(bracket, is_block); }
+  void close(std::string_view bracket) { out_.close(bracket); }
+  void key(std::string_view name) { out_.key(name); }
+  void value(std::string_view text) { out_.text(text); }
+  void value(double number) { out_.number(number); }
+  void value(std::span<const double> numbers) { out_.numbers(numbers); }
+  void value(const std::vector<double>& numbers) { out_.numbers(numbers); }
+
+  template <class Item>
+  void value(const std::vector<Item>& items) {
+    open("[");
+    for (const Item& item : items) value(item);
+    close("]");
+  }
+
+  /// An object of the members that hold anything.
+  template <Record Type>
+  void value(const Type& record) {
+    open("{", true);
+    for_each_member(record, [this](const char* name, const auto& content) {
+      this->member_if_any(name, content);
+    });
+    close("}");
+  }
+
+  void member(std::string_view name, const auto& content) {
+    key(name);
+    value(content);
+  }
+
+  template <class Content>
+  void member_if_any(std::string_view name, const Content& content) {
+    if constexpr (std::is_arithmetic_v<Content>) {
+      if (content != 0 || std::signbit(content)) member(name, content);
+    } else if constexpr (is_instance_of<Content, std::optional>) {
+      if (content) member(name, *content);
+    } else if (!content.empty()) {
+      member(name, content);
+    }
+  }
+
+  static std::span<const double> row_of(const Node& node, const std::vector<double>& cells,
+                                        std::size_t row) {
+    return std::span(cells).subspan(row * node.variable.domain.states.size(),
+                                    node.variable.domain.states.size());
+  }
+
+  void write_distribution(const Node& node, const Table& table) {
+    if (node.parents.empty()) return member("table", table.probabilities);
+    key("table");
+    out_.number_lists(table.probabilities, node.variable.size());
+  }
+
+  /// A kind without a syntax of its own is the object of its members.
+  template <DiscreteKind Kind>
+  void write_distribution(const Node& /*node*/, const Kind& kind) {
+    member(Kind::name, kind);
+  }
+
+  void write_states(std::string_view name, const Node& node, const std::vector<State>& states) {
+    key(name);
+    open("[");
+    for (const State state : states) value(node.variable.domain.states[state]);
+    close("]");
+  }
+
+  void write_distribution(const Node& node, const Deterministic& function) {
+    write_states("deterministic", node, function.outcomes);
+  }
+
+  void write_distribution(const Node& node, const DecisionGraph& graph) {
+    const auto id_of = [](int branch) {
+      return branch < 0 ? fmt::format("leaf {}", ~branch + 1) : fmt::format("split {}", branch + 1);
+    };
+    key("diagram");
+    open("[", true);
+    int index = 0;
+    for (const DecisionGraph::Split& split : graph.splits) {
+      const Variable& parent = network_.variable(node.parents[split.parent]);
+      open("{");
+      member("id", id_of(index++));
+      member("split", parent.name);
+      key("branches");
+      open("{");
+      for (State state = 0; state < parent.size(); ++state) {
+        member(parent.domain.states[state], id_of(split.branches[state]));
+      }
+      close("}");
+      close("}");
+    }
+    for (int leaf = 0; leaf < std::ssize(graph.leaves) / node.variable.size(); ++leaf) {
+      open("{");
+      member("id", id_of(~leaf));
+      member("probabilities", row_of(node, graph.leaves, leaf));
+      close("}");
+    }
+    close("]");
+  }
+
+  void write_distribution(const Node& node, const Noisy& noisy) {
+    key(name_of(noisy.gate, gates));
+    open("{", true);
+    std::vector<State> order = noisy.dominance;
+    if (lowest_dominates(noisy.gate)) std::reverse(order.begin(), order.end());
+    write_states("order", node, order);
+    key("effects");
+    open("{", true);
+    for (std::size_t position = 0; position < node.parents.size(); ++position) {
+      const Variable& parent = network_.variable(node.parents[position]);
+      key(parent.name);
+      open("{");
+      for (State state = 0; state < parent.size(); ++state) {
+        member(parent.domain.states[state], row_of(node, noisy.effects[position], state));
+      }
+      close("}");
+    }
+    close("}");
+    member("leak", noisy.leak);
+    close("}");
+  }
+
+  void write_distribution(const Node& node, const SparseTable& table) {
+    FamilyShape shape;
+    for (const VariableId parent : node.parents) {
+      shape.parent_states.push_back(network_.states(parent));
+    }
+    std::vector<State> given(node.parents.size());
+    key("sparse");
+    open("{", true);
+    key("rows");
+    open("[", true);
+    for (std::size_t row = 0; row < table.configurations.size(); ++row) {
+      shape.states_of(table.configurations[row], given);
+      open("{");
+      key("given");
+      open("{");
+      for (std::size_t position = 0; position < given.size(); ++position) {
+        const Variable& parent = network_.variable(node.parents[position]);
+        member(parent.name, parent.domain.states[given[position]]);
+      }
+      close("}");
+      key("probabilities");
+      open("{");
+      for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+        member(node.variable.domain.states[table.states[cell]], table.own[cell]);
+      }
+      close("}");
+      member("spare", table.spare[row]);
+      close("}");
+    }
+    close("]");
+    member("fallback", table.fallback);
+    close("}");
+  }
+
+  void write_variable(const Variable& variable) {
+    member("name", variable.name);
+    member("states", variable.domain.states);
+    if (variable.kind() != VariableKind::category)
+      member("kind", name_of(variable.kind(), variable_kinds));
+    if (variable.codec.type != ValueType::text)
+      member("type", name_of(variable.codec.type, value_types));
+    member_if_any("cuts", variable.codec.cuts);
+    if (!variable.codec.bins.empty()) {
+      key("bins");
+      open("[", true);
+      for (const BinSummary& bin : variable.codec.bins) {
+        open("{");
+        member("mean", bin.mean);
+        member_if_any("quantiles", bin.quantiles);
+        member_if_any("infinite_share", bin.infinite_share);
+        member_if_any("weights", bin.weights);
+        member_if_any("chosen_share", bin.chosen_share);
+        close("}");
+      }
+      close("]");
+    }
+    if (variable.domain.pooled_state != unobserved) {
+      member("pooled_state", variable.domain.states[variable.domain.pooled_state]);
+    }
+    member_if_any("pooled_values", variable.codec.pooled_values);
+    member_if_any("pooled_weights", variable.codec.pooled_weights);
+    if (variable.domain.null_state != unobserved)
+      member("null_state", variable.domain.states[variable.domain.null_state]);
+    member_if_any("null_fraction", variable.codec.null_fraction);
+    member_if_any("note", variable.codec.note);
+    if (variable.codec.follows_values) {
+      key("follows_values");
+      out_.boolean(true);
+    }
+  }
+
+  void write_node(const Node& node) {
+    open("{", true);
+    write_variable(node.variable);
+    if (!node.parents.empty()) {
+      key("parents");
+      open("[");
+      for (const VariableId parent : node.parents) value(network_.variable(parent).name);
+      close("]");
+    }
+    std::visit([&](const auto& form) { this->write_distribution(node, form); }, node.distribution);
+    if (node.statistics != Statistics{}) member("statistics", node.statistics);
+    close("}");
+  }
+
+  void write_setting(const Setting& setting) {
+    if (const auto* text = std::get_if<std::string>(&setting)) return value(*text);
+    if (const auto* truth = std::get_if<bool>(&setting)) return out_.boolean(*truth);
+    const double number = std::get<double>(setting);
+    if (std::isfinite(number)) return value(number);
+    open("{");
+    member("number", format_value(number, ValueType::real));
+    close("}");
+  }
+
+  void write_settings(const Settings& settings) {
+    key("settings");
+    open("{", true);
+    for (const auto& [name, setting] : settings) {
+      key(name);
+      write_setting(setting);
+    }
+    close("}");
+  }
+
+  /// A list of objects of two texts each, unless it is empty.
+  void write_pairs(std::string_view name, const auto& items, const auto& write_members) {
+    if (items.empty()) return;
+    key(name);
+    open("[", true);
+    for (const auto& item : items) {
+      open("{");
+      write_members(item);
+      close("}");
+    }
+    close("]");
+  }
+
+  void write_provenance(const Provenance& provenance) {
+    key("provenance");
+    open("{", true);
+    member_if_any("source", provenance.source);
+    member_if_any("learned_at", provenance.learned_at);
+    member_if_any("training_rows", provenance.training_rows);
+    member_if_any("target", provenance.target);
+    member("origin", name_of(provenance.origin, graph_origins));
+    write_pairs("fixed_arcs", provenance.fixed_arcs, [this](const Arc& arc) {
+      member("parent", network_.variable(arc.parent).name);
+      member("child", network_.variable(arc.child).name);
+    });
+    write_pairs("ignored", provenance.ignored, [this](const IgnoredColumn& column) {
+      member("name", column.name);
+      member("reason", column.reason);
+    });
+    if (!provenance.settings.empty()) write_settings(provenance.settings);
+    close("}");
+  }
+
+  const Model& model_;
+  const Network& network_;
+  Output out_;
+};
+
+}  // namespace
+
+std::string write_json(const Model& model, JsonStyle style, Context& context) {
+  return JsonWriter(model, JsonText(style, context)).write();
+}
+
+double most_json_bytes(const Model& model, Context& context) {
+  return JsonWriter(model, JsonLength(context)).write();
+}
+
+}  // namespace bayes

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "format/json/authoring.hpp"
+#include "format/json/json.hpp"
+#include "model/state_order.hpp"
+
+namespace bayes {
+namespace {
+
+/// The variable that a definition describes. `old` is null for a new one.
+Variable defined_variable(Json entry, const std::string& name, const Variable* old) {
+  if (const auto stated = entry.find("name"); stated && stated->label() != name) {
+    stated->fail(
+        fmt::format("the definition of {} has the name {}", quote(name), quote(stated->label())),
+        "Leave the name out of the definition.");
+  }
+  if (old != nullptr && !entry.find("states")) {
+    entry.allow_keys({"name", "parents", "table", "sparse", "deterministic", "tree", "diagram",
+                      "noisy_or", "noisy_and", "noisy_max", "noisy_min", "statistics"});
+    return *old;
+  }
+  if (!entry.find("states")) {
+    entry.fail(
+        fmt::format("the model has no variable {}, and a new one needs \"states\"", quote(name)));
+  }
+  Variable variable = read_json_variable(entry, name);
+  // Repeating the states alone must not cost a learned variable its bins or its type.
+  const bool only_repeats = old != nullptr && variable == Variable{name, old->domain.states} &&
+                            !entry.find("kind") && !entry.find("type");
+  return only_repeats ? *old : variable;
+}
+
+/// Its children's distributions follow a variable's states by label.
+void follow_states(const Network& network, VariableId id, const Variable& variable,
+                   std::vector<Node>& nodes, Context& context) {
+  const Variable& old = network.variable(id);
+  if (network.children(id).empty() || variable.domain.states == old.domain.states) return;
+  const NameIndex positions(old.domain.states);
+  StateOrders orders(nodes.size());
+  for (const std::string& state : variable.domain.states) {
+    if (const auto position = positions.find_exact(state)) orders[id].push_back(*position);
+  }
+  if (variable.size() != old.size() || orders[id].size() != old.domain.states.size()) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the states of {} cannot change while it is a parent of {}",
+                            quote(old.name), quote(network.variable(network.children(id)[0]).name)),
+                "Give its children definitions without this parent first, or export the model as "
+                "json, edit it and import it again.");
+  }
+  reorder_states(nodes, orders, context);
+}
+
+Provenance edited_provenance(const Model& model, const Network& edited, VariableId id) {
+  Provenance provenance = model.provenance;
+  std::erase_if(provenance.ignored, [&](const IgnoredColumn& column) {
+    return column.name == edited.variable(id).name;
+  });
+  std::erase_if(provenance.fixed_arcs,
+                [&](const Arc& arc) { return !edited.dag().has_arc(arc.parent, arc.child); });
+  if (provenance.origin == GraphOrigin::given) return provenance;
+  for (const VariableId parent : edited.parents(id)) {
+    const bool is_new = id == model.network.size() || !model.network.dag().has_arc(parent, id);
+    if (is_new) provenance.fixed_arcs.push_back({parent, id});
+  }
+  return provenance;
+}
+
+}  // namespace
+
+Model set_variable(const Model& model, std::string_view name, std::string_view definition,
+                   Context& context) {
+  const Network& network = model.network;
+  const JsonDocument document(definition, SourceText(), context);
+  const Json entry = document.root();
+  const VariableId id = network.names().find(name).value_or(network.size());
+  const Variable* old = id < network.size() ? &network.variable(id) : nullptr;
+  const Variable variable =
+      defined_variable(entry, old != nullptr ? old->name : std::string(name), old);
+  validate(variable);
+
+  const Reservation copy = context.reserve(static_cast<double>(network.bytes()), "editing a model");
+  std::vector<Node> nodes;
+  for (const Node& node : network.nodes()) {
+    context.poll();
+    nodes.push_back(node);
+  }
+  if (old != nullptr) follow_states(network, id, variable, nodes, context);
+  if (old == nullptr) nodes.emplace_back();
+  nodes[id].variable = variable;
+  if (entry.find("states")) nodes[id].parents.clear();
+
+  NetworkBuilder builder(SourceText(), CptRowRule::lossless, context);
+  for (Node& node : nodes) builder.add_variable(std::move(node.variable), 0);
+  builder.match_names_loosely();
+  for (VariableId other = 0; other < builder.size(); ++other) {
+    if (other == id) continue;
+    builder.set_parents(other, std::move(nodes[other].parents), 0);
+    builder.set_distribution(other, std::move(nodes[other].distribution));
+    builder.set_statistics(other, std::move(nodes[other].statistics));
+  }
+  read_json_family(entry, id, builder, nodes[id].parents);
+  Network edited = std::move(builder).finish();
+  Provenance provenance = edited_provenance(model, edited, id);
+  return {std::move(edited), std::move(provenance)};
+}
+
+}  // namespace bayes

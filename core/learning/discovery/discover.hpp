@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "data/kinship.hpp"
+#include "graph/pdag.hpp"
+#include "parameters/parameter_options.hpp"
+#include "structure/structure_options.hpp"
+
+namespace bayes {
+
+struct DiscoverOptions {
+  StructureOptions structure{};
+  /// How discrete rows with NULLs are completed.
+  ParameterOptions parameters{};
+};
+
+/// The equivalence class that an algorithm finds, directed also where the constraints decide. The
+/// rows may have NULLs.
+Pdag discover(std::span<const Variable> variables, const Dataset& data,
+              const DiscoverOptions& options, Context& context);
+
+struct ArcFrequency {
+  Arc arc;
+  /// The share of replicates in which the two are adjacent.
+  double strength = 0;
+  /// The share of those with this direction; an undirected edge counts half for each.
+  double direction = 0;
+
+  bool operator==(const ArcFrequency&) const = default;
+};
+
+/// `discover` on bootstrap replicates, each of as many draws as the rows weigh. Lists the arcs that
+/// occur at all, sorted. With `units`, which are of the same rows, those are drawn instead.
+std::vector<ArcFrequency> arc_frequencies(std::span<const Variable> variables, const Dataset& data,
+                                          const DiscoverOptions& options, int replicates,
+                                          Context& context, const EntityRows* units = nullptr);
+
+}  // namespace bayes

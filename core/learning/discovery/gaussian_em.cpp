@@ -1,0 +1,113 @@
+#include "learning/discovery/gaussian_em.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace bayes {
+namespace {
+
+constexpr int max_gaussian_iterations = 30;
+/// Keeps the precision of a constant finite.
+constexpr double least_variance = 1e-24;
+
+}  // namespace
+
+GaussianEm::GaussianEm(const Dataset& data, Context& context)
+    : data_(data),
+      context_(context),
+      filled_(make_dataset_like(data, data.rows, true, context)),
+      ids_(data.size()),
+      moments_(data.size(), context) {
+  filled_.columns = data.columns;
+  filled_.weights = data.weights;
+  std::iota(ids_.begin(), ids_.end(), 0);
+  for (const VariableId id : ids_) {
+    const Covariance own = covariance_of(data, {&id, 1}, context);
+    moments_.means[id] = own.means[0];
+    moments_.at(id, id) = own.at(0, 0);
+  }
+}
+
+Covariance GaussianEm::fit(const Dag& dag) {
+  for (int iteration = 0; iteration < max_gaussian_iterations; ++iteration) {
+    // A tenth of a correlation's standard error no longer sways a search.
+    const double change = iterate(dag);
+    if (change * std::sqrt(moments_.weight) < 0.1) break;
+  }
+  Covariance copy(moments_.size(), context_);
+  copy.weight = moments_.weight;
+  copy.means = moments_.means;
+  copy.cells = moments_.cells;
+  return copy;
+}
+
+Covariance GaussianEm::precision_on(const Dag& dag) const {
+  Covariance precision(dag.size(), context_);
+  for (const VariableId child : ids_) {
+    std::vector<VariableId> family = dag.parents(child);
+    const Regression regression(moments_, dag.parents(child), context_);
+    const Regression::Projection projection = regression.project(child);
+    const double noise =
+        regression.residual(child, projection) + 1e-7 * moments_.at(child, child) + least_variance;
+    std::vector<double> loadings = regression.coefficients(projection);
+    family.push_back(child);
+    loadings.push_back(-1);
+    for (std::size_t row = 0; row < family.size(); ++row) {
+      for (std::size_t column = 0; column < family.size(); ++column) {
+        precision.at(family[row], family[column]) += loadings[row] * loadings[column] / noise;
+      }
+    }
+  }
+  return precision;
+}
+
+void GaussianEm::complete_row(std::size_t row, const Covariance& precision,
+                              Covariance& uncertainty) {
+  std::vector<VariableId> missing;
+  std::vector<double> deviations(ids_.size());
+  for (const VariableId id : ids_) {
+    const double value = data_.columns[id].numbers()[row];
+    if (std::isnan(value)) missing.push_back(id);
+    deviations[id] = std::isnan(value) ? 0 : value - moments_.means[id];
+  }
+  // The missing values have the inverse of their block of the precision as their covariance.
+  const Regression block(precision, missing, context_);
+  for (const VariableId id : missing) filled_.columns[id].numbers()[row] = moments_.means[id];
+  for (std::size_t position = 0; position < missing.size(); ++position) {
+    context_.poll();
+    const VariableId id = missing[position];
+    const double pull = std::inner_product(deviations.begin(), deviations.end(),
+                                           &precision.cells[id * ids_.size()], 0.0);
+    const std::vector<double> spread = block.inverse_column(position);
+    for (std::size_t other = 0; other < missing.size(); ++other) {
+      filled_.columns[missing[other]].numbers()[row] -= spread[other] * pull;
+      uncertainty.at(id, missing[other]) += data_.weight(row) * spread[other];
+    }
+  }
+}
+
+double GaussianEm::iterate(const Dag& dag) {
+  const Covariance precision = precision_on(dag);
+  Covariance uncertainty(dag.size(), context_);
+  for (std::size_t row = 0; row < data_.rows; ++row) {
+    context_.progress("filling NULLs", static_cast<double>(row) / data_.rows);
+    complete_row(row, precision, uncertainty);
+  }
+  Covariance next = covariance_of(filled_, ids_, context_);
+  double change = 0;
+  for (const VariableId first : ids_) {
+    context_.poll();
+    for (const VariableId second : ids_) {
+      next.at(first, second) += uncertainty.at(first, second) / next.weight;
+      const double scale = std::sqrt(moments_.at(first, first) * moments_.at(second, second));
+      const double step = std::abs(next.at(first, second) - moments_.at(first, second));
+      change = std::max(change, step / (scale + least_variance));
+    }
+  }
+  moments_ = std::move(next);
+  return change;
+}
+
+}  // namespace bayes

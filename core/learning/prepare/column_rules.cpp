@@ -1,0 +1,156 @@
+#include "learning/prepare/column_rules.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+
+namespace bayes {
+namespace {
+
+enum class RuleKey { kind, cuts, method, bins, null, states, prior, distribution, hidden };
+
+constexpr Choice<RuleKey> rule_keys[] = {
+    {"kind", RuleKey::kind},     {"cuts", RuleKey::cuts},
+    {"method", RuleKey::method}, {"bins", RuleKey::bins},
+    {"null", RuleKey::null},     {"states", RuleKey::states},
+    {"prior", RuleKey::prior},   {"distribution", RuleKey::distribution},
+    {"hidden", RuleKey::hidden}};
+
+constexpr Choice<bool> null_treatments[] = {{"state", true}, {"missing", false}};
+constexpr Choice<VariableKind> column_kinds[] = {{"category", VariableKind::category},
+                                                 {"binned", VariableKind::binned}};
+
+/// One key's value, read with errors that name its place.
+struct RuleValue {
+  const nlohmann::json& json;
+  std::string place;
+
+  void require(bool holds, std::string_view expected) const {
+    if (!holds)
+      throw Error(ErrorKind::invalid_argument, fmt::format("{} must be {}", place, expected));
+  }
+
+  std::string word() const {
+    require(json.is_string(), "a string");
+    return json.get<std::string>();
+  }
+
+  int count(int lowest, int highest) const {
+    require(json.is_number_integer(), "a whole number");
+    return static_cast<int>(require_range(place, json.get<double>(), lowest, highest));
+  }
+
+  std::vector<Setting> list() const {
+    require(json.is_array(), "an array");
+    std::vector<Setting> items;
+    for (const auto& item : json) {
+      require(item.is_primitive() && !item.is_null(), "an array of strings or numbers");
+      if (item.is_number()) {
+        items.emplace_back(item.get<double>());
+      } else {
+        items.emplace_back(item.is_string() ? item.get<std::string>() : item.dump());
+      }
+    }
+    return items;
+  }
+
+  std::vector<std::string> labels() const {
+    std::vector<std::string> labels;
+    for (const Setting& item : list()) {
+      const auto* number = std::get_if<double>(&item);
+      labels.emplace_back(number != nullptr ? format_value(*number, ValueType::real)
+                                            : std::string(trim(std::get<std::string>(item))));
+    }
+    require(!labels.empty(), "an array of at least one state");
+    return labels;
+  }
+
+  std::vector<std::pair<std::string, double>> pseudo_counts() const {
+    require(json.is_object(), "an object from states to pseudo-counts");
+    std::vector<std::pair<std::string, double>> counts;
+    for (const auto& [state, count] : json.items()) {
+      require(count.is_number(), "an object from states to pseudo-counts");
+      counts.emplace_back(state, require_range(place, count.get<double>(), 0, 1e15));
+    }
+    return counts;
+  }
+};
+
+void apply_key(ColumnRule& rule, RuleKey key, const RuleValue& value, int& hidden_states) {
+  switch (key) {
+    case RuleKey::kind:
+      rule.kind = choose("kind", value.word(), column_kinds);
+      break;
+    case RuleKey::cuts:
+      rule.cuts = value.list();
+      break;
+    case RuleKey::method:
+      rule.method = choose("method", value.word(), cut_methods);
+      break;
+    case RuleKey::bins:
+      rule.bins = value.count(1, max_bins);
+      break;
+    case RuleKey::null:
+      rule.null_is_state = choose("treatment of NULL", value.word(), null_treatments);
+      break;
+    case RuleKey::states:
+      rule.states = value.labels();
+      break;
+    case RuleKey::prior:
+      rule.parameters.prior = value.pseudo_counts();
+      break;
+    case RuleKey::distribution:
+      rule.parameters.distribution = choose("distribution", value.word(), distribution_kinds);
+      break;
+    case RuleKey::hidden:
+      hidden_states = value.count(1, 1000);
+  }
+}
+
+ColumnRule read_rule(const std::string& name, const nlohmann::json& object) {
+  const RuleValue whole{object, fmt::format("the entry for {} in variables", quote(name))};
+  whole.require(object.is_object(), "a JSON object");
+  ColumnRule rule{.name = name};
+  int hidden_states = 0;
+  for (const auto& [key, json] : object.items()) {
+    apply_key(rule, choose("key", key, rule_keys),
+              {json, fmt::format("{} of variable {}", quote(key), quote(name))}, hidden_states);
+  }
+  whole.require(!rule.cuts || (!rule.method && !rule.bins), "either cuts, or a method and bins");
+  whole.require(!rule.fixes_bins() || rule.kind != VariableKind::category,
+                "either a category or binned");
+  whole.require(
+      rule.states.empty() || rule.cuts || (!rule.fixes_bins() && rule.kind != VariableKind::binned),
+      "given cuts before its bins can be named");
+  whole.require(rule.states.empty() || !rule.cuts || rule.states.size() == rule.cuts->size() + 1,
+                "given one more state than cuts");
+  if (hidden_states > 0) {
+    whole.require(!rule.kind && !rule.fixes_bins() && !rule.null_is_state,
+                  "either hidden or a column");
+    whole.require(rule.states.empty() || std::ssize(rule.states) == hidden_states,
+                  "given one name for each hidden state");
+    rule.kind = VariableKind::hidden;
+    while (std::ssize(rule.states) < hidden_states) {
+      rule.states.push_back(std::to_string(rule.states.size() + 1));
+    }
+  } else if (rule.fixes_bins()) {
+    rule.kind = VariableKind::binned;
+  } else if (!rule.states.empty()) {
+    rule.kind = VariableKind::category;
+  }
+  return rule;
+}
+
+}  // namespace
+
+std::vector<ColumnRule> read_column_rules(std::string_view json) {
+  const auto document = nlohmann::json::parse(json, nullptr, false);
+  RuleValue{document, "argument \"variables\""}.require(document.is_object(),
+                                                        "a JSON object with a key per column");
+  std::vector<ColumnRule> rules;
+  for (const auto& [name, object] : document.items()) rules.push_back(read_rule(name, object));
+  return rules;
+}
+
+}  // namespace bayes

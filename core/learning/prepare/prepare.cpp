@@ -1,0 +1,301 @@
+#include "learning/prepare/prepare.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "data/ingest/ambiguous_text.hpp"
+#include "discretize/binned_variable.hpp"
+#include "learning/prepare/column_notices.hpp"
+#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/continuous_columns.hpp"
+#include "schema/state_matcher.hpp"
+
+namespace bayes {
+namespace {
+
+bool lists(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+[[noreturn]] void refuse_column(const RawColumn& column, const std::string& fault,
+                                const std::string& hint = {}) {
+  throw Error(ErrorKind::unusable_data, fmt::format("column {} {}", quote(column.info.name), fault),
+              hint);
+}
+
+std::vector<double> given_cuts(const std::vector<Setting>& cuts, const RawColumn& column) {
+  std::vector<double> values;
+  for (const Setting& cut : cuts) {
+    const auto* text = std::get_if<std::string>(&cut);
+    const auto value =
+        text != nullptr ? parse_value(trim(*text), column.info.type) : std::get<double>(cut);
+    if (!value) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("cut {} of variable {} is not a value of type {}", quote(*text),
+                              quote(column.info.name), name_of(column.info.type, value_types)));
+    }
+    if (!values.empty() && values.back() >= *value) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("the cuts of variable {} must be ascending", quote(column.info.name)),
+                  "List each cut once, from the lowest to the highest.");
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+/// Turns the columns of one table into variables.
+struct VariableMaker {
+  const RawTable& table;
+  const PrepareOptions& options;
+  Context& context;
+  /// The coded target, once it has been made, if a rule bins by it.
+  std::optional<Column> target{};
+
+  Variable with_given_states(const RawColumn& column, const ColumnRule& rule) const {
+    Variable variable{.name = rule.name, .domain = rule.states};
+    validate(variable);
+    const StateMatcher matcher(variable);
+    const auto require_listed = [&](const Match& match, const auto& spell) {
+      if (!match.unseen()) return;
+      refuse_column(column, fmt::format("holds {}, which is not among its states", quote(spell())),
+                    "Add it to \"states\", or make it NULL in the source.");
+    };
+    for (const std::string& label : column.labels) {
+      require_listed(matcher.text(label), [&] { return label; });
+    }
+    for (const double number : column.numbers) {
+      require_listed(matcher.value(number, column.info.type),
+                     [&] { return format_value(number, column.info.type); });
+    }
+    return variable;
+  }
+
+  std::vector<double> cuts_for(int position, const SortedValues& sorted,
+                               const ColumnRule& rule) const {
+    if (rule.cuts) return given_cuts(*rule.cuts, table.columns[position]);
+    const CutMethod method = rule.method.value_or(CutMethod::automatic);
+    if (method == CutMethod::hartemink) {
+      return hartemink_cuts(table, std::span(&position, 1), rule.bins, context).front();
+    }
+    std::optional<int> bins = rule.bins;
+    // A predicted number is a mean over the target's bins, which no later step refines.
+    if (!rule.fixes_bins() && rule.parameters.prior.empty() &&
+        table.columns[position].info.name == options.target) {
+      bins =
+          default_bins(8 * sorted.total()) + static_cast<int>(dominant_value_cuts(sorted).size());
+    }
+    return choose_cuts(sorted, {.method = method, .bins = bins, .seed = options.seed}, context);
+  }
+
+  Variable binned(int position, const ColumnRule& rule) const {
+    const RawColumn& column = table.columns[position];
+    if (!is_quantity(column.info.type)) {
+      const std::string unread = describe_unread_quantities(column.labels);
+      refuse_column(column,
+                    "cannot be binned: it holds " +
+                        (unread.empty() ? "more than numbers, dates or intervals" : unread),
+                    "Cast it in the source, with NULL for the values that do not fit.");
+    }
+    const bool supervised = rule.method && needs_target(*rule.method);
+    if (supervised && !target)
+      refuse_column(column, "needs another column as target for its method");
+    const SortedValues values = source_values(column, table, context);
+    std::optional<SortedValues> evidence;
+    if (supervised) {
+      evidence = sort_values(column, table.weights, &*target, context);
+    } else if (column.evidence.values_per_weight != 1) {
+      evidence = source_values(column, table, context);
+    }
+    if (evidence) scale_weights(*evidence, column.evidence.values_per_weight);
+    Variable variable = binned_variable(column.info.name, values,
+                                        cuts_for(position, evidence ? *evidence : values, rule));
+    if (!rule.states.empty()) variable.domain.states = rule.states;
+    return variable;
+  }
+
+  /// The variable, or the reason to leave the column out.
+  std::variant<Variable, std::string> make(int position) const {
+    const RawColumn& column = table.columns[position];
+    const std::string& name = column.info.name;
+    const auto unused = std::ranges::find(options.ignored, name, &IgnoredColumn::name);
+    if (unused != options.ignored.end()) return unused->reason;
+    if (lists(options.only_keys, name)) return "key";
+    if (name == options.variable_if_moment && !is_moment(column.info.type)) return "order_by";
+    const ColumnRule* given = options.rule_for(name);
+    const ColumnRule rule = given != nullptr ? *given : ColumnRule{};
+    const bool needed = given != nullptr || name == options.target || lists(options.needed, name);
+    const ColumnRole role = judge_column(column, table, context);
+    if (options.is_continuous) {
+      const bool is_named = needed || lists(options.listed, name);
+      if (!is_named && !role.objection.empty()) return role.objection;
+      if (!is_named && !is_quantity(column.info.type)) return "not a number";
+      return continuous_variable(column);
+    }
+    const bool is_empty = column.labels.empty() && column.numbers.empty();
+    if (!role.objection.empty() && !needed &&
+        (!lists(options.listed, name) || (is_empty && column.unreadable.empty()))) {
+      return role.objection;
+    }
+    if (!column.unreadable.empty()) refuse_column(column, "cannot be used: " + column.unreadable);
+    if (is_empty && rule.states.empty() && !rule.cuts && column.info.declared_labels.empty()) {
+      refuse_column(column, "is all NULL",
+                    name == options.target
+                        ? "Only rows that have a value of the target can teach it."
+                        : "Give its \"states\" in the argument \"variables\".");
+    }
+
+    Variable variable;
+    if (rule.kind.value_or(role.kind) == VariableKind::binned) {
+      variable = binned(position, rule);
+    } else {
+      variable = rule.states.empty() ? category_variable(column, table, context)
+                                     : with_given_states(column, rule);
+    }
+    const bool are_codes =
+        is_quantity(variable.codec.type) && (rule.kind || holds_codes(column.info));
+    variable.codec.follows_values = variable.is_binned()
+                                        ? !rule.fixes_bins() && rule.parameters.prior.empty()
+                                        : rule.states.empty() && !are_codes;
+    if (rule.null_is_state.value_or(false)) {
+      if (name == options.target)
+        refuse_column(column, "is the target, so NULL cannot be its state");
+      add_null_state(variable);
+    }
+    validate(variable);
+    return variable;
+  }
+};
+
+void measure_nulls(Prepared& prepared, const RawTable& table, Context& context) {
+  context.parallel_for(prepared.variables.size(), [&](std::size_t id, int) {
+    Variable& variable = prepared.variables[id];
+    if (variable.is_hidden()) {
+      variable.codec.null_fraction = 1;
+    } else if (variable.is_continuous()) {
+      return;
+    } else if (table.sampling || variable.domain.null_state != unobserved ||
+               prepared.data.columns[id].has_nulls()) {
+      variable.codec.null_fraction =
+          null_fraction_of(variable, table.columns[prepared.columns[id]], table);
+    }
+  });
+}
+
+}  // namespace
+
+const ColumnRule* PrepareOptions::rule_for(std::string_view name) const {
+  const auto found = std::ranges::find(rules, name, &ColumnRule::name);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+double null_fraction_of(const Variable& variable, const RawColumn& column, const RawTable& table) {
+  const std::vector<double> weights = source_state_weights(column, table, variable);
+  const double nulls =
+      weights.back() +
+      (variable.domain.null_state == unobserved ? 0 : weights[variable.domain.null_state]);
+  return std::min(nulls / std::accumulate(weights.begin(), weights.end(), 0.0), 1.0);
+}
+
+Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context) {
+  if (options.is_continuous && !options.rules.empty()) {
+    throw Error(ErrorKind::invalid_argument,
+                "the argument variables does not apply to Gaussian data",
+                "Transform the columns in the source instead.");
+  }
+  VariableMaker maker{table, options, context};
+  std::vector<std::variant<Variable, std::string>> made(table.columns.size());
+  const int target = options.target ? table.require(*options.target) : -1;
+  if (target >= 0) {
+    made[target] = maker.make(target);
+    const auto is_supervised = [](const ColumnRule& rule) {
+      return rule.method && needs_target(*rule.method);
+    };
+    if (std::ranges::any_of(options.rules, is_supervised))
+      maker.target = encode(table.columns[target], std::get<Variable>(made[target]), table.rows);
+  }
+  context.parallel_for(made.size(), [&](std::size_t position, int) {
+    if (static_cast<int>(position) != target)
+      made[position] = maker.make(static_cast<int>(position));
+  });
+  for (const ColumnRule& rule : options.rules) {
+    if (rule.is_hidden()) made.emplace_back(Variable{rule.name, rule.states, Role::hidden});
+  }
+
+  Prepared prepared{.ignored = options.ignored};
+  std::vector<std::pair<std::uint64_t, int>> order;
+  for (int position = 0; position < std::ssize(made); ++position) {
+    if (const auto* variable = std::get_if<Variable>(&made[position])) {
+      order.emplace_back(hash_text(variable->name), position);
+    } else {
+      IgnoredColumn column{table.columns[position].info.name,
+                           std::get<std::string>(made[position])};
+      if (std::ranges::count(options.ignored, column) == 0 &&
+          !lists(options.only_keys, column.name))
+        prepared.ignored.push_back(std::move(column));
+    }
+  }
+  const auto is_column = [&](const auto& entry) {
+    return entry.second < std::ssize(table.columns);
+  };
+  if (options.is_continuous && order.empty()) {
+    announce(prepared, table, context);
+    throw Error(ErrorKind::unusable_data, "no column holds numbers that vary",
+                "Treat the data as discrete, or list the columns in the argument \"columns\".");
+  }
+  if (std::ranges::none_of(order, is_column)) {
+    throw Error(ErrorKind::unusable_data,
+                prepared.ignored.empty()
+                    ? "no column can be a variable: there are none"
+                    : "no column can be a variable: " + list_reasons(prepared.ignored),
+                "To keep a column, list it in the argument \"columns\".");
+  }
+  std::ranges::sort(order);
+  std::vector<std::string> names;
+  for (const auto& [hash, position] : order) {
+    if (position == target) prepared.target = static_cast<VariableId>(names.size());
+    prepared.variables.push_back(std::get<Variable>(std::move(made[position])));
+    prepared.columns.push_back(position);
+    names.push_back(prepared.variables.back().name);
+  }
+  prepared.names = NameIndex(std::move(names));
+  prepared.data = encode(table, prepared.variables, context);
+  measure_nulls(prepared, table, context);
+  // Sums of numbers round by their order, which merging makes the same for any order of the source.
+  // Rows with entities must stay as they are.
+  if (options.is_continuous)
+    prepared.data =
+        (table.entities.exist() ? in_observations : merge_equal_rows)(prepared.data, context);
+  return prepared;
+}
+
+void apply_rules(const PrepareOptions& options, ParameterOptions& parameters) {
+  for (const ColumnRule& rule : options.rules) parameters.variables[rule.name] = rule.parameters;
+}
+
+Model in_column_order(Model model, const Prepared& prepared) {
+  std::vector<VariableId> order(prepared.columns.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](VariableId id) { return prepared.columns[id]; });
+  std::vector<VariableId> moved(order.size());
+  for (VariableId id = 0; id < std::ssize(order); ++id) moved[order[id]] = id;
+
+  std::vector<Node> nodes = std::move(model.network).release();
+  std::vector<Node> reordered;
+  for (const VariableId id : order) {
+    for (VariableId& parent : nodes[id].parents) parent = moved[parent];
+    reordered.push_back(std::move(nodes[id]));
+  }
+  Provenance& provenance = model.provenance;
+  for (Arc& arc : provenance.fixed_arcs) arc = {moved[arc.parent], moved[arc.child]};
+  std::ranges::sort(provenance.fixed_arcs);
+  if (prepared.target) provenance.target = prepared.variables[*prepared.target].name;
+  provenance.ignored = prepared.ignored;
+  return {Network(std::move(reordered)), std::move(provenance)};
+}
+
+}  // namespace bayes

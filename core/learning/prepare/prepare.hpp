@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/raw_table.hpp"
+#include "learning/prepare/column_rules.hpp"
+#include "model/model.hpp"
+
+namespace bayes {
+
+/// All names are those of the table's columns, exactly.
+struct PrepareOptions {
+  std::vector<ColumnRule> rules{};
+  /// Columns to keep even if they look like keys or constants, unless they are all NULL.
+  std::vector<std::string> listed{};
+  /// Columns that must become variables.
+  std::vector<std::string> needed{};
+  std::optional<std::string> target{};
+  /// Columns that are no variables, whether the table has them or not.
+  std::vector<IgnoredColumn> ignored{};
+  /// Columns that were read only to find entities, and that nobody expects as variables.
+  std::vector<std::string> only_keys{};
+  /// A column of text that orders the rows, and is a variable only if it holds dates.
+  std::optional<std::string> variable_if_moment{};
+  /// Whether numbers stay continuous. Other columns are then left out.
+  bool is_continuous = false;
+  std::uint64_t seed = 0;
+
+  const ColumnRule* rule_for(std::string_view name) const;
+};
+
+/// Raw columns as variables and coded rows.
+struct Prepared {
+  /// In the order of a hash of their names, so that nothing depends on the order of the columns.
+  std::vector<Variable> variables;
+  Dataset data;
+  NameIndex names;
+  /// Per variable, its column in the table; hidden variables count on from the last column.
+  std::vector<int> columns;
+  std::optional<VariableId> target{};
+  std::vector<IgnoredColumn> ignored{};
+};
+
+/// The share of the source's weight that has no value of the variable.
+double null_fraction_of(const Variable& variable, const RawColumn& column, const RawTable& table);
+
+/// Applies the rules for raw columns, and the user's own.
+Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context);
+
+/// Copies each rule's prior and distribution to `parameters`.
+void apply_rules(const PrepareOptions& options, ParameterOptions& parameters);
+
+/// Puts a model over the prepared variables into the order of the table's columns, and records the
+/// target and the columns left out.
+Model in_column_order(Model model, const Prepared& prepared);
+
+}  // namespace bayes

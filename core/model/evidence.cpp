@@ -1,0 +1,23 @@
+#include "model/evidence.hpp"
+
+namespace bayes {
+
+std::vector<VariableId> variables_in(const Evidence& evidence) {
+  std::vector<VariableId> variables;
+  for (VariableId variable = 0; variable < std::ssize(evidence.states); ++variable) {
+    if (evidence.states[variable] != unobserved) variables.push_back(variable);
+  }
+  for (const Likelihood& likelihood : evidence.likelihoods)
+    variables.push_back(likelihood.variable);
+  return variables;
+}
+
+Evidence without(Evidence evidence, VariableId variable) {
+  evidence.states[variable] = unobserved;
+  if (!evidence.numbers.empty()) evidence.numbers[variable] = Evidence::no_number;
+  std::erase_if(evidence.likelihoods,
+                [&](const Likelihood& soft) { return soft.variable == variable; });
+  return evidence;
+}
+
+}  // namespace bayes

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "schema/variable.hpp"
+
+namespace bayes {
+
+/// Soft evidence: a finite, non-negative weight per state. Sets and ranges take this form too.
+struct Likelihood {
+  VariableId variable;
+  std::vector<double> weights;
+};
+
+/// What a query or a row says about a network's variables.
+struct Evidence {
+  static constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+
+  explicit Evidence(int variables) : states(variables, unobserved) {}
+
+  /// One per variable of the network.
+  std::vector<State> states;
+  /// At most one per variable, and none on an observed one.
+  std::vector<Likelihood> likelihoods;
+  /// The values themselves, which say more than their bins: one per variable, or none at all.
+  std::vector<double> numbers;
+
+  /// `no_number` when only the state is known, or nothing.
+  double number_of(VariableId id) const { return numbers.empty() ? no_number : numbers[id]; }
+  void set_number(VariableId id, double number) {
+    if (numbers.empty()) numbers.assign(states.size(), no_number);
+    numbers[id] = number;
+  }
+};
+
+/// The variables that the evidence observes, ascending, and then those that it weighs.
+std::vector<VariableId> variables_in(const Evidence& evidence);
+
+/// The evidence without what it says about one variable.
+Evidence without(Evidence evidence, VariableId variable);
+
+}  // namespace bayes

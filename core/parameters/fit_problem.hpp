@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/context.hpp"
+#include "graph/dag.hpp"
+#include "parameters/family_data.hpp"
+#include "parameters/parameter_options.hpp"
+
+namespace bayes {
+
+/// What a node keeps of earlier rows. All is empty when there were none.
+struct PastCounts {
+  /// Per cell, without what only stood in for NULLs.
+  std::vector<double> counts{};
+  /// The rest is per row: what stood in for NULLs, how much weight of complete rows the counts are
+  /// worth, and their design effect.
+  std::vector<double> imputed{};
+  std::vector<double> information{};
+  std::vector<double> design_effects{};
+  /// For a sparse table, in place of all those.
+  FamilyRows cells{};
+};
+
+/// What is settled about one node before the rows are read. Cells are those of its `Statistics`.
+struct FamilyProblem {
+  /// The parents, then the child.
+  std::vector<const Variable*> family;
+  FamilyShape shape;
+  DistributionKind kind = DistributionKind::table;
+  /// Where iteration starts. A compact one also fixes the form.
+  std::optional<Distribution> start{};
+  /// Pseudo-counts in place of the network's prior: one per cell, or one per state.
+  std::vector<double> given_prior{};
+  PastCounts past{};
+  /// Whether `start` is also the result.
+  bool is_fixed = false;
+
+  const Variable& child() const { return *family.back(); }
+  bool keeps_form() const { return start && (is_fixed || !std::holds_alternative<Table>(*start)); }
+  bool is_table() const { return kind == DistributionKind::table && !keeps_form(); }
+  /// A sparse table is estimated once, from the rows that hold its whole family.
+  bool is_sparse() const { return kind == DistributionKind::sparse; }
+  /// Whether the family's counts are held as a table.
+  bool is_dense() const;
+};
+
+/// The variables, the graph and the options must outlive it.
+struct FitProblem {
+  std::span<const Variable> variables;
+  const Dag& dag;
+  const ParameterOptions& options;
+  std::vector<FamilyProblem> families{};
+  Reservation memory{};
+};
+
+bool has_automatic_prior(const FamilyProblem& family, const ParameterOptions& options);
+
+/// Whether a family that nobody has given a form gets a sparse table.
+bool takes_sparse_table(const FamilyProblem& family, const ParameterOptions& options);
+
+/// Checks the options against the variables, and refuses a table that would be too large.
+FitProblem make_problem(std::span<const Variable> variables, const Dag& dag,
+                        const ParameterOptions& options, Context& context);
+
+/// `parallel_for`, but on the calling thread when `steps`, the simple steps of all tasks together,
+/// would not repay starting others.
+void run_tasks(std::size_t count, double steps, Context& context,
+               const std::function<void(std::size_t, int)>& task);
+
+/// The gate of a noisy kind.
+std::optional<Gate> gate_of(DistributionKind kind);
+
+}  // namespace bayes

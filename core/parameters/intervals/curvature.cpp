@@ -1,0 +1,140 @@
+#include "parameters/intervals/curvature.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "parameters/missing/iteration.hpp"
+
+namespace bayes {
+namespace {
+
+constexpr double logit_step = 1e-5;
+/// A cell with fewer counts and pseudo-counts lies on the boundary, and stays there.
+constexpr double least_weight = 1e-9;
+
+}  // namespace
+
+Curvature::Curvature(TrainingRows& rows, NetworkEstimate& estimate, const FitPoint& mode)
+    : rows_(rows), estimate_(estimate), mode_(mode) {
+  for (VariableId node = 0; node < estimate.size(); ++node) {
+    if (!is_coupled(node)) continue;
+    const std::size_t states = estimate.states(node);
+    for (std::size_t row = estimate.offset(node); row < estimate.offset(node + 1); row += states) {
+      if (cells_.size() > max_coupled_parameters) return;
+      add_free_cells(row, states);
+    }
+  }
+}
+
+bool Curvature::is_coupled(VariableId node) const {
+  return rows_.has_nulls(node) ||
+         std::holds_alternative<Noisy>(estimate_.family(node).distribution);
+}
+
+double Curvature::weight_of(std::size_t cell) const {
+  return mode_.counts[cell] + estimate_.background()[cell];
+}
+
+void Curvature::add_free_cells(std::size_t row, std::size_t states) {
+  const std::span cells(&mode_.parameters[row], states);
+  const std::size_t reference = row + (std::ranges::max_element(cells) - cells.begin());
+  for (std::size_t cell = row; cell < row + states; ++cell) {
+    if (cell != reference && weight_of(cell) > least_weight) cells_.push_back(cell);
+  }
+}
+
+bool Curvature::measure() {
+  const std::size_t size = cells_.size();
+  memory_ = rows_.context().reserve(static_cast<double>(size * size * sizeof(double)),
+                                    "the Gaussian approximation");
+  matrix_.assign(size * size, 0);
+  const std::vector<double> base =
+      gradient_at(estimate_, rows_.evaluate(estimate_, mode_.parameters));
+  for (std::size_t moved = 0; moved < size; ++moved) {
+    rows_.context().progress("Gaussian approximation",
+                             static_cast<double>(moved) / static_cast<double>(size));
+    std::vector<double> parameters = mode_.parameters;
+    parameters[cells_[moved]] *= std::exp(logit_step);
+    const std::vector<double> gradient = gradient_at(
+        estimate_, rows_.evaluate(estimate_, estimate_.normalized(std::move(parameters))));
+    for (std::size_t other = 0; other < size; ++other) {
+      const double slope = (base[cells_[other]] - gradient[cells_[other]]) / logit_step;
+      entry(std::max(moved, other), std::min(moved, other)) += moved == other ? slope : slope / 2;
+    }
+  }
+  return factorize();
+}
+
+// Cholesky row by row, where a library's routine could not be cancelled.
+bool Curvature::factorize() {
+  for (std::size_t row = 0; row < cells_.size(); ++row) {
+    rows_.context().poll();
+    const double* own = &entry(row, 0);
+    for (std::size_t column = 0; column <= row; ++column) {
+      const double rest =
+          own[column] - std::transform_reduce(own, own + column, &entry(column, 0), 0.0);
+      if (column == row && !(rest > 0)) return false;
+      entry(row, column) = column == row ? std::sqrt(rest) : rest / entry(column, column);
+    }
+  }
+  return true;
+}
+
+double Curvature::inverse_form(std::vector<double>& vector, std::size_t first) const {
+  rows_.context().poll();
+  double form = 0;
+  for (std::size_t row = first; row < vector.size(); ++row) {
+    const double* factor = &matrix_[row * vector.size()];
+    vector[row] -= std::transform_reduce(factor + first, factor + row, &vector[first], 0.0);
+    vector[row] /= factor[row];
+    form += vector[row] * vector[row];
+  }
+  return form;
+}
+
+std::vector<double> Curvature::variances() const {
+  const std::vector<double>& chances = mode_.parameters;
+  std::vector<double> variances(chances.size());
+  std::vector<double> slopes;
+  std::size_t last = 0;
+  estimate_.for_each_row([&](std::size_t row, std::size_t states) {
+    const std::size_t first = last;
+    while (last < cells_.size() && cells_[last] < row + states) ++last;
+    for (std::size_t cell = row; first < last && cell < row + states; ++cell) {
+      slopes.assign(cells_.size(), 0);
+      for (std::size_t free = first; free < last; ++free) {
+        slopes[free] = chances[cell] * ((cells_[free] == cell ? 1 : 0) - chances[cells_[free]]);
+      }
+      variances[cell] = inverse_form(slopes, first);
+    }
+  });
+  return variances;
+}
+
+double Curvature::log_volume() const {
+  const double log_two_pi = std::log(2 * std::numbers::pi);
+  double volume = 0;
+  for (std::size_t row = 0; row < cells_.size(); ++row) {
+    volume += log_two_pi / 2 - std::log(matrix_[row * cells_.size() + row]);
+  }
+  for (VariableId node = 0; node < estimate_.size(); ++node) {
+    if (is_coupled(node)) continue;
+    // An independent row's determinant is the product of its weights over their sum.
+    const std::size_t states = estimate_.states(node);
+    for (std::size_t row = estimate_.offset(node); row < estimate_.offset(node + 1);
+         row += states) {
+      rows_.context().poll();
+      double total = 0;
+      for (std::size_t cell = row; cell < row + states; ++cell) {
+        total += weight_of(cell);
+        volume += (log_two_pi - std::log(weight_of(cell))) / 2;
+      }
+      volume -= (log_two_pi - std::log(total)) / 2;
+    }
+  }
+  return volume;
+}
+
+}  // namespace bayes

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/model.hpp"
+#include "storage/byte_stream.hpp"
+
+namespace bayes {
+
+/// Reads the body of a model that release 0.1.0 stored, into today's types.
+Model read_version_1(ByteReader& reader);
+
+}  // namespace bayes

@@ -1,0 +1,161 @@
+#include "storage/stored_model.hpp"
+
+#include <algorithm>
+
+#include <openssl/sha.h>
+
+#include "format/format_support.hpp"
+#include "format/written_states.hpp"
+#include "support/random_network.hpp"
+
+namespace bayes::testing {
+namespace {
+
+Digest sha256_of_body(const std::string& bytes) {
+  Digest digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()) + stored_header_bytes,
+         bytes.size() - stored_header_bytes, digest.data());
+  return digest;
+}
+
+std::string with_repaired_digest(std::string bytes) {
+  std::ranges::copy(sha256_of_body(bytes), &bytes[stored_header_bytes - sizeof(Digest)]);
+  return bytes;
+}
+
+std::string decode_error(const std::string& bytes) {
+  TestContext context;
+  return error_from([&] { decode_model(bytes, context); });
+}
+
+/// These files were stored by the first release. They never change: every release must open them.
+class StoredVersion1 : public ::testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(, StoredVersion1,
+                         ::testing::Values("written", "learned", "annotated", "noisy",
+                                           "deterministic", "tree", "diagram"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(StoredVersion1, OpensWhole) {
+  TestContext context;
+  const std::string bytes = fixture("version_1/" + GetParam() + ".bin");
+  const Model model = decode_model(bytes, context);
+  EXPECT_EQ(model, parse(fixture("version_1/" + GetParam() + ".json")));
+  EXPECT_EQ(decode_model(encode_model(model, context), context), model);
+  EXPECT_EQ(stored_digest(bytes.substr(0, stored_header_bytes)), sha256_of_body(bytes));
+}
+
+TEST(Binary, KeepsRandomNetworks) {
+  TestContext context;
+  Random random(7);
+  for (int trial = 0; trial < 100; ++trial) {
+    const Model model{
+        random_network({.zeros = trial % 2 * 0.6, .compact = true, .sparse = 0.25}, random)};
+    ASSERT_EQ(decode_model(encode_model(model, context), context), model);
+  }
+}
+
+TEST(Binary, CodesRepeatedNumbersInOneOrTwoBytes) {
+  TestContext context;
+  constexpr int cells = 100'000;
+  for (const auto& [distinct, most_bytes] :
+       {std::pair{256, 1.2}, {257, 2.2}, {65'536, 7.5}, {65'537, 8.2}}) {
+    Node node{{"v", {"low", "high"}}, {}, Table{{0.5, 0.5}}};
+    set_written_cuts(node.variable, {0});
+    for (int cell = 0; cell < cells; ++cell) {
+      node.variable.codec.bins[1].quantiles.push_back(std::min(cell, distinct - 1) / 7.0);
+    }
+    const Model model{Network({node})};
+    const std::string bytes = encode_model(model, context);
+    EXPECT_LT(bytes.size(), most_bytes * cells) << distinct;
+    EXPECT_TRUE(decode_model(bytes, context) == model) << distinct;
+  }
+}
+
+TEST(Binary, ShortensDecimalsAndCommonNumbersWithoutLoss) {
+  TestContext context;
+  constexpr int cells = 20'000;
+  const std::pair<std::function<double(int)>, double> cases[] = {
+      {[](int cell) { return cell - 5000; }, 2.4},
+      {[](int cell) { return cell / 100.0; }, 2.7},
+      {[](int cell) { return cell == 0 ? -0.0 : cell; }, 8.1},
+      {[](int cell) { return 2147483000.0 + cell; }, 8.1},
+      {[](int cell) { return (cell < 19'000 ? cell / 100 : cell) / 7.0; }, 1.6}};
+  for (const auto& [number_at, most_bytes] : cases) {
+    Node node{{"v", {"low", "high"}}, {}, Table{{0.5, 0.5}}};
+    set_written_cuts(node.variable, {-1e6});
+    for (int cell = 0; cell < cells; ++cell)
+      node.variable.codec.bins[1].quantiles.push_back(number_at(cell));
+    const Model model{Network({node})};
+    const std::string bytes = encode_model(model, context);
+    EXPECT_LT(bytes.size(), most_bytes * cells);
+    EXPECT_TRUE(decode_model(bytes, context) == model);
+    EXPECT_THAT(decode_error(with_repaired_digest(bytes.substr(0, bytes.size() / 2))),
+                HasSubstr("damaged"));
+  }
+}
+
+TEST(Binary, StoresAZeroInOneBit) {
+  TestContext context;
+  constexpr int states = 8003;
+  const Model plain{
+      Network({{{"v", numbered_states(states)}, {}, Table{std::vector(states, 1.0 / states)}}})};
+  std::vector<Node> nodes = plain.network.nodes();
+  std::vector<double>& counts = nodes[0].statistics.counts;
+  counts.resize(states);
+  for (const int occupied : {0, 1, 100}) {
+    for (int cell = 0; cell < occupied; ++cell)
+      counts[states - 1 - 37 * cell] = cell == 5 ? -0.0 : 1 + cell % 3;
+    const Model model{Network(nodes)};
+    const std::string bytes = encode_model(model, context);
+    EXPECT_LT(bytes.size(), encode_model(plain, context).size() + states / 8 + occupied + 50);
+    const Model decoded = decode_model(bytes, context);
+    EXPECT_EQ(decoded, model);
+    EXPECT_EQ(encode_model(decoded, context), bytes);
+  }
+  // The last byte of the bits has three in use, of which the highest is set.
+  const std::string bytes = encode_model({Network(nodes)}, context);
+  std::string stray = bytes;
+  stray[bytes.find("\x81\x80\x04") + 3 + states / 8] = 8;
+  EXPECT_THAT(decode_error(with_repaired_digest(stray)), HasSubstr("damaged"));
+}
+
+TEST(Binary, RefusesAnyChangeOrTruncation) {
+  const std::string bytes = fixture("version_1/annotated.bin");
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    changed[at] ^= 2;
+    ASSERT_NE(decode_error(changed), "no error") << at;
+    if (at < stored_header_bytes) continue;
+    ASSERT_THAT(decode_error(with_repaired_digest(bytes.substr(0, at))), HasSubstr("damaged"))
+        << at;
+  }
+  EXPECT_THAT(decode_error(with_repaired_digest(bytes + '\0')), HasSubstr("damaged"));
+  EXPECT_THAT(decode_error(edited(bytes, "PGBAYES\1", "PGBAYES\3")), HasSubstr("format version 3"));
+}
+
+TEST(Binary, ChecksTheContractsBehindAValidDigest) {
+  const std::string bytes = fixture("version_1/annotated.bin");
+  const auto forged = [&](std::string_view from, std::string_view to) {
+    return decode_error(with_repaired_digest(edited(bytes, from, to)));
+  };
+  EXPECT_THAT(forged("Hell", "Oslo"), HasSubstr("two states named"));
+  EXPECT_THAT(forged("a key", "a \xFF\xFF\xFF"), HasSubstr("not valid UTF-8"));
+  EXPECT_THAT(forged("\4town", "\4city"), HasSubstr("target is not one of its variables"));
+}
+
+TEST(Binary, RefusesAModelThatCouldNotBeDumped) {
+  const std::string long_label(max_name_bytes, '\1');
+  const Node parent{{"a", numbered_states(500)}, {}, Deterministic{{0}}};
+  Node other = parent;
+  other.variable.name = "b";
+  const Node child{{"c", {long_label}}, {0, 1}, Deterministic{std::vector<State>(500 * 500)}};
+  TestContext context;
+  EXPECT_THAT(error_from([&] {
+                encode_model({Network({parent, other, child})}, context);
+              }),
+              HasSubstr("too large to store"));
+}
+
+}  // namespace
+}  // namespace bayes::testing
