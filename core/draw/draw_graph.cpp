@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -74,29 +75,41 @@ std::string dot_label(const Drawing::Box& box) {
   return label + "</table>";
 }
 
-/// Mermaid reads HTML, Markdown, icons and formulas in labels, so the ASCII signs become codes. The
-/// full stop is among them because Markdown makes a link of `www.example.org`.
+/// Whether the sign at `at` could open a link, emphasis, an icon, a formula or a line break.
+bool may_open_markup(std::string_view text, std::size_t at) {
+  const auto before = static_cast<unsigned char>(at > 0 ? text[at - 1] : ' ');
+  // Numbers and snake_case are common and harmless, and should be copied as they are.
+  if (text[at] == '.') return before == 'w' || before == 'W';
+  if (text[at] == '_') return before > 127 || std::isalnum(before) == 0;
+  if (text[at] == ']') return text.substr(at).starts_with("](");
+  return std::string_view("$*:@\\~").find(text[at]) != std::string_view::npos;
+}
+
+/// Mermaid reads HTML, Markdown, icons and formulas in labels, so the ASCII signs become codes.
+/// Versions 10 to 12 decode those before they look for some of that markup, so an invisible
+/// character breaks it up. U+FEFF is the one that their Markdown takes for a blank.
 std::string mermaid_text(std::string_view text) {
   constexpr std::string_view signs = "!\"#$%&'()*+-./:;<=>?@[\\]^_`{|}~";
   // Mermaid holds codes as "ﬂ°" and "¶ß" while it parses, and takes any line with "direction LR" or
   // the like for a statement.
   constexpr std::pair<std::string_view, std::string_view> phrases[] = {
-      {"ﬂ°", "#64258;#176;"}, {"¶ß", "#182;#223;"}, {"direction", "#100;irection"}};
+      {"ﬂ°", "ﬂ#65279;°"}, {"¶ß", "¶#65279;ß"}, {"direction", "#100;irection"}};
   std::string escaped;
-  while (!text.empty()) {
+  for (std::size_t at = 0; at < text.size();) {
     const auto* phrase = std::ranges::find_if(
-        phrases, [&](const auto& entry) { return text.starts_with(entry.first); });
+        phrases, [&](const auto& entry) { return text.substr(at).starts_with(entry.first); });
     if (phrase != std::end(phrases)) {
       escaped += phrase->second;
-      text.remove_prefix(phrase->first.size());
+      at += phrase->first.size();
       continue;
     }
-    if (signs.find(text.front()) != std::string_view::npos) {
-      escaped += fmt::format("#{};", static_cast<int>(text.front()));
+    if (signs.find(text[at]) != std::string_view::npos) {
+      escaped += fmt::format("#{};", static_cast<int>(text[at]));
+      if (may_open_markup(text, at)) escaped += "#65279;";
     } else {
-      escaped += text.front();
+      escaped += text[at];
     }
-    text.remove_prefix(1);
+    ++at;
   }
   return escaped;
 }

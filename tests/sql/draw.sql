@@ -47,8 +47,16 @@ FROM unnest('{dot,mermaid}'::text[]) format;
 SELECT bn.import('phrases', $${"variables": [{"name": "www.example.org",
   "states": ["direction LR", "ﬂ°lt¶ß"], "table": [0.5, 0.5]}]}$$);
 SELECT alike(bn.draw('phrases', 'mermaid'),
-             '%<b>www#46;example#46;org</b><br/>#100;irection LR%<br/>#64258;#176;lt#182;#223;%',
+             '%<b>www#46;#65279;example#46;org</b><br/>#100;irection LR%<br/>ﬂ#65279;°lt¶#65279;ß%',
              'Mermaid finds no link, statement or code in a label');
+SELECT is(substring(bn.draw(bn.import('label', jsonb_build_object('variables', jsonb_build_array(
+            jsonb_build_object('name', label, 'states', '["a"]'::jsonb, 'table', '[1]'::jsonb)))::text,
+            replace => true), 'mermaid') FROM '<b>(.*)</b>'),
+          replace(expected, '|', '#65279;'), 'markup is broken up where it could open: ' || label)
+FROM (VALUES ('http://a', 'http#58;|#47;#47;a'), ('a@b.c', 'a#64;|b#46;c'),
+             ('[a](b)', '#91;a#93;|#40;b#41;'), ('*a ~b _c', '#42;|a #126;|b #95;|c'),
+             ('fa:fa', 'fa#58;|fa'), ('$$', '#36;|#36;|'), ('a\n', 'a#92;|n'),
+             ('a_b (1.5]', 'a#95;b #40;1#46;5#93;')) labels (label, expected);
 
 SELECT bn.import('wide', jsonb_build_object('variables', jsonb_build_array(jsonb_build_object(
   'name', 'n', 'states', jsonb_agg('s' || n), 'table', jsonb_agg(n / 210.0))))::text)
