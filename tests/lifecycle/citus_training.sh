@@ -53,6 +53,10 @@ same "$settings" 1e-9 "$refit, missing => 'drop_rows', weight => 'weight',
 same "$settings" 0.03 "$refit, prior => 'laplace')"
 
 few_kinds="SELECT bn.fit('m', 'far', 'region -> paid', replace => true)"
+quiet_psql -c 'CREATE TABLE few AS TABLE near LIMIT 100' \
+  -c "SELECT create_distributed_table('few', 'id')"
+is "$(commands_for "SET client_min_messages = debug2; SELECT bn.fit('f', 'few', 'paid')" |
+  grep -c 'Router planner cannot handle')" 1 'a small table is planned once, and not probed'
 quiet_psql -c 'INSERT INTO far SELECT near.* FROM near, generate_series(1, 3)'
 is "$(commands_for "$few_kinds" | grep -c 'SELECT region, paid FROM')" 0 \
   'few distinct rows are grouped on the workers'

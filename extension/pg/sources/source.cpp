@@ -86,12 +86,13 @@ const char* key_objection(Oid table, AttrNumber column) {
 
 Source::Source(const std::string& source) {
   if (trim(source).empty()) throw Error(ErrorKind::invalid_argument, "the source is empty");
+  bool is_distributed = false;
   if (is_relation_name(source)) {
     const TableId table = require_relation(source);
     const auto id = static_cast<Oid>(table);
     relation_ = id;
     from_clause_ = qualified_name(table);
-    const bool is_distributed = !shards_of(table).empty();
+    is_distributed = !shards_of(table).empty();
     guarded([&] {
       Relation relation = relation_open(id, NoLock);
       const FormData_pg_class& entry = *relation->rd_rel;
@@ -112,7 +113,8 @@ Source::Source(const std::string& source) {
   }
   describe();
   // To a snapshot from before the locks, a table that was reloaded meanwhile would look empty.
-  lock_inputs("SELECT FROM " + from_clause_);
+  // Planning would lock no more of a Citus table than its name did, and is slow with many shards.
+  if (!is_distributed) lock_inputs("SELECT FROM " + from_clause_);
   snapshot_ = std::make_shared<FreshSnapshot>();
 }
 
