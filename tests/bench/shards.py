@@ -33,6 +33,9 @@ NUMBER = "({})::float8 / 7"
 TABLES = {
     "5 labels, 1,000 rows": (1000, chain(5, 3, LABEL)),
     "5 labels, 30,000 rows": (30_000, chain(5, 3, LABEL)),
+    # These two are just large enough for postgres_fdw to be probed, in five columns and in two.
+    "5 labels, 40,000 rows": (40_000, chain(5, 3, LABEL)),
+    "5 labels, 60,000 rows": (60_000, chain(5, 3, LABEL)),
     "5 labels, 120,000 rows": (120_000, chain(5, 3, LABEL)),
     "5 labels, 500,000 rows": (500_000, chain(5, 3, LABEL)),
     "5 labels with NULLs, 500,000 rows": (500_000, chain(5, 3, LABEL, nulls=10)),

@@ -116,7 +116,9 @@ double cost_of_counts(const ShardedTable& table, const ShardProbe& probe, const 
 }  // namespace
 
 double rows_worth_a_probe(const ShardedTable& table) {
-  constexpr double queries_per_fetch = 20;
+  // postgres_fdw probes one shard after another, and that scan alone adds a tenth to a fetch of
+  // few columns. Less is left for the fixed costs.
+  const double queries_per_fetch = table.layout().is_citus ? 20 : 27;
   const Prices prices(table.layout(), 0, 1);
   return queries_per_fetch * prices.query() /
          prices.row(static_cast<double>(table.columns().size()));
