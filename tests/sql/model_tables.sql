@@ -48,6 +48,13 @@ SELECT bn.import('sprinkler', bn.export('clinic'), replace => true);
 SELECT results_eq('earlier'::refcursor, '{4}'::bigint[], 'under a policy too, a cursor keeps the model of its snapshot');
 RESET ROLE;
 
+SAVEPOINT demo;
+\ir ../../examples/customers.sql
+SELECT bn.learn('churn', 'customers', target => 'churned');
+SELECT pg_column_size(network) AS demo_bytes FROM churn \gset
+ROLLBACK TO demo;
+SELECT cmp_ok(:demo_bytes, '<=', 75 * 1024, 'each update of the demo''s model rewrites at most 75 kB');
+
 SELECT bn.import('large', jsonb_build_object('variables', jsonb_build_array(jsonb_build_object(
   'name', 'a', 'states', jsonb_agg(repeat('x', 100) || n), 'table', jsonb_agg(1.0 / 20000))))::text)
 FROM generate_series(1, 20000) n;
