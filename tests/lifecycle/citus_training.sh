@@ -68,6 +68,11 @@ like "$(commands_for "SET bn.shard_transfer = counts; SELECT bn.learn('l', 'far'
 is "$(ask "BEGIN; DELETE FROM far WHERE id > 1000; $few_kinds;
            SELECT training_rows FROM bn.model_summary('m'); ROLLBACK" | tail -n 1)" 4000 \
   'a transaction trains on its own changes'
+quiet_psql -c 'CREATE ROLE analyst LOGIN' -c 'GRANT ALL ON SCHEMA public TO analyst' \
+  -c 'GRANT SELECT (paid) ON far TO analyst'
+like "$(psql -X -At -U analyst -c "SELECT training_rows
+          FROM bn.model_summary(bn.fit('a', 'far', 'paid'))" 2>&1)" \
+  'you lack SELECT on public.far.*240000' 'grants on columns are enough'
 quiet_psql -c 'CREATE EXTENSION IF NOT EXISTS citus_columnar' \
   -c 'CREATE TABLE packed USING columnar AS TABLE near' \
   -c "SELECT create_distributed_table('packed', 'id', shard_count => 2)"

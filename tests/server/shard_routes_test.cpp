@@ -94,6 +94,18 @@ TEST_F(Shards, ARemoteViewIsFetchedWithANotice) {
   EXPECT_EQ(rows_sent_for("SELECT bn.fit('m', 'far', 'x')"), 6);
 }
 
+TEST_F(Shards, RemoteGrantsOnColumnsAreEnough) {
+  use_table("a % 3 AS x", 100,
+            "CREATE ROLE reader LOGIN; GRANT USAGE ON SCHEMA other TO reader;"
+            "GRANT SELECT (x) ON odd TO reader");
+  session.run(
+      "ALTER USER MAPPING FOR PUBLIC SERVER s0 OPTIONS (SET user 'reader');"
+      "ALTER USER MAPPING FOR PUBLIC SERVER s1 OPTIONS (SET user 'reader')");
+  run_on_both("bn.fit({0}, {1}, 'x')");
+  EXPECT_THAT(session.take_notices(), Contains(HasSubstr("cannot be sampled there")));
+  expect_same_models(1e-12);
+}
+
 TEST_F(Shards, AWrongWeightIsTheUsualError) {
   add_visits(1, 100);
   session.run("UPDATE far SET weight = -1 WHERE age = 20");

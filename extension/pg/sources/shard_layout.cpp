@@ -69,16 +69,19 @@ bool uses_postgres_fdw(Oid table) {
   return std::string_view(wrapper) == "postgres_fdw";
 }
 
+/// Samples are drawn by the rows' addresses, which grants on columns do not cover.
+std::string missing_grant(Oid table) {
+  if (guarded([&] { return pg_class_aclcheck(table, GetUserId(), ACL_SELECT); }) == ACLCHECK_OK)
+    return {};
+  return "you lack SELECT on " + qualified_name(static_cast<TableId>(table));
+}
+
 /// A leaf that is read directly obeys its own grants and policies, not those of its parent.
 std::string obstacle_to_reading(Oid table) {
-  const auto name = [&] { return qualified_name(static_cast<TableId>(table)); };
-  if (guarded([&] { return pg_class_aclcheck(table, GetUserId(), ACL_SELECT); }) != ACLCHECK_OK) {
-    return "you lack SELECT on " + name();
-  }
   if (guarded([&] { return check_enable_rls(table, InvalidOid, true); }) == RLS_ENABLED) {
-    return name() + " has row security";
+    return qualified_name(static_cast<TableId>(table)) + " has row security";
   }
-  return {};
+  return missing_grant(table);
 }
 
 }  // namespace
@@ -86,8 +89,11 @@ std::string obstacle_to_reading(Oid table) {
 ShardLayout find_shards(unsigned relation) {
   const auto table = static_cast<TableId>(relation);
   if (const std::size_t shards = shards_of(table).size(); shards > 0) {
-    return {
-        .relation = relation, .parts = {qualified_name(table)}, .is_citus = true, .shards = shards};
+    return {.relation = relation,
+            .parts = {qualified_name(table)},
+            .obstacle = missing_grant(relation),
+            .is_citus = true,
+            .shards = shards};
   }
   std::vector<Oid> leaves;
   std::vector<Oid> foreign_leaves;

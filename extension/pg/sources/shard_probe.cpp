@@ -75,8 +75,9 @@ ShardProbe probe_shards(const ShardedTable& table, double expected_rows, Context
     run();
   } else if (const auto refusal =
                  refusal_of(run, {ERRCODE_UNDEFINED_COLUMN, ERRCODE_UNDEFINED_FUNCTION,
-                                  ERRCODE_FEATURE_NOT_SUPPORTED})) {
-    // A remote view has no row addresses, and a remote type may lack equality.
+                                  ERRCODE_FEATURE_NOT_SUPPORTED, ERRCODE_INSUFFICIENT_PRIVILEGE})) {
+    // A remote view has no row addresses, remote grants on columns do not cover them, and a remote
+    // type may lack equality.
     return {.refusal = *refusal};
   }
 
