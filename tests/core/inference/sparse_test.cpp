@@ -225,7 +225,7 @@ TEST(SparseInference, ParentsWithMoreCombinationsThanAnIntegerHolds) {
   EXPECT_NEAR(sampled.probabilities[0][1], 0.9, 0.02);
 }
 
-TEST(SparseInference, ARowSolverFollowsATableThatBecomesSparse) {
+TEST(SparseInference, RowsFollowATableThatBecomesSparse) {
   Random random(6);
   const Network sparse = testing::sparse_network({{9}, {9, {0}, 2}, {2, {1}}}, random);
   auto compiled =

@@ -45,7 +45,7 @@ TEST_P(StoredVersion1, OpensWhole) {
   EXPECT_EQ(stored_digest(bytes.substr(0, stored_header_bytes)), sha256_of_body(bytes));
 }
 
-TEST(Binary, KeepsRandomNetworks) {
+TEST(StoredModel, KeepsRandomNetworks) {
   TestContext context;
   Random random(7);
   for (int trial = 0; trial < 100; ++trial) {
@@ -55,7 +55,7 @@ TEST(Binary, KeepsRandomNetworks) {
   }
 }
 
-TEST(Binary, CodesRepeatedNumbersInOneOrTwoBytes) {
+TEST(StoredModel, CodesRepeatedNumbersInOneOrTwoBytes) {
   TestContext context;
   constexpr int cells = 100'000;
   for (const auto& [distinct, most_bytes] :
@@ -72,7 +72,7 @@ TEST(Binary, CodesRepeatedNumbersInOneOrTwoBytes) {
   }
 }
 
-TEST(Binary, ShortensDecimalsAndCommonNumbersWithoutLoss) {
+TEST(StoredModel, ShortensDecimalsAndCommonNumbersWithoutLoss) {
   TestContext context;
   constexpr int cells = 20'000;
   const std::pair<std::function<double(int)>, double> cases[] = {
@@ -95,7 +95,7 @@ TEST(Binary, ShortensDecimalsAndCommonNumbersWithoutLoss) {
   }
 }
 
-TEST(Binary, StoresAZeroInOneBit) {
+TEST(StoredModel, StoresAZeroInOneBit) {
   TestContext context;
   constexpr int states = 8003;
   const Model plain{
@@ -120,7 +120,7 @@ TEST(Binary, StoresAZeroInOneBit) {
   EXPECT_THAT(decode_error(with_repaired_digest(stray)), HasSubstr("damaged"));
 }
 
-TEST(Binary, RefusesAnyChangeOrTruncation) {
+TEST(StoredModel, RefusesAnyChangeOrTruncation) {
   const std::string bytes = fixture("version_1/annotated.bin");
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     std::string changed = bytes;
@@ -134,7 +134,7 @@ TEST(Binary, RefusesAnyChangeOrTruncation) {
   EXPECT_THAT(decode_error(edited(bytes, "PGBAYES\1", "PGBAYES\3")), HasSubstr("format version 3"));
 }
 
-TEST(Binary, ChecksTheContractsBehindAValidDigest) {
+TEST(StoredModel, ChecksTheContractsBehindAValidDigest) {
   const std::string bytes = fixture("version_1/annotated.bin");
   const auto forged = [&](std::string_view from, std::string_view to) {
     return decode_error(with_repaired_digest(edited(bytes, from, to)));
@@ -144,7 +144,7 @@ TEST(Binary, ChecksTheContractsBehindAValidDigest) {
   EXPECT_THAT(forged("\4town", "\4city"), HasSubstr("target is not one of its variables"));
 }
 
-TEST(Binary, RefusesAModelThatCouldNotBeDumped) {
+TEST(StoredModel, RefusesAModelThatCouldNotBeDumped) {
   const std::string long_label(max_name_bytes, '\1');
   const Node parent{{"a", numbered_states(500)}, {}, Deterministic{{0}}};
   Node other = parent;

@@ -88,7 +88,7 @@ void for_possible_cases(int count, Check check) {
   }
 }
 
-TEST(Engine, EveryMethodGivesBruteForceMarginals) {
+TEST(Exact, EveryMethodGivesBruteForceMarginals) {
   for_possible_cases(150, [](ExactCase& example) {
     Marginals expected;
     for (const VariableId id : example.all) expected.push_back(example.joint({&id, 1}));
@@ -108,7 +108,7 @@ TEST(Engine, EveryMethodGivesBruteForceMarginals) {
   });
 }
 
-TEST(Engine, EveryMethodGivesBruteForceJoints) {
+TEST(Exact, EveryMethodGivesBruteForceJoints) {
   for_possible_cases(80, [](ExactCase& example) {
     const auto some = std::span(example.all).first(example.random.below(4));
     const std::vector<double> expected = example.joint(some);
@@ -119,7 +119,7 @@ TEST(Engine, EveryMethodGivesBruteForceJoints) {
   });
 }
 
-TEST(Engine, ImpossibleEvidenceIsAnErrorWhateverTheTarget) {
+TEST(Exact, ImpossibleEvidenceIsAnErrorWhateverTheTarget) {
   int impossible = 0;
   for (int seed = 0; seed < 300; ++seed) {
     Random random(seed);
@@ -143,7 +143,7 @@ TEST(Engine, ImpossibleEvidenceIsAnErrorWhateverTheTarget) {
   EXPECT_GT(impossible, 30);
 }
 
-TEST(Engine, RanksCombinationsLikeBruteForce) {
+TEST(Exact, RanksCombinationsLikeBruteForce) {
   for_possible_cases(120, [](ExactCase& example) {
     const auto some =
         std::span(example.all)
@@ -170,7 +170,7 @@ TEST(Engine, RanksCombinationsLikeBruteForce) {
   });
 }
 
-TEST(Engine, FamilyMarginalsAreTheFamiliesJoints) {
+TEST(Exact, FamilyMarginalsAreTheFamiliesJoints) {
   for_possible_cases(60, [](ExactCase& example) {
     const auto families = example.engine.family_marginals(example.evidence, example.context);
     for (const VariableId id : example.all) {
@@ -188,7 +188,7 @@ TEST(Engine, FamilyMarginalsAreTheFamiliesJoints) {
   });
 }
 
-TEST(Engine, EventsMayNameTheEvidencesVariables) {
+TEST(Exact, EventsMayNameTheEvidencesVariables) {
   for_possible_cases(60, [](ExactCase& example) {
     Evidence event = testing::random_evidence(example.network, 0.3, example.random);
     for (Likelihood& likelihood : event.likelihoods) {

@@ -48,7 +48,7 @@ void expect_same_posteriors(const Marginals& found, const Marginals& expected) {
   }
 }
 
-TEST(EngineLimits, OpposingEvidenceDoesNotUnderflow) {
+TEST(ExactLimits, OpposingEvidenceDoesNotUnderflow) {
   std::vector<Node> nodes = independent_switches(1, 0.25);
   for (int child = 0; child < 2000; ++child)
     add_switch(nodes, {0}, Table{{0.999, 0.001, 0.001, 0.999}});
@@ -72,7 +72,7 @@ TEST(EngineLimits, OpposingEvidenceDoesNotUnderflow) {
   EXPECT_NEAR(posterior[1], 0.25, 1e-9);
 }
 
-TEST(EngineLimits, LongChainsNeedNoDeepStack) {
+TEST(ExactLimits, LongChainsNeedNoDeepStack) {
   std::vector<Node> nodes = independent_switches(2, 0.5);
   for (int link = 2; link < 10'000; ++link) {
     add_switch(nodes, {link - 2, link - 1}, Table{{0.9, 0.1, 0.6, 0.4, 0.4, 0.6, 0.1, 0.9}});
@@ -87,7 +87,7 @@ TEST(EngineLimits, LongChainsNeedNoDeepStack) {
   }
 }
 
-TEST(EngineLimits, ShortMemoryCostsOnlyTime) {
+TEST(ExactLimits, ShortMemoryCostsOnlyTime) {
   Random random(3);
   const Network network = testing::random_network(
       {.variables = 34, .min_states = 2, .max_states = 3, .max_parents = 4, .arc_probability = 0.5},
@@ -109,7 +109,7 @@ TEST(EngineLimits, ShortMemoryCostsOnlyTime) {
   EXPECT_EQ(small.most_probable(evidence, all, 3, tight).at(2).states, best.at(2).states);
 }
 
-TEST(EngineLimits, HopelessQueriesAreRefusedBeforeAnyTableIsMade) {
+TEST(ExactLimits, HopelessQueriesAreRefusedBeforeAnyTableIsMade) {
   std::vector<Node> nodes = independent_switches(70, 0.5);
   Evidence evidence(70);
   for (int first = 0; first < 70; ++first) {
@@ -223,7 +223,7 @@ TEST(CompactInference, LargeTreesAndDiagramsStayCompact) {
   }
 }
 
-TEST(EngineLimits, VariablesWithManyStatesAndZeros) {
+TEST(ExactLimits, VariablesWithManyStatesAndZeros) {
   for (int seed = 0; seed < 8; ++seed) {
     Random random(seed);
     const Network network = testing::random_network(

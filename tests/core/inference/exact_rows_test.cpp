@@ -73,7 +73,7 @@ std::map<std::vector<State>, double> ordinary_completions(const RowCase& example
   return weights;
 }
 
-TEST(RowSolver, ProbabilitiesAreBruteForces) {
+TEST(ExactRows, ProbabilitiesAreBruteForces) {
   for_random_rows(60, [](RowCase& example) {
     const auto expected = testing::brute_force(example.network, example.row);
     EXPECT_NEAR(std::exp(example.solver.log_probability(example.row.states, example.context)),
@@ -89,7 +89,7 @@ TEST(RowSolver, ProbabilitiesAreBruteForces) {
   });
 }
 
-TEST(RowSolver, PosteriorIgnoresTheTargetAndReadsOnlyWhatItNeeds) {
+TEST(ExactRows, PosteriorIgnoresTheTargetAndReadsOnlyWhatItNeeds) {
   for_random_rows(60, [](RowCase& example) {
     const VariableId target = example.random.below(example.network.size());
     std::vector<State> row = example.row.states;
@@ -110,7 +110,7 @@ TEST(RowSolver, PosteriorIgnoresTheTargetAndReadsOnlyWhatItNeeds) {
   });
 }
 
-TEST(RowSolver, FillsTheLikeliestOrdinaryStates) {
+TEST(ExactRows, FillsTheLikeliestOrdinaryStates) {
   for_random_rows(60, [](RowCase& example) {
     const auto wanted = std::span(example.missing).subspan(example.missing.size() / 3);
     auto weights = ordinary_completions(example, wanted);
@@ -126,7 +126,7 @@ TEST(RowSolver, FillsTheLikeliestOrdinaryStates) {
   });
 }
 
-TEST(RowSolver, RandomFillsFollowThePosterior) {
+TEST(ExactRows, RandomFillsFollowThePosterior) {
   for_random_rows(12, [](RowCase& example) {
     constexpr int draws = 1000;
     const auto wanted =
@@ -150,7 +150,7 @@ TEST(RowSolver, RandomFillsFollowThePosterior) {
   });
 }
 
-TEST(RowSolver, AddsExpectedCounts) {
+TEST(ExactRows, AddsExpectedCounts) {
   for_random_rows(60, [](RowCase& example) {
     const Network& network = example.network;
     std::vector<std::vector<double>> found(network.size());
@@ -180,7 +180,7 @@ TEST(RowSolver, AddsExpectedCounts) {
   });
 }
 
-TEST(RowSolver, CachedPlansFollowNewParameters) {
+TEST(ExactRows, CachedPlansFollowNewParameters) {
   Random random(1);
   auto compiled =
       CompiledNetwork::owning(testing::random_network({.arc_probability = 0.7}, random));
@@ -203,7 +203,7 @@ TEST(RowSolver, CachedPlansFollowNewParameters) {
   }
 }
 
-TEST(RowSolver, MemoryStaysFlatOverManyPatterns) {
+TEST(ExactRows, MemoryStaysFlatOverManyPatterns) {
   Random random(2);
   const Network network =
       testing::random_network({.variables = 60, .max_parents = 2, .arc_probability = 0.06}, random);
