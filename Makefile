@@ -12,7 +12,7 @@ SHELL := /bin/bash
 .SILENT:
 .NOTPARALLEL:
 .PHONY: all install demo psql test conformance bench peers lint sanitize fuzz coverage package \
-	test-install test-versions clean help
+	test-install test-upgrade test-versions clean help
 
 build_extension = scripts/build pg_bayes install_script
 run_core_tests = ctest --parallel $${JOBS:-$$(nproc)} --output-on-failure --no-tests=error --test-dir
@@ -95,6 +95,11 @@ package: ## Build a Debian package in the build directory
 test-install: package ## Run the main job from the package, from a git clone and on an old processor
 	scripts/setup server test install
 	prove --failures --timer $(or $(ONLY:%=tests/install/%.sh),tests/install/*.sh)
+
+test-upgrade: ## Build each release, make models and views with it, and update to this build
+	scripts/setup build server test
+	$(build_extension)
+	scripts/test-upgrade
 
 test-versions: ## Run the server-side tests on each of VERSIONS, with micromamba
 	scripts/setup build server test

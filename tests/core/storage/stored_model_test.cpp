@@ -5,7 +5,9 @@
 #include <openssl/sha.h>
 
 #include "format/format_support.hpp"
+#include "format/json/json.hpp"
 #include "format/written_states.hpp"
+#include "storage/byte_stream.hpp"
 #include "support/random_network.hpp"
 
 namespace bayes::testing {
@@ -43,6 +45,74 @@ TEST_P(StoredVersion1, OpensWhole) {
   EXPECT_EQ(model, parse(fixture("version_1/" + GetParam() + ".json")));
   EXPECT_EQ(decode_model(encode_model(model, context), context), model);
   EXPECT_EQ(stored_digest(bytes.substr(0, stored_header_bytes)), sha256_of_body(bytes));
+}
+
+/// A model with every kind of record. Its file changes only until its version is released.
+TEST(StoredVersion2, OpensWhole) {
+  TestContext context;
+  EXPECT_EQ(decode_model(fixture("version_2/everything.bin"), context),
+            parse(fixture("version_2/everything.json")));
+}
+
+/// What a later release might store: a model of today, and one more section.
+std::string with_section(int head, std::string_view content) {
+  return with_repaired_digest(fixture("version_2/everything.bin") + static_cast<char>(head) +
+                              static_cast<char>(content.size()) + std::string(content));
+}
+
+TEST(StoredModel, SkipsAnUnknownSectionUnlessItMustBeUnderstood) {
+  TestContext context;
+  EXPECT_EQ(decode_model(with_section(2 * 40, "anything"), context),
+            decode_model(fixture("version_2/everything.bin"), context));
+  const std::string refusal = decode_error(with_section(2 * 40 + 1, "anything"));
+  EXPECT_THAT(refusal, HasSubstr("made by a newer release"));
+  EXPECT_THAT(refusal, ::testing::Not(HasSubstr("damaged")));
+  EXPECT_THAT(decode_error(with_section(2 * 3 + 1, "")), HasSubstr("damaged"));
+}
+
+TEST(StoredModel, NamesANewerReleaseForAnUnknownKindOrField) {
+  TestContext context;
+  const std::string bytes =
+      encode_model({Network({{{"v", {"only"}}, {}, Deterministic{{0}}}})}, context);
+  // The section of distributions: its head, its length, one node, kind 1, one field, one outcome.
+  const std::string_view distributions = "\7\5\1\1\1\1";
+  for (const std::string_view later : {"\7\5\1\77\1\1", "\7\5\1\1\2\1"}) {
+    EXPECT_THAT(decode_error(with_repaired_digest(edited(bytes, distributions, later))),
+                HasSubstr("made by a newer release"));
+  }
+}
+
+TEST(StoredModel, GivesTheFieldsThatAnEarlierReleaseLackedTheirDefaults) {
+  TestContext context;
+  ByteWriter writer(0, context);
+  writer.count(1);
+  writer.field(2.5);
+  const std::string bytes = std::move(writer).finish();
+  Scaling scaling;
+  ByteReader(bytes, context).field(scaling);
+  EXPECT_EQ(scaling, (Scaling{.centre = 2.5, .unit = 1}));
+}
+
+TEST(StoredModel, RefusesEveryTruncationOfItsSections) {
+  const std::string bytes = fixture("version_2/everything.bin");
+  for (std::size_t at = stored_header_bytes; at < bytes.size(); ++at) {
+    ASSERT_THAT(decode_error(with_repaired_digest(bytes.substr(0, at))), HasSubstr("damaged"))
+        << at;
+  }
+}
+
+TEST(StoredModel, BoundsTheLengthOfItsText) {
+  TestContext context;
+  Random random(8);
+  std::vector<Model> models{parse(fixture("version_2/everything.json")),
+                            parse(fixture("version_1/annotated.json"))};
+  for (int trial = 0; trial < 50; ++trial)
+    models.push_back({random_network({.compact = true, .sparse = 0.25}, random)});
+  for (const Model& model : models) {
+    const std::string text = write_json(model, JsonStyle::one_ascii_line, context);
+    // COPY doubles each backslash.
+    EXPECT_LE(text.size() + std::ranges::count(text, '\\'), most_json_bytes(model, context));
+  }
 }
 
 TEST(StoredModel, KeepsRandomNetworks) {
