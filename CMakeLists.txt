@@ -56,6 +56,10 @@ add_sources(bayes_core core/*.cpp)
 target_include_directories(bayes_core PUBLIC core)
 target_link_libraries(bayes_core PUBLIC PkgConfig::libraries Boost::headers Threads::Threads)
 
+# Counting wants the vector popcount. All files must agree on the targets, since they share the
+# inline function that picks one.
+target_compile_definitions(bayes_core PUBLIC HWY_WANT_AVX3_DL)
+
 add_library(entry_points OBJECT)
 add_sources(entry_points extension/functions/*.cpp)
 target_include_directories(entry_points PUBLIC extension)

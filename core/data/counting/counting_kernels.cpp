@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#ifndef HWY_WANT_AVX3_DL
-#define HWY_WANT_AVX3_DL
-#endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "data/counting/counting_kernels.cpp"
 #include <hwy/foreach_target.h>
