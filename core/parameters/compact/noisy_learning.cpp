@@ -64,6 +64,7 @@ Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const Fami
   std::vector<double> ranks(states);
   for (int rank = 0; rank < states; ++rank) ranks[noisy.dominance[rank]] = rank;
 
+  // Each source starts this weak, so that many of them together do not saturate the child.
   const double active = 1 / static_cast<double>(family.size() + 1);
   noisy.leak.assign(states, active / states);
   noisy.leak[noisy.dominance[0]] += 1 - active;
@@ -91,13 +92,13 @@ Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const Fami
 ProposalModel::ProposalModel(const Noisy& noisy)
     : dominance_(noisy.dominance), ranks_(dominance_.size()) {
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) ranks_[dominance_[rank]] = rank;
-  const auto add_source = [&](const std::vector<double>& rows) {
+  const auto add_source = [&](const std::vector<double>& cells) {
     starts_.push_back(chances_.size());
-    for (std::size_t row = 0; row < rows.size(); row += dominance_.size()) {
+    for (std::size_t cpt_row = 0; cpt_row < cells.size(); cpt_row += dominance_.size()) {
       double sum = 0;
       for (const State state : dominance_) {
-        chances_.push_back(rows[row + state]);
-        cumulative_.push_back(sum += rows[row + state]);
+        chances_.push_back(cells[cpt_row + state]);
+        cumulative_.push_back(sum += cells[cpt_row + state]);
         logarithms_.push_back(std::log(sum));
       }
     }
@@ -110,18 +111,18 @@ ProposalModel::Outcome ProposalModel::outcome_of(std::span<const State> parents,
                                                  std::size_t rank) const {
   Outcome outcome{.log_below = rank == 0 ? -std::numeric_limits<double>::infinity() : 0};
   for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t cell = row_of(parents, source) + rank;
+    const std::size_t cell = cpt_row_of(parents, source) + rank;
     outcome.log_within += logarithms_[cell];
     if (rank > 0) outcome.log_below += logarithms_[cell - 1] - logarithms_[cell];
   }
   return outcome;
 }
 
-double ProposalModel::support(std::size_t row, std::size_t proposed, std::size_t rank,
+double ProposalModel::support(std::size_t cpt_row, std::size_t proposed, std::size_t rank,
                               double below) const {
-  const double within = 1 / cumulative_[row + rank];
+  const double within = 1 / cumulative_[cpt_row + rank];
   if (proposed == rank || below == 0) return within;
-  return std::max(within - below / cumulative_[row + rank - 1], 0.0);
+  return std::max(within - below / cumulative_[cpt_row + rank - 1], 0.0);
 }
 
 double ProposalModel::add_proposals(std::span<const State> parents, State child, double weight,
@@ -134,15 +135,15 @@ double ProposalModel::add_proposals(std::span<const State> parents, State child,
   }
   const double below = std::exp(outcome.log_below);
   for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t row = row_of(parents, source);
+    const std::size_t cpt_row = cpt_row_of(parents, source);
     for (std::size_t proposed = 0; proposed <= rank; ++proposed) {
-      const double chance = chances_[row + proposed];
+      const double chance = chances_[cpt_row + proposed];
       if (chance == 0) continue;
       const double posterior =
-          chance == 1 ? 1 : chance * support(row, proposed, rank, below) / reached;
-      counts[row + dominance_[proposed]] += weight * posterior;
+          chance == 1 ? 1 : chance * support(cpt_row, proposed, rank, below) / reached;
+      counts[cpt_row + dominance_[proposed]] += weight * posterior;
       if (!variances.empty()) {
-        variances[row + dominance_[proposed]] += weight * posterior * (1 - posterior);
+        variances[cpt_row + dominance_[proposed]] += weight * posterior * (1 - posterior);
       }
     }
   }
@@ -157,13 +158,13 @@ double ProposalModel::variance(std::span<const State> parents, State child,
   const double below = std::exp(outcome.log_below);
   double variance = 0;
   for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t row = row_of(parents, source);
+    const std::size_t cpt_row = cpt_row_of(parents, source);
     double square = 0;
     for (std::size_t proposed = 0; proposed <= rank; ++proposed) {
-      square += chances_[row + proposed] * std::pow(support(row, proposed, rank, below), 2);
+      square += chances_[cpt_row + proposed] * std::pow(support(cpt_row, proposed, rank, below), 2);
     }
     variance += std::max(square - (1 - below) * (1 - below), 0.0) /
-                (concentrations[row / dominance_.size()] + 1);
+                (concentrations[cpt_row / dominance_.size()] + 1);
   }
   return variance * std::exp(2 * outcome.log_within);
 }

@@ -7,6 +7,18 @@
 #include "conditional/distribution.hpp"
 #include "parameters/family_data.hpp"
 
+// EM for a noisy-MAX node, whose proposals (conditional/noisy.hpp) are the missing data. A source
+// is a parent or the leak. Let F(i, k) be the chance that source i proposes a rank of at most k,
+// and let the child have rank k. Then
+//
+//     within = product over i of F(i, k)
+//     below  = product over i of F(i, k - 1) / F(i, k)
+//     P(child | parents) = within (1 - below)
+//
+// The posterior of a proposal of rank j is its chance, times its support, over 1 - below. The
+// support is 1 / F(i, k) for j = k. For j < k another source must reach k, which takes below / F(i,
+// k - 1) off that.
+
 namespace bayes {
 
 /// A noisy node from which EM can start. Each parent has one state without effect: the one whose
@@ -26,7 +38,7 @@ class ProposalModel {
   double add_proposals(std::span<const State> parents, State child, double weight,
                        std::span<double> counts, std::span<double> variances) const;
 
-  /// The variance of P(child | parents) when each row of proposals is Dirichlet with the given
+  /// The variance of P(child | parents) when each CPT row of proposals is Dirichlet with the given
   /// concentration, to first order.
   double variance(std::span<const State> parents, State child,
                   std::span<const double> concentrations) const;
@@ -38,18 +50,18 @@ class ProposalModel {
     double log_below = 0;
   };
 
-  /// The first cell of a parent's row; the position after the parents is the leak's.
-  std::size_t row_of(std::span<const State> parents, std::size_t source) const {
+  /// The first cell of a parent's CPT row; the position after the parents is the leak's.
+  std::size_t cpt_row_of(std::span<const State> parents, std::size_t source) const {
     return starts_[source] + (source < parents.size() ? parents[source] * dominance_.size() : 0);
   }
   Outcome outcome_of(std::span<const State> parents, std::size_t rank) const;
   /// P(child | the proposal has rank `proposed`) over P(no proposal beats the child).
-  double support(std::size_t row, std::size_t proposed, std::size_t rank, double below) const;
+  double support(std::size_t cpt_row, std::size_t proposed, std::size_t rank, double below) const;
 
   std::vector<State> dominance_;
   std::vector<std::size_t> ranks_;
   std::vector<std::size_t> starts_;
-  /// By row and rank: the chance of a proposal, of one that is no higher, and its logarithm.
+  /// By CPT row and rank: the chance of a proposal, of one that is no higher, and its logarithm.
   std::vector<double> chances_;
   std::vector<double> cumulative_;
   std::vector<double> logarithms_;

@@ -8,6 +8,19 @@
 #include "parameters/priors/back_off.hpp"
 #include "parameters/priors/log_ratio_sum.hpp"
 
+// The header's formula counts pieces of evidence, while the code works in weights. A cell has the
+// count n, of which one piece of evidence weighs e: the cell's design effect, or n if that is less.
+// Its CPT row has the sums N and E of those, and the design effect u. Then
+//
+//     P  = (n - d e + (a u + d E) b) / (N + a u)
+//
+// With one piece left out of the cell, the next one weighs e' = min(n - e, e), and
+//
+//     P' = (n - e - d e' + (a u + d (E - e + e')) b') / (N - e + a u)
+//
+// where b' is the leave-one-out value of b. The strength a and the discount d are chosen by the sum
+// over cells of n ln P'. For each d, that is a `LogRatioSum` in a.
+
 namespace bayes {
 
 namespace {
@@ -15,7 +28,11 @@ namespace {
 /// The strengths that are tried are the powers of two between these.
 constexpr int weakest_power = -10;
 constexpr int strongest_power = 20;
+/// Ascending, and below 1, so that a cell that was seen once keeps something of its own.
 constexpr double discounts[] = {0, 0.25, 0.5, 0.75, 0.9, 0.97};
+/// A choice must win by this share of its score, so that rounding does not decide between choices
+/// that predict alike.
+constexpr double winning_margin = 1e-9;
 
 /// Lists the cells of `rows` in the estimate, and returns each one's count times its design effect.
 std::vector<double> list_cells(const FamilyRows& rows, const FamilyShape& shape,
@@ -48,6 +65,7 @@ std::vector<double> list_cells(const FamilyRows& rows, const FamilyShape& shape,
   return effect_sums;
 }
 
+/// The fallback b: the child's own distribution under the `auto` prior.
 SmoothedTable smooth_child(const SparseEstimate& estimate, std::span<const double> effect_sums,
                            const Variable& child, Context& context) {
   std::vector<double> counts(child.size());
@@ -60,9 +78,9 @@ SmoothedTable smooth_child(const SparseEstimate& estimate, std::span<const doubl
   return smooth_table(counts, sums, family, std::nullopt, context);
 }
 
-double sum_over(const SparseTable& table, std::size_t row, std::span<const double> cells) {
-  return std::accumulate(cells.begin() + table.starts[row], cells.begin() + table.starts[row + 1],
-                         0.0);
+double sum_over(const SparseTable& table, std::size_t cpt_row, std::span<const double> cells) {
+  return std::accumulate(cells.begin() + table.starts[cpt_row],
+                         cells.begin() + table.starts[cpt_row + 1], 0.0);
 }
 
 struct Shrinkage {
@@ -95,7 +113,8 @@ class LeftOutCells {
     return {strength, 0, terms_.at(strength)};
   }
 
-  /// A larger discount frees more for the fallback, so it needs no larger strength.
+  /// A larger discount frees more for the fallback, so it needs no larger strength. The search ends
+  /// at the first discount that gains nothing.
   Shrinkage best() {
     Shrinkage best{.strength = std::ldexp(1, strongest_power)};
     for (const double discount : discounts) {
@@ -104,8 +123,8 @@ class LeftOutCells {
         const double strength = std::ldexp(1, power);
         context_.poll();
         const double score = terms_.at(strength);
-        // A margin keeps rounding from deciding between choices that predict alike.
-        if (score - 1e-9 * std::abs(score) > best.held_out) best = {strength, discount, score};
+        if (score - winning_margin * std::abs(score) > best.held_out)
+          best = {strength, discount, score};
       }
       if (best.discount < discount) break;
     }
@@ -115,12 +134,12 @@ class LeftOutCells {
  private:
   void set_discount(double discount) {
     const std::vector<double>& counts = statistics_.counts;
-    for (std::size_t row = 0; row < table_.configurations.size(); ++row) {
+    for (std::size_t cpt_row = 0; cpt_row < table_.configurations.size(); ++cpt_row) {
       context_.poll();
-      const double total = sum_over(table_, row, counts);
-      const double all_pieces = sum_over(table_, row, pieces_);
-      const double unit = statistics_.design_effects[row];
-      for (std::size_t cell = table_.starts[row]; cell < table_.starts[row + 1]; ++cell) {
+      const double total = sum_over(table_, cpt_row, counts);
+      const double all_pieces = sum_over(table_, cpt_row, pieces_);
+      const double unit = statistics_.design_effects[cpt_row];
+      for (std::size_t cell = table_.starts[cpt_row]; cell < table_.starts[cpt_row + 1]; ++cell) {
         const double rest = counts[cell] - pieces_[cell];
         const double next_piece = std::min(rest, pieces_[cell]);
         const double freed = discount * std::max(all_pieces - pieces_[cell] + next_piece, 0.0);
@@ -156,23 +175,23 @@ SparseEstimate estimate_sparse_table(const FamilyRows& rows, const FamilyShape& 
   const std::vector<double> effect_sums = list_cells(rows, shape, estimate, context);
   SmoothedTable alone = smooth_child(estimate, effect_sums, child, context);
 
-  for (std::size_t row = 0; row < table.configurations.size(); ++row) {
-    statistics.design_effects.push_back(sum_over(table, row, effect_sums) /
-                                        sum_over(table, row, counts));
+  for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
+    statistics.design_effects.push_back(sum_over(table, cpt_row, effect_sums) /
+                                        sum_over(table, cpt_row, counts));
   }
   LeftOutCells left_out(estimate, effect_sums, alone.left_out, context);
   const Shrinkage chosen = strength ? left_out.with_strength(*strength) : left_out.best();
   estimate.held_out = chosen.held_out;
 
   table.fallback = std::move(alone.estimate);
-  for (std::size_t row = 0; row < table.configurations.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
     context.poll();
-    const double unit = statistics.design_effects[row];
-    const double total = sum_over(table, row, counts) + chosen.strength * unit;
-    const double freed = chosen.discount * sum_over(table, row, left_out.pieces());
+    const double unit = statistics.design_effects[cpt_row];
+    const double total = sum_over(table, cpt_row, counts) + chosen.strength * unit;
+    const double freed = chosen.discount * sum_over(table, cpt_row, left_out.pieces());
     table.spare.push_back((chosen.strength * unit + freed) / total);
     statistics.concentrations.push_back(total / unit);
-    for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+    for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
       table.own.push_back((counts[cell] - chosen.discount * left_out.pieces()[cell]) / total);
       estimate.held_out_alone += counts[cell] * std::log(alone.left_out[table.states[cell]]);
       estimate.log_likelihood +=
@@ -189,15 +208,16 @@ FamilyRows counted_cells(const Node& node, const FamilyShape& shape, Context& co
   const Statistics& statistics = node.statistics;
   FamilyRows rows(node.parents.size() + 1, context.memory());
   std::vector<State> parents(node.parents.size());
-  for (std::size_t row = 0; row < table.configurations.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
     context.poll();
-    std::uint64_t rest = table.configurations[row];
+    std::uint64_t rest = table.configurations[cpt_row];
     for (std::size_t parent = parents.size(); parent-- > 0; rest /= shape.parent_states[parent]) {
       parents[parent] = static_cast<State>(rest % shape.parent_states[parent]);
     }
-    for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+    for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
       if (statistics.counts[cell] == 0) continue;
-      rows.add(parents, table.states[cell], statistics.counts[cell], statistics.design_effect(row));
+      rows.add(parents, table.states[cell], statistics.counts[cell],
+               statistics.design_effect(cpt_row));
     }
   }
   return rows;

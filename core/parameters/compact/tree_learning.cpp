@@ -173,7 +173,7 @@ class LeafMerger {
     owners_.resize(leaves.size() / states_);
     std::iota(owners_.begin(), owners_.end(), 0);
     alive_ = owners_;
-    for (const int leaf : alive_) fits_.push_back(fit_of(row(leaf)));
+    for (const int leaf : alive_) fits_.push_back(fit_of(counts_of(leaf)));
   }
 
   /// Follows a chain of nearest neighbours to a pair that are each other's, so that the work is
@@ -209,15 +209,15 @@ class LeafMerger {
     }
     graph.leaves.clear();
     for (const int leaf : alive_) {
-      graph.leaves.insert(graph.leaves.end(), row(leaf).begin(), row(leaf).end());
+      graph.leaves.insert(graph.leaves.end(), counts_of(leaf).begin(), counts_of(leaf).end());
     }
   }
 
  private:
-  std::span<const double> row(int leaf) const { return {&leaves_[leaf * states_], states_}; }
+  std::span<const double> counts_of(int leaf) const { return {&leaves_[leaf * states_], states_}; }
 
   double joint_fit(int first, int second) {
-    std::ranges::transform(row(first), row(second), sum_.begin(), std::plus());
+    std::ranges::transform(counts_of(first), counts_of(second), sum_.begin(), std::plus());
     return fit_of(sum_);
   }
 
@@ -282,7 +282,8 @@ DecisionGraph learn_tree(const FamilyRows& rows, const FamilyShape& shape, Conte
 DecisionGraph learn_diagram(const FamilyRows& rows, const FamilyShape& shape, Context& context) {
   const double leaf_cost = bic_per_leaf(rows, shape.states);
   // Leaves are cheaper here than in a tree, since most will be merged.
-  DecisionGraph graph = TreeGrower(rows, shape, 0.75 * leaf_cost, context).grow();
+  constexpr double unmerged_leaf_share = 0.75;
+  DecisionGraph graph = TreeGrower(rows, shape, unmerged_leaf_share * leaf_cost, context).grow();
   LeafMerger merger(graph.leaves, shape.states, context);
   merger.merge(leaf_cost);
   merger.apply(graph);

@@ -8,6 +8,13 @@
 #include "conditional/distribution.hpp"
 #include "parameters/family_data.hpp"
 
+// Decision trees and diagrams as local structure (Friedman and Goldszmidt, 1996; Chickering,
+// Heckerman and Meek, 1997). For rows of weight N and a child of K states, the score is BIC:
+//
+//     sum over leaves of (sum over states of n ln(n / the leaf's total) - (K - 1) ln(N) / 2)
+//
+// In pruning, each split also costs the logarithm of the number of parents.
+
 namespace bayes {
 
 /// Splits greedily on the parent that raises BIC most, past the point where that pays, and prunes
@@ -20,6 +27,9 @@ DecisionGraph learn_diagram(const FamilyRows& rows, const FamilyShape& shape, Co
 
 /// Pseudo-counts that shrink each leaf toward the distribution at the splits above it, and each of
 /// those toward the ones above them. `counts` is laid out like the leaves.
+///
+/// A vertex gets `strength` times the estimate (counts + pseudo-counts) / (total + `strength`) of
+/// the split above it, averaged if there are several. The root's pseudo-counts are equal.
 std::vector<double> back_off_prior(const DecisionGraph& graph, std::span<const double> counts,
                                    int states, std::optional<double> strength);
 

@@ -20,7 +20,8 @@ Axis axis_of(const Variable& variable, std::size_t stride) {
           ordered ? static_cast<std::size_t>(variable.ordinary_states()) : 0, stride};
 }
 
-/// What a parent alone tells about the child, less what noise would.
+/// What a parent alone tells about the child: the maximised log-likelihood of the child given that
+/// parent, less min(count, 1) for each cell. As in AIC, that is about what noise would gain.
 double relevance_of(const Axis& parent, std::span<const double> counts, std::size_t states) {
   std::vector<double> table(parent.states * states);
   for (std::size_t cell = 0; cell < counts.size();) {
@@ -32,8 +33,8 @@ double relevance_of(const Axis& parent, std::span<const double> counts, std::siz
     }
   }
   double relevance = 0;
-  for (std::size_t row = 0; row < table.size(); row += states) {
-    const std::span<const double> cells(&table[row], states);
+  for (std::size_t cpt_row = 0; cpt_row < table.size(); cpt_row += states) {
+    const std::span<const double> cells(&table[cpt_row], states);
     const double total = std::accumulate(cells.begin(), cells.end(), 0.0);
     for (const double count : cells) {
       if (count > 0) relevance += count * std::log(count / total) - std::min(count, 1.0);
@@ -63,8 +64,8 @@ std::vector<Axis> rank_parents(std::span<const double> counts,
   return ranked;
 }
 
-/// Where each row of a table over `parents` begins in the caller's table.
-std::vector<std::size_t> row_origins(std::span<const Axis> parents) {
+/// Where each CPT row of a table over `parents` begins in the caller's table.
+std::vector<std::size_t> cpt_row_origins(std::span<const Axis> parents) {
   std::vector<std::size_t> origins{0};
   for (const Axis& parent : parents) {
     std::vector<std::size_t> finer;
@@ -79,19 +80,20 @@ std::vector<std::size_t> row_origins(std::span<const Axis> parents) {
   return origins;
 }
 
-std::vector<double> without_last_parent(std::span<const double> counts, std::size_t values,
+std::vector<double> without_last_parent(std::span<const double> counts, std::size_t parent_states,
                                         std::size_t states) {
-  std::vector<double> sums(counts.size() / values);
-  for (std::size_t row = 0; row * states < counts.size(); ++row) {
-    const std::size_t target = row / values * states;
+  std::vector<double> sums(counts.size() / parent_states);
+  for (std::size_t cpt_row = 0; cpt_row * states < counts.size(); ++cpt_row) {
+    const std::size_t target = cpt_row / parent_states * states;
     for (std::size_t state = 0; state < states; ++state) {
-      sums[target + state] += counts[row * states + state];
+      sums[target + state] += counts[cpt_row * states + state];
     }
   }
   return sums;
 }
 
-/// The table for each number of leading parents, from none to all, given it in the caller's order.
+/// The table for each number of leading parents, from none to all. `cells` is in the caller's
+/// order.
 std::vector<std::vector<double>> nested_tables(std::span<const double> cells,
                                                std::span<const Axis> parents,
                                                std::span<const std::size_t> origins,
@@ -101,8 +103,8 @@ std::vector<std::vector<double>> nested_tables(std::span<const double> cells,
   tables.back().reserve(cells.size());
   for (const std::size_t origin : origins) {
     context.poll();
-    const auto row = cells.subspan(origin, states);
-    tables.back().insert(tables.back().end(), row.begin(), row.end());
+    const auto cpt_row = cells.subspan(origin, states);
+    tables.back().insert(tables.back().end(), cpt_row.begin(), cpt_row.end());
   }
   for (std::size_t depth = parents.size(); depth > 0; --depth) {
     context.poll();
@@ -111,11 +113,15 @@ std::vector<std::vector<double>> nested_tables(std::span<const double> cells,
   return tables;
 }
 
-/// What the child's own counts are shrunk toward: equal shares. A state far more common than the
-/// others is plainly not one of them, and keeps its share however alike they are.
+/// What the child's own counts are shrunk toward: equal shares. Where the strength `is_tuned`, a
+/// state that is far more common than the rest keeps its observed share. The rest can then be
+/// shrunk hard toward each other without draining it.
 std::vector<double> even_shares(std::span<const double> counts, bool is_tuned) {
+  // A state is that common when its count exceeds both of these.
   constexpr double times_the_mean = 5;
   constexpr double least_count = 50;
+  // Keeps every share positive when rounding leaves nothing for the rest.
+  constexpr double least_left = 1e-15;
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
   const double common = std::max(times_the_mean * total / std::ssize(counts), least_count);
   std::vector<double> shares(counts.size());
@@ -128,17 +134,18 @@ std::vector<double> even_shares(std::span<const double> counts, bool is_tuned) {
       ++others;
     }
   }
-  std::ranges::replace(shares, 0.0, std::max(left, 1e-15) / others);
+  std::ranges::replace(shares, 0.0, std::max(left, least_left) / others);
   return shares;
 }
 
+/// `smooth_table` for counts that are in pieces of evidence.
 SmoothedTable smooth_evidence(std::span<const double> counts, std::span<const double> effect_sums,
                               std::span<const Variable* const> family,
                               std::optional<double> strength, Context& context) {
   const Axis child = axis_of(*family.back(), 1);
   const std::size_t states = child.states;
   const std::vector<Axis> parents = rank_parents(counts, family, context);
-  const std::vector<std::size_t> origins = row_origins(parents);
+  const std::vector<std::size_t> origins = cpt_row_origins(parents);
   auto tables = nested_tables(counts, parents, origins, states, context);
   auto effects = nested_tables(effect_sums, parents, origins, states, context);
 
@@ -153,8 +160,8 @@ SmoothedTable smooth_evidence(std::span<const double> counts, std::span<const do
   const auto in_callers_order = [&](const std::vector<double>& ranked) {
     context.poll();
     std::vector<double> cells(counts.size());
-    for (std::size_t row = 0; row < origins.size(); ++row) {
-      std::copy_n(&ranked[row * states], states, &cells[origins[row]]);
+    for (std::size_t cpt_row = 0; cpt_row < origins.size(); ++cpt_row) {
+      std::copy_n(&ranked[cpt_row * states], states, &cells[origins[cpt_row]]);
     }
     return cells;
   };
@@ -167,13 +174,15 @@ SmoothedTable smooth_evidence(std::span<const double> counts, std::span<const do
 std::vector<double> cpt_row_design_effects(std::span<const double> counts,
                                            std::span<const double> effect_sums,
                                            std::size_t states) {
-  const std::vector<double> rows = cpt_row_sums(counts, states);
+  const std::vector<double> totals = cpt_row_sums(counts, states);
   std::vector<double> effects = cpt_row_sums(effect_sums, states);
-  const double total = std::accumulate(rows.begin(), rows.end(), 0.0);
+  const double total = std::accumulate(totals.begin(), totals.end(), 0.0);
   const double overall = std::accumulate(effects.begin(), effects.end(), 0.0);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const bool is_known = rows[row] > 0 && effects[row] > 0;
-    effects[row] = is_known ? effects[row] / rows[row] : overall > 0 ? overall / total : 1;
+  for (std::size_t cpt_row = 0; cpt_row < totals.size(); ++cpt_row) {
+    const bool is_known = totals[cpt_row] > 0 && effects[cpt_row] > 0;
+    effects[cpt_row] = is_known      ? effects[cpt_row] / totals[cpt_row]
+                       : overall > 0 ? overall / total
+                                     : 1;
   }
   return effects;
 }
@@ -187,14 +196,16 @@ SmoothedTable smooth_table(std::span<const double> counts, std::span<const doubl
   if (effect_sums.empty()) return smooth_evidence(counts, {}, family, strength, context);
 
   const auto states = static_cast<std::size_t>(family.back()->size());
+  // Dividing a CPT row by its design effect counts it in pieces of evidence. Its pseudo-counts are
+  // scaled back at the end, since the caller adds them to weights.
   const std::vector<double> units = cpt_row_design_effects(counts, effect_sums, states);
   std::vector<double> evidence(counts.size());
   std::vector<double> sums(counts.size());
-  for (std::size_t row = 0, cell = 0; row < units.size(); ++row) {
+  for (std::size_t cpt_row = 0, cell = 0; cpt_row < units.size(); ++cpt_row) {
     context.poll();
-    for (; cell < (row + 1) * states; ++cell) {
-      evidence[cell] = counts[cell] / units[row];
-      sums[cell] = effect_sums[cell] / units[row] / units[row];
+    for (; cell < (cpt_row + 1) * states; ++cell) {
+      evidence[cell] = counts[cell] / units[cpt_row];
+      sums[cell] = effect_sums[cell] / units[cpt_row] / units[cpt_row];
     }
   }
   SmoothedTable table = smooth_evidence(evidence, sums, family, strength, context);

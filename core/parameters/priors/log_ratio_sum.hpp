@@ -6,8 +6,10 @@
 namespace bayes {
 
 /// The function sum of weight * log((top + x * top_slope) / (bottom + x * bottom_slope)), which has
-/// one term per position.
+/// one term per position. A leave-one-out log-likelihood has this form in any one smoothing weight
+/// x.
 struct LogRatioSum {
+  /// The most vector lanes that are used.
   static constexpr std::size_t padding = 8;
 
   std::vector<double> weights, tops, top_slopes, bottoms, bottom_slopes;
