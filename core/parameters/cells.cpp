@@ -24,17 +24,19 @@ double count_table_cells(const Table& table, std::span<const double> data, std::
 
 }  // namespace
 
-double normalize_cpt_row(std::span<double> row) {
-  const double total = std::accumulate(row.begin(), row.end(), 0.0);
-  for (double& cell : row) cell = total > 0 ? cell / total : 1 / static_cast<double>(row.size());
+double normalize_cpt_row(std::span<double> cpt_row) {
+  const double total = std::accumulate(cpt_row.begin(), cpt_row.end(), 0.0);
+  for (double& cell : cpt_row)
+    cell = total > 0 ? cell / total : 1 / static_cast<double>(cpt_row.size());
   return total;
 }
 
 std::vector<double> cpt_row_sums(std::span<const double> cells, std::size_t states) {
   std::vector<double> sums;
   sums.reserve(cells.size() / states);
-  for (auto row = cells.begin(); row != cells.end(); row += static_cast<std::ptrdiff_t>(states)) {
-    sums.push_back(std::accumulate(row, row + static_cast<std::ptrdiff_t>(states), 0.0));
+  for (auto cpt_row = cells.begin(); cpt_row != cells.end();
+       cpt_row += static_cast<std::ptrdiff_t>(states)) {
+    sums.push_back(std::accumulate(cpt_row, cpt_row + static_cast<std::ptrdiff_t>(states), 0.0));
   }
   return sums;
 }

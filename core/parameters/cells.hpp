@@ -11,8 +11,8 @@ namespace bayes {
 
 // Arithmetic on a distribution's cells, which are laid out as `cells_of` gives them.
 
-/// Divides a row by its sum, which it returns; a row of zeros becomes uniform.
-double normalize_cpt_row(std::span<double> row);
+/// Divides a CPT row by its sum, which it returns; one of zeros becomes uniform.
+double normalize_cpt_row(std::span<double> cpt_row);
 
 std::vector<double> cpt_row_sums(std::span<const double> cells, std::size_t states);
 

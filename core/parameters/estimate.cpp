@@ -27,7 +27,8 @@ FamilyRows scaled_rows(const FamilyProblem& problem, const FamilyData& data, dou
   return rows;
 }
 
-/// Only a noisy form's values mean anything yet.
+/// The node's kind and structure. The caller estimates the cells, except for a fixed or a noisy
+/// node.
 Distribution choose_form(const FamilyProblem& problem, const FamilyData& data, double trust,
                          bool as_table, Context& context) {
   if (problem.keeps_form()) return *problem.start;
@@ -71,7 +72,8 @@ std::vector<double> choose_prior(const FamilyProblem& problem, const ParameterOp
   return prior;
 }
 
-/// Per cell, the trusted count times its design effect, the past's included; empty if all are 1.
+/// Per cell, the trusted count times its design effect, plus the same for the earlier rows. Empty
+/// if all design effects are 1.
 std::vector<double> effect_sums_of(const FamilyProblem& problem, const FamilyData& data,
                                    const Distribution& form, std::span<const double> counts,
                                    double trust) {
@@ -90,11 +92,12 @@ std::vector<double> effect_sums_of(const FamilyProblem& problem, const FamilyDat
 }
 
 /// A parent's state that has no effect keeps none, whatever the prior.
-void keep_neutral_rows(const Noisy& noisy, std::span<double> prior) {
+void keep_neutral_cpt_rows(const Noisy& noisy, std::span<double> prior) {
   const std::size_t states = noisy.dominance.size();
   for (const std::vector<double>& effects : noisy.effects) {
-    for (std::size_t row = 0; row < effects.size(); row += states) {
-      if (effects[row + noisy.dominance[0]] == 1) std::copy_n(&effects[row], states, &prior[row]);
+    for (std::size_t cpt_row = 0; cpt_row < effects.size(); cpt_row += states) {
+      if (effects[cpt_row + noisy.dominance[0]] == 1)
+        std::copy_n(&effects[cpt_row], states, &prior[cpt_row]);
     }
     prior = prior.subspan(effects.size());
   }
@@ -111,7 +114,7 @@ FamilyEstimate estimate_family(const FamilyProblem& problem, const ParameterOpti
   if (problem.is_fixed) return estimate;
   if (const auto* noisy = std::get_if<Noisy>(&estimate.distribution)) {
     estimate.prior = choose_prior(problem, options, estimate.distribution, counts, {}, context);
-    keep_neutral_rows(*noisy, estimate.prior);
+    keep_neutral_cpt_rows(*noisy, estimate.prior);
     if (data.design_effect != 1) {
       estimate.design_effects.assign(counts.size() / problem.shape.states, data.design_effect);
     }
@@ -133,9 +136,9 @@ FamilyEstimate estimate_family(const FamilyProblem& problem, const ParameterOpti
 
   add_to(counts, problem.past.counts);
   add_to(counts, estimate.prior);
-  for (std::size_t row = 0; row < counts.size(); row += problem.shape.states) {
+  for (std::size_t cpt_row = 0; cpt_row < counts.size(); cpt_row += problem.shape.states) {
     context.poll();
-    normalize_cpt_row(std::span(counts).subspan(row, problem.shape.states));
+    normalize_cpt_row(std::span(counts).subspan(cpt_row, problem.shape.states));
   }
   set_cells(estimate.distribution, counts);
   return estimate;
@@ -178,8 +181,8 @@ void NetworkEstimate::set_parameters(std::span<const double> parameters) {
 }
 
 std::vector<double> NetworkEstimate::normalized(std::vector<double> cells) const {
-  for_each_row([&](std::size_t row, std::size_t states) {
-    normalize_cpt_row({&cells[row], states});
+  for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
+    normalize_cpt_row({&cells[cpt_row], states});
   });
   return cells;
 }
@@ -192,8 +195,8 @@ std::vector<double> NetworkEstimate::maximize(std::span<const double> counts) co
 
 double NetworkEstimate::log_prior(std::span<const double> parameters) const {
   double sum = 0;
-  for_each_row([&](std::size_t row, std::size_t states) {
-    for (std::size_t cell = row; cell < row + states; ++cell) {
+  for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
+    for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
       if (background_[cell] > 0) sum += background_[cell] * std::log(parameters[cell]);
     }
   });

@@ -14,7 +14,7 @@ namespace bayes {
 struct FamilyEstimate {
   Distribution distribution;
   std::vector<double> prior;
-  /// Per row; empty when all are 1.
+  /// Per CPT row; empty when all are 1.
   std::vector<double> design_effects{};
 };
 
@@ -43,13 +43,14 @@ class NetworkEstimate {
     return std::span(cells).subspan(offsets_[node], offsets_[node + 1] - offsets_[node]);
   }
 
-  /// Calls `visit(first cell, states)` for each row.
+  /// Calls `visit(first cell, states)` for each CPT row.
   template <class Visit>
-  void for_each_row(Visit visit) const {
+  void for_each_cpt_row(Visit visit) const {
     for (VariableId node = 0; node < size(); ++node) {
-      for (std::size_t row = offsets_[node]; row < offsets_[node + 1]; row += states_[node]) {
-        if (row % 1024 < states_[node]) context_->poll();
-        visit(row, states_[node]);
+      for (std::size_t cpt_row = offsets_[node]; cpt_row < offsets_[node + 1];
+           cpt_row += states_[node]) {
+        if (cpt_row % cells_per_poll < states_[node]) context_->poll();
+        visit(cpt_row, states_[node]);
       }
     }
   }
@@ -60,14 +61,17 @@ class NetworkEstimate {
   std::vector<double> parameters() const;
   void set_parameters(std::span<const double> parameters);
 
-  /// Each row divided by its sum.
+  /// Each CPT row divided by its sum.
   std::vector<double> normalized(std::vector<double> cells) const;
   /// The parameters that best explain `counts` and the background: EM's M step.
   std::vector<double> maximize(std::span<const double> counts) const;
-  /// The log-density of the parameters' logits under the background, but for a constant.
+  /// The log-density of the parameters' logits under the background, but for a constant: the sum
+  /// over cells of background ln(parameter).
   double log_prior(std::span<const double> parameters) const;
 
  private:
+  static constexpr std::size_t cells_per_poll = 1024;
+
   std::vector<FamilyEstimate> families_;
   std::vector<std::size_t> offsets_{0};
   std::vector<std::size_t> states_;

@@ -13,46 +13,52 @@
 namespace bayes {
 namespace {
 
-/// How many coupled parameters justify a pass each. The coupling matters most around hidden
-/// variables.
-std::size_t affordable_parameters(const TrainingRows& rows, const PosteriorMode& solution) {
-  if (solution.method == Missing::gradient) return max_coupled_parameters;
-  for (VariableId node = 0; node < solution.estimate.size(); ++node) {
-    if (rows.is_hidden(node)) return 256;
+/// The Gaussian approximation costs one pass over the incomplete rows for each coupled parameter.
+/// More passes are allowed with hidden variables, around which the coupling matters most.
+constexpr std::size_t most_coupled_without_hidden = 64;
+constexpr std::size_t most_coupled_with_hidden = 256;
+
+std::size_t affordable_parameters(const TrainingRows& rows, const PosteriorMode& mode) {
+  if (mode.method == Missing::gradient) return max_coupled_parameters;
+  for (VariableId node = 0; node < mode.estimate.size(); ++node) {
+    if (rows.is_hidden(node)) return most_coupled_with_hidden;
   }
-  return 64;
+  return most_coupled_without_hidden;
 }
 
-/// Per cell, or none; 0 where nothing more is known than a row's own information.
-std::vector<double> posterior_variances(TrainingRows& rows, PosteriorMode& solution) {
-  if (solution.method == Missing::gibbs) return std::move(solution.result.variances);
-  if (solution.method == Missing::hard_em || !rows.allows_expectation()) return {};
-  Curvature curvature(rows, solution.estimate, solution.result.point);
+/// One per cell, or none. It is 0 where nothing more is known than the CPT row's own information.
+std::vector<double> posterior_variances(TrainingRows& rows, PosteriorMode& mode) {
+  if (mode.method == Missing::gibbs) return std::move(mode.result.variances);
+  if (mode.method == Missing::hard_em || !rows.allows_expectation()) return {};
+  Curvature curvature(rows, mode.estimate, mode.result.point);
   const std::size_t coupled = curvature.coupled_parameters();
-  if (coupled == 0 || coupled > affordable_parameters(rows, solution)) return {};
+  if (coupled == 0 || coupled > affordable_parameters(rows, mode)) return {};
   return curvature.measure() ? curvature.variances() : std::vector<double>();
 }
 
-/// Lowers each row's concentration to that of the Dirichlet with the given variances.
+/// Lowers each CPT row's concentration to that of the Dirichlet with the given variances:
+///
+///     (sum over cells of p (1 - p) / sum over cells of variance - offset) / design effect
 void match_variances(Statistics& statistics, std::span<const double> cells,
                      std::span<const double> variances, double offset) {
   std::vector<double>& concentrations = statistics.concentrations;
   const std::size_t states = cells.size() / concentrations.size();
-  for (std::size_t row = 0; row < concentrations.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < concentrations.size(); ++cpt_row) {
     double spread = 0;
     double variance = 0;
-    for (std::size_t cell = row * states; cell < (row + 1) * states; ++cell) {
+    for (std::size_t cell = cpt_row * states; cell < (cpt_row + 1) * states; ++cell) {
       spread += cells[cell] * (1 - cells[cell]);
       variance += variances[cell];
     }
     if (variance > 0) {
-      concentrations[row] = std::clamp((spread / variance - offset) / statistics.design_effect(row),
-                                       0.0, concentrations[row]);
+      concentrations[cpt_row] =
+          std::clamp((spread / variance - offset) / statistics.design_effect(cpt_row), 0.0,
+                     concentrations[cpt_row]);
     }
   }
 }
 
-/// `information` is the weight of complete rows that each row's counts are worth.
+/// `information` is the weight of complete rows that each CPT row's counts are worth.
 Statistics statistics_of(const TrainingRows& rows, VariableId node, const FamilyEstimate& family,
                          std::span<const double> counts, std::span<const double> cells,
                          std::span<const double> information) {
@@ -68,60 +74,59 @@ Statistics statistics_of(const TrainingRows& rows, VariableId node, const Family
   // Values that `mode` filled in stay in the counts, but add no knowledge.
   const std::vector<double>& filled = rows.counts().filled_weights;
   const double known_share = filled.empty() ? 1 : 1 - filled[node] / rows.total_weight();
-  for (std::size_t row = 0; row < totals.size(); ++row) {
-    double worth = information.empty() ? totals[row] : information[row];
-    // A NULL is certain to be the only state, but says nothing against one that comes later.
+  for (std::size_t cpt_row = 0; cpt_row < totals.size(); ++cpt_row) {
+    double worth = information.empty() ? totals[cpt_row] : information[cpt_row];
+    // With one state, a NULL is inferred with certainty. It is still no evidence against a state
+    // that later rows bring.
     if (states == 1 && filled.empty()) {
-      worth =
-          std::min(worth, totals[row] * rows.counts().known_weights[node] / rows.total_weight());
+      worth = std::min(worth,
+                       totals[cpt_row] * rows.counts().known_weights[node] / rows.total_weight());
     }
-    statistics.imputed[row] = std::max(totals[row] - worth, 0.0);
-    statistics.concentrations[row] += std::max(known_share, 0.0) * worth;
+    statistics.imputed[cpt_row] = std::max(totals[cpt_row] - worth, 0.0);
+    statistics.concentrations[cpt_row] += std::max(known_share, 0.0) * worth;
     if (!past.counts.empty()) {
-      statistics.imputed[row] += past.imputed[row];
-      statistics.concentrations[row] += past.information[row];
-      for (std::size_t cell = row * states; cell < (row + 1) * states; ++cell) {
-        statistics.counts[cell] += past.counts[cell] + past.imputed[row] * cells[cell];
+      statistics.imputed[cpt_row] += past.imputed[cpt_row];
+      statistics.concentrations[cpt_row] += past.information[cpt_row];
+      for (std::size_t cell = cpt_row * states; cell < (cpt_row + 1) * states; ++cell) {
+        statistics.counts[cell] += past.counts[cell] + past.imputed[cpt_row] * cells[cell];
       }
     }
-    statistics.concentrations[row] /= statistics.design_effect(row);
+    statistics.concentrations[cpt_row] /= statistics.design_effect(cpt_row);
   }
   if (std::ranges::max(statistics.imputed) == 0) statistics.imputed.clear();
   return statistics;
 }
 
-Settings report_of(TrainingRows& rows, PosteriorMode& solution) {
+Settings report_of(TrainingRows& rows, PosteriorMode& mode) {
   const ParameterOptions& options = rows.problem().options;
-  const Iterated& result = solution.result;
+  const Iterated& result = mode.result;
   Settings report = settings_of(options);
-  if (rows.has_nulls()) report["missing"] = std::string(name_of(solution.method, missing_methods));
+  if (rows.has_nulls()) report["missing"] = std::string(name_of(mode.method, missing_methods));
   report["iterations"] = static_cast<double>(result.iterations);
   report["converged"] = result.converged;
-  if (solution.method == Missing::em || solution.method == Missing::gradient) {
+  if (mode.method == Missing::em || mode.method == Missing::gradient) {
     report["log_likelihood"] = result.point.log_likelihood;
   } else if (rows.allows_expectation()) {
-    report["log_likelihood"] =
-        rows.evaluate(solution.estimate, result.point.parameters).log_likelihood;
+    report["log_likelihood"] = rows.evaluate(mode.estimate, result.point.parameters).log_likelihood;
   }
   if (!result.converged && !options.max_iterations) {
-    rows.context().warning(
-        fmt::format("{} did not converge in {} iterations",
-                    name_of(solution.method, missing_methods), result.iterations),
-        "Raise the option max_iterations.");
+    rows.context().warning(fmt::format("{} did not converge in {} iterations",
+                                       name_of(mode.method, missing_methods), result.iterations),
+                           "Raise the option max_iterations.");
   }
   return report;
 }
 
-/// The network at a solution, with the statistics that its credible intervals need.
-FittedNetwork to_network(TrainingRows& rows, PosteriorMode solution) {
+/// The network at its posterior mode, with the statistics that its credible intervals need.
+FittedNetwork to_network(TrainingRows& rows, PosteriorMode mode) {
   const FitProblem& problem = rows.problem();
-  NetworkEstimate& estimate = solution.estimate;
-  const FitPoint& point = solution.result.point;
-  Settings report = report_of(rows, solution);
+  NetworkEstimate& estimate = mode.estimate;
+  const FitPoint& point = mode.result.point;
+  Settings report = report_of(rows, mode);
   std::vector<double> variances;
   std::vector<std::vector<double>> information;
   if (problem.options.intervals) {
-    variances = posterior_variances(rows, solution);
+    variances = posterior_variances(rows, mode);
     information = rows.information(estimate, point);
   }
   estimate.set_parameters(point.parameters);
@@ -147,9 +152,10 @@ FittedNetwork to_network(TrainingRows& rows, PosteriorMode solution) {
                         rows.context());
     }
     if (variances.empty()) continue;
-    // A Dirichlet's variance divides by its concentration plus 1; its Gaussian's by that alone.
+    // A Dirichlet's variance, which Gibbs sampling measures, divides by the concentration plus 1.
+    // That of its Gaussian approximation divides by the concentration alone.
     match_variances(statistics, cells, estimate.part(id, variances),
-                    solution.method == Missing::gibbs ? 1 : 0);
+                    mode.method == Missing::gibbs ? 1 : 0);
   }
   rows.context().poll();
   return {Network(std::move(nodes)), std::move(report), std::move(memory), rows.total_weight()};
@@ -173,7 +179,7 @@ bool has_only_tables(const Network& network) {
 
 FittedNetwork fit_parameters(const FitProblem& problem, RowCounts counts, Context& context) {
   TrainingRows rows(problem, std::move(counts), context);
-  return to_network(rows, solve(rows));
+  return to_network(rows, find_posterior_mode(rows));
 }
 
 FittedNetwork fit_parameters(std::span<const Variable> variables, const Dag& dag,

@@ -10,6 +10,27 @@
 #include "parameters/parameter_options.hpp"
 #include "parameters/row_counts.hpp"
 
+// Parameter learning: from a graph and rows to a network, in four steps.
+//
+// - fit_problem.hpp settles each node's kind and given prior from parameter_options.hpp, before any
+//   row is read. family_limits.hpp says which tables are too large.
+// - row_counts.hpp reduces the rows to sufficient statistics: each family's counts
+//   (family_data.hpp), and the distinct components of the NULLs.
+// - posterior_mode.hpp chooses forms and priors (estimate.hpp), and estimates the cells. Complete
+//   rows give a closed form. NULLs and noisy nodes need iteration, whose E step is in
+//   training_rows.hpp and cells.hpp.
+// - fit.cpp builds the network, with the counts and concentrations that intervals and later updates
+//   need.
+//
+// priors/ has the `auto` prior, compact/ the distributions that are no full tables, missing/ EM and
+// its relatives, intervals/ the credible intervals, and update/ the continuation from a model's
+// counts.
+//
+// A "row" is a row of the source. A "configuration" is one state of each parent, a "CPT row" is the
+// child's distribution for one configuration, and a "cell" is one probability in it. A "piece of
+// evidence" is one independent observation, and its weight is the design effect
+// (data/design_effects.hpp).
+
 namespace bayes {
 
 struct FittedNetwork {

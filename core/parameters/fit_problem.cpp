@@ -21,8 +21,8 @@ std::vector<double> prior_by_state(const Variable& variable, const VariableParam
   const StateMatcher matcher(variable);
   std::vector<double> prior(variable.size());
   for (const auto& [label, count] : asked.prior) {
-    prior[matcher.require(label)] +=
-        require_range(fmt::format("the prior of {}", quote(variable.name)), count, 0, 1e15);
+    prior[matcher.require(label)] += require_range(
+        fmt::format("the prior of {}", quote(variable.name)), count, 0, max_pseudo_count);
   }
   return prior;
 }
@@ -68,7 +68,7 @@ void require_sparse_table_fits(const FamilyProblem& family, const ParameterOptio
   }
 }
 
-FamilyProblem plan_family(const FitProblem& problem, VariableId node) {
+FamilyProblem make_family_problem(const FitProblem& problem, VariableId node) {
   const Variable& variable = problem.variables[node];
   FamilyProblem family{.shape = shape_of(problem.variables, problem.dag, node)};
   for (const VariableId member : family_of(problem.dag, node)) {
@@ -111,8 +111,8 @@ FamilyProblem plan_family(const FitProblem& problem, VariableId node) {
   return family;
 }
 
-/// The counts that one row of nothing but NULLs has under the template: how likely each cell is to
-/// be used.
+/// Per node, how likely each CPT row is to be used under the template. That is its expected count
+/// in one row of nothing but NULLs.
 std::vector<std::vector<double>> template_usage(const FitProblem& problem, Context& context) {
   std::vector<int> states;
   std::vector<FamilyEstimate> families;
@@ -121,6 +121,7 @@ std::vector<std::vector<double>> template_usage(const FitProblem& problem, Conte
     const std::size_t cells = family.is_fixed ? 0 : cells_of(*family.start).size();
     families.push_back({*family.start, std::vector<double>(cells)});
   }
+  // The row is this heavy so that it gets many draws where expected counts are out of reach.
   constexpr double draws = 10'000;
   Dataset blank = make_dataset(states, 1, true, context);
   blank.weights[0] = draws;
@@ -132,14 +133,15 @@ std::vector<std::vector<double>> template_usage(const FitProblem& problem, Conte
   std::vector<std::vector<double>> usage;
   for (VariableId node = 0; node < estimate.size(); ++node) {
     usage.push_back(cpt_row_sums(estimate.part(node, point.counts), estimate.states(node)));
-    for (double& row : usage.back()) row /= draws;
+    for (double& share : usage.back()) share /= draws;
   }
   return usage;
 }
 
-/// The template as so many imagined rows.
+/// Makes the template a prior: a cell's pseudo-count is its expected count in `prior_strength` rows
+/// drawn from the template, as in BDe (Heckerman, Geiger and Chickering, 1995).
 void add_template_prior(FitProblem& problem, Context& context) {
-  // A row that the template never uses still keeps the template's values until data arrives.
+  // A CPT row that the template never uses still keeps the template's values until data arrives.
   constexpr double least_usage = 1e-9;
   const std::vector<std::vector<double>> usage = template_usage(problem, context);
   for (std::size_t node = 0; node < usage.size(); ++node) {
@@ -180,7 +182,7 @@ FitProblem make_problem(std::span<const Variable> variables, const Dag& dag,
   }
   for (VariableId node = 0; node < dag.size(); ++node) {
     context.poll();
-    problem.families.push_back(plan_family(problem, node));
+    problem.families.push_back(make_family_problem(problem, node));
   }
   if (options.prior == Prior::template_network) add_template_prior(problem, context);
   return problem;

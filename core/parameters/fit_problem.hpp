@@ -16,8 +16,8 @@ namespace bayes {
 struct PastCounts {
   /// Per cell, without what only stood in for NULLs.
   std::vector<double> counts{};
-  /// The rest is per row: what stood in for NULLs, how much weight of complete rows the counts are
-  /// worth, and their design effect.
+  /// These three are per CPT row: what stood in for NULLs, how much weight of complete rows the
+  /// counts are worth, and their design effect.
   std::vector<double> imputed{};
   std::vector<double> information{};
   std::vector<double> design_effects{};

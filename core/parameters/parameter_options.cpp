@@ -26,7 +26,7 @@ void validate(const ParameterOptions& options) {
     throw Error(ErrorKind::invalid_argument, "prior \"none\" has no strength",
                 "Leave out prior_strength, or choose another prior.");
   }
-  require_range("prior_strength", *options.prior_strength, 1e-9, 1e15);
+  require_range("prior_strength", *options.prior_strength, min_prior_strength, max_pseudo_count);
 }
 
 Settings settings_of(const ParameterOptions& options) {
@@ -40,7 +40,7 @@ ParameterOptions parameter_options_from(const Settings& settings) {
   Options recorded(settings);
   ParameterOptions options;
   options.prior = choose("prior", recorded.text("prior").value_or("auto"), priors);
-  options.prior_strength = recorded.number("prior_strength", 1e-9, 1e15);
+  options.prior_strength = recorded.number("prior_strength", min_prior_strength, max_pseudo_count);
   options.missing = choose("missing", recorded.text("missing").value_or("em"), missing_methods);
   return options;
 }

@@ -52,9 +52,14 @@ inline constexpr Choice<DistributionKind> distribution_kinds[] = {
 /// The rows that a template counts for, unless `prior_strength` says.
 inline constexpr double default_template_strength = 10;
 
+/// The range of `prior_strength`. The upper end also bounds each given pseudo-count, so that adding
+/// one row still changes a double.
+inline constexpr double min_prior_strength = 1e-9;
+inline constexpr double max_pseudo_count = 1e15;
+
 /// What the user asked for one variable.
 struct VariableParameters {
-  /// Dirichlet pseudo-counts by state, for every row; they replace the network's prior here.
+  /// Dirichlet pseudo-counts by state, for every CPT row; they replace the network's prior here.
   std::vector<std::pair<std::string, double>> prior{};
   std::optional<DistributionKind> distribution{};
 };

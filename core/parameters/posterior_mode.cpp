@@ -19,10 +19,18 @@ constexpr int pilot_iterations = 3;
 /// Passes that each random start gets to show its worth, and when they stop early.
 constexpr int trial_iterations = 30;
 constexpr double trial_tolerance = 1e-5;
+/// The default passes. A chain always runs for all of its own, while the other methods stop once
+/// they have converged.
+constexpr int stochastic_em_sweeps = 100;
+constexpr int gibbs_sweeps = 400;
+constexpr int most_climbing_passes = 1000;
+/// A random start multiplies a cell by this plus a standard exponential variate. It keeps cells
+/// away from 0, which EM is slow to leave.
+constexpr double least_scatter = 0.05;
 
 int default_iterations(Missing method) {
-  if (method == Missing::stochastic_em) return 100;
-  return method == Missing::gibbs ? 400 : 1000;
+  if (method == Missing::stochastic_em) return stochastic_em_sweeps;
+  return method == Missing::gibbs ? gibbs_sweeps : most_climbing_passes;
 }
 
 Iterated run_method(Missing method, TrainingRows& rows, NetworkEstimate& estimate,
@@ -69,6 +77,7 @@ NetworkEstimate make_estimate(const TrainingRows& rows, Make make) {
     }
     cells += family.is_dense() ? family.shape.cells() : max_states;
   }
+  // What estimating one cell costs, roughly, in the steps of `run_tasks`.
   constexpr double steps_per_cell = 100;
   const Reservation memory = rows.context().reserve(4 * cells * sizeof(double), "the estimates");
   run_tasks(families.size(), cells * steps_per_cell, rows.context(),
@@ -78,7 +87,7 @@ NetworkEstimate make_estimate(const TrainingRows& rows, Make make) {
   return {problem, std::move(families), rows.context()};
 }
 
-/// From the rows that hold each family; the final estimate when those are all.
+/// The estimate from the rows that hold each family. It is final without NULLs and noisy nodes.
 NetworkEstimate first_estimate(const TrainingRows& rows) {
   const FitProblem& problem = rows.problem();
   return make_estimate(rows, [&](VariableId node) {
@@ -104,9 +113,10 @@ bool has_hidden_member(const TrainingRows& rows, VariableId node) {
                              [&](VariableId member) { return rows.is_hidden(member); });
 }
 
-/// The estimate's values, or the problem's where no row shows a family, with zeros raised so
-/// that every row is possible.
+/// Where iteration starts: the estimate's cells, or the family's own `start` if it has a hidden
+/// member. Zeros are raised, so that every row is possible.
 std::vector<double> first_parameters(const TrainingRows& rows, const NetworkEstimate& estimate) {
+  // As a share of the uniform probability.
   constexpr double least_share = 1e-3;
   std::vector<double> parameters = estimate.parameters();
   for (VariableId node = 0; node < estimate.size(); ++node) {
@@ -119,18 +129,19 @@ std::vector<double> first_parameters(const TrainingRows& rows, const NetworkEsti
       std::ranges::copy(cells_of(*family.start), cells.begin());
     }
     const std::size_t states = estimate.states(node);
-    for (std::size_t row = 0; row < cells.size(); row += states) {
-      const bool is_effect = noisy && row + states < cells.size();
-      if (is_effect && cells[row + noisy->dominance[0]] == 1) continue;
-      for (double& cell : cells.subspan(row, states))
+    for (std::size_t cpt_row = 0; cpt_row < cells.size(); cpt_row += states) {
+      const bool is_effect = noisy && cpt_row + states < cells.size();
+      if (is_effect && cells[cpt_row + noisy->dominance[0]] == 1) continue;
+      for (double& cell : cells.subspan(cpt_row, states))
         cell = std::max(cell, least_share / static_cast<double>(states));
-      normalize_cpt_row(cells.subspan(row, states));
+      normalize_cpt_row(cells.subspan(cpt_row, states));
     }
   }
   return parameters;
 }
 
-/// Scatters the cells that depend on a hidden variable.
+/// Multiplies the cells of the families with a hidden member by random factors. That breaks the
+/// symmetry between the hidden states, which EM would keep.
 std::vector<double> scattered(const TrainingRows& rows, const NetworkEstimate& estimate,
                               std::vector<double> parameters, int restart) {
   const FitProblem& problem = rows.problem();
@@ -139,7 +150,7 @@ std::vector<double> scattered(const TrainingRows& rows, const NetworkEstimate& e
     rows.context().poll();
     Random random(hash_text(problem.variables[node].name, problem.options.seed), restart);
     for (double& cell : estimate.part(node, parameters))
-      cell *= 0.05 - std::log1p(-random.uniform());
+      cell *= least_scatter - std::log1p(-random.uniform());
   }
   return estimate.normalized(std::move(parameters));
 }
@@ -236,27 +247,27 @@ int run_pilot(TrainingRows& rows, NetworkEstimate& estimate, std::vector<double>
 
 }  // namespace
 
-PosteriorMode solve(TrainingRows& rows) {
+PosteriorMode find_posterior_mode(TrainingRows& rows) {
   const ParameterOptions& options = rows.problem().options;
-  PosteriorMode solution{first_estimate(rows), {}, choose_method(rows)};
-  NetworkEstimate& estimate = solution.estimate;
+  PosteriorMode mode{first_estimate(rows), {}, choose_method(rows)};
+  NetworkEstimate& estimate = mode.estimate;
   bool has_closed_form = !rows.has_nulls();
   for (VariableId node = 0; node < estimate.size(); ++node) {
     has_closed_form = has_closed_form && !is_noisy(estimate.family(node));
   }
 
   if (has_closed_form) {
-    solution.result = {.point = rows.evaluate(estimate, estimate.parameters()), .converged = true};
+    mode.result = {.point = rows.evaluate(estimate, estimate.parameters()), .converged = true};
   } else {
-    const int iterations = options.max_iterations.value_or(default_iterations(solution.method));
+    const int iterations = options.max_iterations.value_or(default_iterations(mode.method));
     std::vector<double> start = first_parameters(rows, estimate);
     const int spent = run_pilot(rows, estimate, start, iterations);
-    solution.result = run_method(solution.method, rows, estimate, std::move(start),
-                                 {iterations - spent, options.tolerance, options.seed});
-    solution.result.iterations += spent;
+    mode.result = run_method(mode.method, rows, estimate, std::move(start),
+                             {iterations - spent, options.tolerance, options.seed});
+    mode.result.iterations += spent;
   }
-  if (!std::isfinite(solution.result.point.log_likelihood)) throw_impossible_rows(rows, estimate);
-  return solution;
+  if (!std::isfinite(mode.result.point.log_likelihood)) throw_impossible_rows(rows, estimate);
+  return mode;
 }
 
 }  // namespace bayes

@@ -54,7 +54,7 @@ class Combinations {
   double sampling_unit_ = 0;
 };
 
-/// Adds blocks of rows up.
+/// Sums the counts over the blocks in which the rows arrive.
 class RowCounter {
  public:
   /// `modes` has a state for each variable under `mode`, and else none.

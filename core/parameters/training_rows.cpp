@@ -11,7 +11,7 @@
 namespace bayes {
 namespace {
 
-/// The rows that were lost to a noisy node's unseen proposals, by row of its cells.
+/// Per CPT row of a noisy node, how many rows' worth of information its unseen proposals cost.
 std::vector<double> lost_to_proposals(const Distribution& noisy, const FamilyShape& shape,
                                       const FamilyData& data, Context& context) {
   const std::vector<double> cells = cells_of(noisy);
@@ -19,10 +19,10 @@ std::vector<double> lost_to_proposals(const Distribution& noisy, const FamilySha
   std::vector<double> variances(cells.size());
   count_cells(noisy, shape, data, counts, context, variances);
   std::vector<double> lost;
-  for (std::size_t row = 0; row < cells.size(); row += shape.states) {
+  for (std::size_t cpt_row = 0; cpt_row < cells.size(); cpt_row += shape.states) {
     double variance = 0;
     double per_row = 0;
-    for (std::size_t cell = row; cell < row + shape.states; ++cell) {
+    for (std::size_t cell = cpt_row; cell < cpt_row + shape.states; ++cell) {
       variance += variances[cell];
       per_row += cells[cell] * (1 - cells[cell]);
     }
@@ -113,11 +113,11 @@ std::vector<std::vector<double>> TrainingRows::information(NetworkEstimate& esti
   for (VariableId node = 0; node < estimate.size(); ++node) {
     if (problem_.families[node].is_fixed || problem_.families[node].is_sparse()) continue;
     const Distribution& distribution = estimate.family(node).distribution;
-    std::vector<double>& rows = information[node];
-    rows = cpt_row_sums(estimate.part(node, point.counts), estimate.states(node));
+    std::vector<double>& worth = information[node];
+    worth = cpt_row_sums(estimate.part(node, point.counts), estimate.states(node));
     const auto subtract = [&](const std::vector<double>& losses) {
-      for (std::size_t row = 0; row < losses.size(); ++row) {
-        rows[row] = std::max(rows[row] - losses[row], 0.0);
+      for (std::size_t cpt_row = 0; cpt_row < losses.size(); ++cpt_row) {
+        worth[cpt_row] = std::max(worth[cpt_row] - losses[cpt_row], 0.0);
       }
     };
     if (std::holds_alternative<Noisy>(distribution)) {
@@ -129,12 +129,12 @@ std::vector<std::vector<double>> TrainingRows::information(NetworkEstimate& esti
       subtract(lost[node]);
       continue;
     }
-    // A compact node's rows share its family's loss evenly.
+    // A compact node's CPT rows share its family's loss evenly.
     const double lost_share =
         lost[node].empty()
             ? 1 - observed_share(node)
             : std::accumulate(lost[node].begin(), lost[node].end(), 0.0) / total_weight();
-    for (double& row : rows) row *= std::max(1 - lost_share, 0.0);
+    for (double& weight : worth) weight *= std::max(1 - lost_share, 0.0);
   }
   return information;
 }

@@ -16,7 +16,8 @@
 
 namespace bayes {
 
-/// Values for an estimate's cells, and what the rows make of them.
+/// Values for an estimate's cells, with the counts and the likelihood that the rows have under
+/// them.
 struct FitPoint {
   std::vector<double> parameters;
   /// Per cell, with the NULLs completed.
@@ -58,8 +59,9 @@ class TrainingRows {
   FitPoint evaluate(NetworkEstimate& estimate, std::vector<double> parameters,
                     Completion completion = Completion::expected, std::uint64_t seed = 0);
 
-  /// Per node and row, the complete rows that `point`'s counts are worth for that row alone: the
-  /// counts, less the variance that the NULLs leave in them (Louis's identity).
+  /// Per node and CPT row, the complete rows that `point`'s counts are worth if all other CPT rows
+  /// are known: the counts, less the information that the NULLs and a noisy node's unseen proposals
+  /// cost (Louis, 1982).
   std::vector<std::vector<double>> information(NetworkEstimate& estimate, const FitPoint& point);
 
  private:

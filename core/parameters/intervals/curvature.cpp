@@ -10,6 +10,7 @@
 namespace bayes {
 namespace {
 
+/// The step of the forward differences that give the Hessian.
 constexpr double logit_step = 1e-5;
 /// A cell with fewer counts and pseudo-counts lies on the boundary, and stays there.
 constexpr double least_weight = 1e-9;
@@ -21,9 +22,10 @@ Curvature::Curvature(TrainingRows& rows, NetworkEstimate& estimate, const FitPoi
   for (VariableId node = 0; node < estimate.size(); ++node) {
     if (!is_coupled(node)) continue;
     const std::size_t states = estimate.states(node);
-    for (std::size_t row = estimate.offset(node); row < estimate.offset(node + 1); row += states) {
+    for (std::size_t cpt_row = estimate.offset(node); cpt_row < estimate.offset(node + 1);
+         cpt_row += states) {
       if (cells_.size() > max_coupled_parameters) return;
-      add_free_cells(row, states);
+      add_free_cells(cpt_row, states);
     }
   }
 }
@@ -37,10 +39,10 @@ double Curvature::weight_of(std::size_t cell) const {
   return mode_.counts[cell] + estimate_.background()[cell];
 }
 
-void Curvature::add_free_cells(std::size_t row, std::size_t states) {
-  const std::span cells(&mode_.parameters[row], states);
-  const std::size_t reference = row + (std::ranges::max_element(cells) - cells.begin());
-  for (std::size_t cell = row; cell < row + states; ++cell) {
+void Curvature::add_free_cells(std::size_t cpt_row, std::size_t states) {
+  const std::span cells(&mode_.parameters[cpt_row], states);
+  const std::size_t reference = cpt_row + (std::ranges::max_element(cells) - cells.begin());
+  for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
     if (cell != reference && weight_of(cell) > least_weight) cells_.push_back(cell);
   }
 }
@@ -67,16 +69,16 @@ bool Curvature::measure() {
   return factorize();
 }
 
-// Cholesky row by row, where a library's routine could not be cancelled.
+// Cholesky's factorisation is written out, since a library's routine could not be cancelled.
 bool Curvature::factorize() {
-  for (std::size_t row = 0; row < cells_.size(); ++row) {
+  for (std::size_t line = 0; line < cells_.size(); ++line) {
     rows_.context().poll();
-    const double* own = &entry(row, 0);
-    for (std::size_t column = 0; column <= row; ++column) {
+    const double* own = &entry(line, 0);
+    for (std::size_t column = 0; column <= line; ++column) {
       const double rest =
           own[column] - std::transform_reduce(own, own + column, &entry(column, 0), 0.0);
-      if (column == row && !(rest > 0)) return false;
-      entry(row, column) = column == row ? std::sqrt(rest) : rest / entry(column, column);
+      if (column == line && !(rest > 0)) return false;
+      entry(line, column) = column == line ? std::sqrt(rest) : rest / entry(column, column);
     }
   }
   return true;
@@ -85,11 +87,11 @@ bool Curvature::factorize() {
 double Curvature::inverse_form(std::vector<double>& vector, std::size_t first) const {
   rows_.context().poll();
   double form = 0;
-  for (std::size_t row = first; row < vector.size(); ++row) {
-    const double* factor = &matrix_[row * vector.size()];
-    vector[row] -= std::transform_reduce(factor + first, factor + row, &vector[first], 0.0);
-    vector[row] /= factor[row];
-    form += vector[row] * vector[row];
+  for (std::size_t line = first; line < vector.size(); ++line) {
+    const double* factor = &matrix_[line * vector.size()];
+    vector[line] -= std::transform_reduce(factor + first, factor + line, &vector[first], 0.0);
+    vector[line] /= factor[line];
+    form += vector[line] * vector[line];
   }
   return form;
 }
@@ -99,10 +101,10 @@ std::vector<double> Curvature::variances() const {
   std::vector<double> variances(chances.size());
   std::vector<double> slopes;
   std::size_t last = 0;
-  estimate_.for_each_row([&](std::size_t row, std::size_t states) {
+  estimate_.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
     const std::size_t first = last;
-    while (last < cells_.size() && cells_[last] < row + states) ++last;
-    for (std::size_t cell = row; first < last && cell < row + states; ++cell) {
+    while (last < cells_.size() && cells_[last] < cpt_row + states) ++last;
+    for (std::size_t cell = cpt_row; first < last && cell < cpt_row + states; ++cell) {
       slopes.assign(cells_.size(), 0);
       for (std::size_t free = first; free < last; ++free) {
         slopes[free] = chances[cell] * ((cells_[free] == cell ? 1 : 0) - chances[cells_[free]]);
@@ -116,18 +118,18 @@ std::vector<double> Curvature::variances() const {
 double Curvature::log_volume() const {
   const double log_two_pi = std::log(2 * std::numbers::pi);
   double volume = 0;
-  for (std::size_t row = 0; row < cells_.size(); ++row) {
-    volume += log_two_pi / 2 - std::log(matrix_[row * cells_.size() + row]);
+  for (std::size_t line = 0; line < cells_.size(); ++line) {
+    volume += log_two_pi / 2 - std::log(matrix_[line * cells_.size() + line]);
   }
   for (VariableId node = 0; node < estimate_.size(); ++node) {
     if (is_coupled(node)) continue;
-    // An independent row's determinant is the product of its weights over their sum.
+    // An independent CPT row's determinant is the product of its weights over their sum.
     const std::size_t states = estimate_.states(node);
-    for (std::size_t row = estimate_.offset(node); row < estimate_.offset(node + 1);
-         row += states) {
+    for (std::size_t cpt_row = estimate_.offset(node); cpt_row < estimate_.offset(node + 1);
+         cpt_row += states) {
       rows_.context().poll();
       double total = 0;
-      for (std::size_t cell = row; cell < row + states; ++cell) {
+      for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
         total += weight_of(cell);
         volume += (log_two_pi - std::log(weight_of(cell))) / 2;
       }

@@ -7,6 +7,12 @@
 #include "model/network.hpp"
 #include "parameters/compact/noisy_learning.hpp"
 
+// Credible intervals of cells. Fitting records a concentration c for each CPT row: the pieces of
+// evidence behind it, pseudo-counts included. A cell p then has the marginal posterior Beta(c p, c
+// (1 - p)), whose quantiles this file gives. A noisy node's cell gets the Beta with the variance
+// that the delta method finds. Where NULLs or noisy nodes couple CPT rows, curvature.hpp measures
+// their variances together, and fitting lowers the concentrations to match.
+
 namespace bayes {
 
 struct CredibleInterval {
@@ -26,10 +32,11 @@ struct CellReport {
   std::optional<CredibleInterval> interval{};
 };
 
-/// One cell of a sparse node. `row` is a position among the listed configurations, if it has one.
-CellReport report_sparse_cell(const Node& node, std::optional<std::size_t> row, State state);
+/// One cell of a sparse node. `cpt_row` is a position among the listed configurations, if it has
+/// one.
+CellReport report_sparse_cell(const Node& node, std::optional<std::size_t> cpt_row, State state);
 
-/// Describes the rows of one node's full table. The network must outlive it.
+/// Describes the CPT rows of one node's full table. The network must outlive it.
 class CptRowReporter {
  public:
   CptRowReporter(const Network& network, VariableId id);

@@ -17,7 +17,7 @@ std::string_view bytes_of(std::span<const Item> items) {
   return {static_cast<const char*>(static_cast<const void*>(items.data())), items.size_bytes()};
 }
 
-/// Splits by the graph alone. The row solver's own components follow the distributions, which
+/// Splits by the graph alone. The components of `ExactInference` follow the distributions, which
 /// change during estimation, and leave out the parents that a decision graph ignores.
 class ComponentFinder {
  public:
@@ -96,8 +96,8 @@ class DistinctComponents::Collector {
 
   std::size_t bytes() const { return memory_.bytes() + out_.memory_.bytes(); }
 
-  /// Brings the components of a pattern together, so that they share its problem while that is at
-  /// hand.
+  /// Brings the components of a pattern together, so that they share its elimination plan while
+  /// that is cached.
   void sort() {
     cancellable_sort(
         out_.components_,
@@ -183,7 +183,9 @@ void DistinctComponents::thin() {
   collector_.reset();
   SamplingRate rate;
   for (const Component& component : components_) rate.add(component.weight);
-  ThresholdSampler sampler(rate, static_cast<double>(size()) / 3);
+  // Keeping a third leaves room for many more components before the next thinning.
+  constexpr int thinning = 3;
+  ThresholdSampler sampler(rate, static_cast<double>(size()) / thinning);
   sampling_unit_ = std::max(sampling_unit_, sampler.threshold());
   DistinctComponents kept(dag_, most_bytes_, context_);
   std::vector<State> row(dag_.size());

@@ -24,7 +24,7 @@ class DistinctComponents {
 
   /// Where the components would take over `most_bytes`, a sample of them stays.
   void add(const Dataset& data);
-  /// After the last rows, and before those below.
+  /// Must be called after the last rows, and before the components are read.
   void finish();
 
   /// The weight that a light component of a sample stands for; 0 when all components are here.
@@ -49,7 +49,7 @@ class DistinctComponents {
   void thin();
 
   struct Component {
-    /// Which variables are missing.
+    /// Its pattern, which is the set of variables that are missing.
     int pattern = 0;
     /// Where the states of the pattern's border begin in `states_`.
     std::size_t first_state = 0;

@@ -4,11 +4,24 @@
 
 #include "parameters/missing/iteration.hpp"
 
+// EM converges linearly, and slowly where much is missing. SQUAREM (Varadhan and Roland, 2008)
+// extrapolates from three successive iterates x0, x1 and x2:
+//
+//     step = x1 - x0,    bend = x2 - x1 - step,    length = max(|step| / |bend|, 1)
+//     x    = x0 + 2 length step + length^2 bend
+//
+// The norms weigh each CPT row by its counts and background. A leap that would lower the objective
+// is discarded, and a plain EM step follows either way. The length has a cap, which grows when a
+// leap at the cap succeeds, and shrinks when one fails.
+
 namespace bayes {
 namespace {
 
+/// A leap leaves each root at least this share of its value in the third iterate.
+constexpr double least_root_share = 0.01;
+
 /// Three successive EM iterates. Extrapolation works on the square roots of their probabilities,
-/// where distance is statistical distance and no result is negative.
+/// where Euclidean distance is Hellinger distance and no result squares to a negative cell.
 class Extrapolation {
  public:
   Extrapolation(const NetworkEstimate& estimate, const FitPoint& first, const FitPoint& second,
@@ -16,12 +29,12 @@ class Extrapolation {
       : estimate_(estimate), roots_(third.size()), steps_(third.size()), bends_(third.size()) {
     double step_norm = 0;
     double bend_norm = 0;
-    estimate.for_each_row([&](std::size_t row, std::size_t states) {
+    estimate.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
       double weight = 0;
-      for (std::size_t cell = row; cell < row + states; ++cell) {
+      for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
         weight += second.counts[cell] + estimate.background()[cell];
       }
-      for (std::size_t cell = row; cell < row + states; ++cell) {
+      for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
         const double middle = std::sqrt(second.parameters[cell]);
         roots_[cell] = std::sqrt(first.parameters[cell]);
         steps_[cell] = middle - roots_[cell];
@@ -41,7 +54,7 @@ class Extrapolation {
     for (std::size_t cell = 0; cell < cells.size(); ++cell) {
       const double root = roots_[cell] + length * (2 * steps_[cell] + length * bends_[cell]);
       // A cell that overshoots zero stops short of it, since EM could never raise it again.
-      const double least = 0.01 * (roots_[cell] + 2 * steps_[cell] + bends_[cell]);
+      const double least = least_root_share * (roots_[cell] + 2 * steps_[cell] + bends_[cell]);
       cells[cell] = std::pow(std::max(root, least), 2);
     }
     return estimate_.normalized(std::move(cells));
@@ -75,13 +88,14 @@ Iterated run_em(TrainingRows& rows, NetworkEstimate& estimate, std::vector<doubl
     return !result.converged && result.iterations < limits.iterations &&
            std::isfinite(best.objective);
   };
-  // A plain step covers only part of the way that remains, so it is held to a stricter tolerance.
   const auto step = [&] {
     FitPoint before = std::exchange(best, evaluate(estimate.maximize(best.counts)));
-    result.converged = has_settled(before.objective, best.objective, limits.tolerance / 10);
+    result.converged =
+        has_settled(before.objective, best.objective, limits.tolerance / single_step_strictness);
     return before;
   };
 
+  // The first cap on a leap's length, and the factor by which the cap changes.
   constexpr double growth = 4;
   double longest = growth;
   while (may_go_on()) {

@@ -8,16 +8,34 @@
 #include "base/random.hpp"
 #include "parameters/missing/iteration.hpp"
 
+// Two Markov chains that draw the NULLs given the parameters. Stochastic EM (Celeux and Diebolt,
+// 1985) then takes the M step. Gibbs sampling, or data augmentation (Tanner and Wong, 1987), draws
+// each CPT row from its posterior Dirichlet(n + b) instead.
+//
+// The summary is Rao-Blackwellised: it averages that Dirichlet's moments over the sweeps. With t as
+// the CPT row's sum of n + b, those are
+//
+//     E[p] = (n + b) / t,    E[p^2] = E[p] (E[p] + (1 - E[p]) / (t + 1))
+
 namespace bayes {
 namespace {
 
-/// Each row from its Dirichlet posterior given completed rows.
+/// The first of this many equal stretches of a chain is burn-in, and is discarded.
+constexpr int burn_in_divisor = 4;
+/// A shorter half of a trace says too little of its own noise.
+constexpr std::size_t fewest_half_sweeps = 5;
+/// The means of the halves may differ by this many standard deviations of the later half, and by
+/// this share of its mean, which is for rounding in a constant trace.
+constexpr double stationary_deviations = 1.5;
+constexpr double stationary_rounding = 1e-9;
+
+/// Draws each CPT row from its Dirichlet posterior, given the counts of the completed rows.
 std::vector<double> draw_parameters(const NetworkEstimate& estimate, std::vector<double> cells,
                                     Random& random) {
   // A gamma variate of a small shape can underflow, which would make possible rows impossible.
   constexpr double least_draw = 1e-30;
-  estimate.for_each_row([&](std::size_t row, std::size_t states) {
-    for (std::size_t cell = row; cell < row + states; ++cell) {
+  estimate.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
+    for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
       const double shape = cells[cell] + estimate.background()[cell];
       if (shape <= 0) continue;
       cells[cell] = std::max(boost::random::gamma_distribution(shape)(random), least_draw);
@@ -29,7 +47,7 @@ std::vector<double> draw_parameters(const NetworkEstimate& estimate, std::vector
 /// Whether the two halves of a trace differ by no more than its own noise explains.
 bool is_stationary(std::span<const double> trace) {
   const std::size_t half = trace.size() / 2;
-  if (half < 5) return false;
+  if (half < fewest_half_sweeps) return false;
   const auto mean_of = [](std::span<const double> values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   };
@@ -37,7 +55,8 @@ bool is_stationary(std::span<const double> trace) {
   double squares = 0;
   for (const double value : trace.last(half)) squares += (value - late) * (value - late);
   const double spread = std::sqrt(squares / static_cast<double>(half));
-  return std::abs(late - mean_of(trace.first(half))) <= 1.5 * spread + 1e-9 * std::abs(late);
+  return std::abs(late - mean_of(trace.first(half))) <=
+         stationary_deviations * spread + stationary_rounding * std::abs(late);
 }
 
 /// Running sums over the kept sweeps of a chain.
@@ -52,12 +71,12 @@ class ChainSummary {
   /// Adds the moments of the Dirichlet posterior given this completion, not a draw from it.
   void add(const FitPoint& point) {
     const std::vector<double> means = estimate_.maximize(point.counts);
-    estimate_.for_each_row([&](std::size_t row, std::size_t states) {
+    estimate_.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
       double total = 1;
-      for (std::size_t cell = row; cell < row + states; ++cell) {
+      for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
         total += point.counts[cell] + estimate_.background()[cell];
       }
-      for (std::size_t cell = row; cell < row + states; ++cell) {
+      for (std::size_t cell = cpt_row; cell < cpt_row + states; ++cell) {
         counts_[cell] += point.counts[cell];
         means_[cell] += means[cell];
         squares_[cell] += means[cell] * (means[cell] + (1 - means[cell]) / total);
@@ -99,7 +118,7 @@ Iterated run_chain(TrainingRows& rows, NetworkEstimate& estimate, std::vector<do
     Random random(limits.seed, sweep);
     const FitPoint point =
         rows.evaluate(estimate, std::move(parameters), Completion::drawn, random());
-    if (sweep >= limits.iterations / 4) summary.add(point);
+    if (sweep >= limits.iterations / burn_in_divisor) summary.add(point);
     parameters = update(point.counts, random);
   }
   return std::move(summary).finish(limits.iterations);

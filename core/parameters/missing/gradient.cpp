@@ -7,6 +7,11 @@
 
 #include "parameters/missing/iteration.hpp"
 
+// L-BFGS (Nocedal, 1980) on the logits, which need no constraints. One E step gives both the
+// objective and its gradient, since the gradient of the observed values' log-likelihood is the
+// expected gradient of the complete rows' (Fisher's identity). A step is shortened until it meets
+// Armijo's condition.
+
 namespace bayes {
 namespace {
 
@@ -15,6 +20,8 @@ constexpr std::size_t remembered_steps = 8;
 constexpr double longest_move = 4;
 /// A step must gain this share of what the gradient promises.
 constexpr double sufficient_gain = 1e-4;
+/// A step that gains less is divided by this.
+constexpr double backtracking = 3;
 
 using Vector = std::vector<double>;
 
@@ -33,7 +40,8 @@ struct Secant {
   double curvature = 0;
 };
 
-/// The two-loop recursion, around the curvature that complete rows would have.
+/// The two-loop recursion. It starts from a diagonal curvature like that of complete rows: the
+/// larger of a cell's n + b and what its probability predicts for that.
 Vector ascent_direction(const NetworkEstimate& estimate, const FitPoint& point,
                         const Vector& gradient, const std::deque<Secant>& secants) {
   Vector direction = gradient;
@@ -65,11 +73,11 @@ Vector moved_by(const NetworkEstimate& estimate, Vector parameters, const Vector
 std::vector<double> gradient_at(const NetworkEstimate& estimate, const FitPoint& point) {
   Vector gradient = point.counts;
   add_multiple(gradient, 1, estimate.background());
-  estimate.for_each_row([&](std::size_t row, std::size_t states) {
-    const std::span cells(&gradient[row], states);
+  estimate.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
+    const std::span cells(&gradient[cpt_row], states);
     const double total = std::accumulate(cells.begin(), cells.end(), 0.0);
     for (std::size_t state = 0; state < states; ++state) {
-      cells[state] -= total * point.parameters[row + state];
+      cells[state] -= total * point.parameters[cpt_row + state];
     }
   });
   return gradient;
@@ -91,9 +99,10 @@ Iterated run_gradient(TrainingRows& rows, NetworkEstimate& estimate, std::vector
                             static_cast<double>(result.iterations++) / limits.iterations);
     const double promise = dot(gradient, step);
     FitPoint next = rows.evaluate(estimate, moved_by(estimate, best.parameters, step));
-    result.converged = has_settled(best.objective - promise, best.objective, limits.tolerance / 10);
+    result.converged = has_settled(best.objective - promise, best.objective,
+                                   limits.tolerance / single_step_strictness);
     if (!(next.objective >= best.objective + sufficient_gain * promise)) {
-      for (double& move : step) move /= 3;
+      for (double& move : step) move /= backtracking;
       continue;
     }
     best = std::move(next);

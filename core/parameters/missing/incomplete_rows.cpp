@@ -13,14 +13,15 @@
 namespace bayes {
 namespace {
 
+/// The work alone decides the runs, so that sums round alike on any number of threads.
 constexpr std::size_t most_runs = 16;
 constexpr double steps_per_run = 50'000;
 /// What solving one family of a component costs, roughly.
 constexpr double steps_per_family = 50;
 /// A heavier component is drawn this often, and the noise of its counts is scaled down to what all
-/// its rows together would have. Sparse counts cannot be scaled so, and get more draws.
+/// its rows together would have. Listed completions cannot be scaled so, and get more draws.
 constexpr double most_draws = 64;
-constexpr double most_sparse_draws = 4096;
+constexpr double most_listed_draws = 4096;
 
 /// The problem's graph and state counts, with uniform distributions that take no room.
 Network outline_of(const FitProblem& problem, Context& context) {
@@ -36,8 +37,9 @@ Network outline_of(const FitProblem& problem, Context& context) {
   return Network(std::move(nodes));
 }
 
-/// The variance, summed over the states, of one row's score for a table row `chances`, when the
-/// row falls into that table row's cells with the given posterior.
+/// The variance, summed over the states, of one row's score for the CPT row `chances`, when the row
+/// falls into those cells with the given posterior. The score of a state is [the child has it] -
+/// its chance if the row has this configuration, and else 0.
 double score_variance(std::span<const double> posterior, std::span<const double> chances) {
   const double inside = std::accumulate(posterior.begin(), posterior.end(), 0.0);
   double variance = 0;
@@ -55,16 +57,16 @@ struct IncompleteRows::Tally {
   std::vector<double> cells;
   /// Each node's part of `cells`.
   std::vector<std::span<double>> tables{};
-  /// Per node, when there are sparse families.
+  /// Per node, when some families are listed.
   std::vector<FamilyRows> rows{};
   double log_likelihood = 0;
 };
 
 struct IncompleteRows::Worker {
   Worker(const CompiledNetwork& compiled, Context& context)
-      : solver(compiled, context), row(compiled.network().size()) {}
+      : inference(compiled, context), row(compiled.network().size()) {}
 
-  ExactInference solver;
+  ExactInference inference;
   std::vector<State> row;
   std::vector<std::size_t> configurations;
   /// One component's posterior; all 0 between components.
@@ -91,12 +93,13 @@ IncompleteRows::IncompleteRows(const FitProblem& problem, const DistinctComponen
     const bool has_table = touched_[node] && family.is_dense();
     offsets_.push_back(offsets_.back() +
                        (has_table ? static_cast<std::size_t>(family.shape.cells()) : 0));
-    has_sparse_families_ = has_sparse_families_ || (touches(node) && !has_table);
+    has_listed_families_ = has_listed_families_ || (touches(node) && !has_table);
   }
   // Each run has tables of its own, which must cost little beside the run's components.
+  constexpr double least_steps_per_cell = 20;
   const auto cells = static_cast<double>(offsets_.back());
-  runs_ = static_cast<std::size_t>(
-      std::clamp(steps_ / std::max(steps_per_run, 20 * cells), 1.0, double{most_runs}));
+  runs_ = static_cast<std::size_t>(std::clamp(
+      steps_ / std::max(steps_per_run, least_steps_per_cell * cells), 1.0, double{most_runs}));
   memory_ = context.reserve(cells * sizeof(double) * static_cast<double>(2 * runs_ + 3),
                             "the expected counts");
 }
@@ -118,7 +121,7 @@ IncompleteRows::Tally IncompleteRows::make_tally() const {
   for (VariableId node = 0; node < network_.size(); ++node) {
     tally.tables.emplace_back(tally.cells.data() + offsets_[node],
                               offsets_[node + 1] - offsets_[node]);
-    if (has_sparse_families_) {
+    if (has_listed_families_) {
       tally.rows.emplace_back(network_.parents(node).size() + 1, context_.memory());
     }
   }
@@ -157,7 +160,7 @@ IncompleteRows::Tally IncompleteRows::tally_components(const ComponentTask& task
   return std::move(sum);
 }
 
-/// The solver may see several components in one, where a decision graph ignores some of its
+/// `ExactInference` may see several components in one, where a decision graph ignores some of its
 /// parents.
 template <class Fill>
 bool IncompleteRows::fill_component(std::size_t component, Worker& worker, Tally& tally,
@@ -193,21 +196,23 @@ void IncompleteRows::tally_completion(std::size_t component, double weight, cons
 void IncompleteRows::tally_draws(std::size_t component, std::uint64_t seed, Worker& worker,
                                  Tally& tally) const {
   const double weight = components_.weight(component);
-  // Sparse counts keep each draw, so a component of a sample gets no more than one row would.
+  // A list keeps each draw, so a component of a sample gets no more than one row would.
   const double draws =
-      has_sparse_families_
+      has_listed_families_
           ? std::min(std::ceil(weight / std::max(components_.sampling_unit(), 1.0)),
-                     most_sparse_draws)
+                     most_listed_draws)
           : std::min(std::ceil(weight), most_draws);
   double drawn_weight = weight;
-  if (!has_sparse_families_ && weight > draws) {
+  if (!has_listed_families_ && weight > draws) {
+    // Draws of weight sqrt(weight / draws) have the variance of `weight` single rows. Expected
+    // counts make up the rest of the weight.
     drawn_weight = std::sqrt(weight * draws);
-    worker.solver.add_component_counts(worker.row, components_.missing(component).front(),
-                                       weight - drawn_weight, tally.tables, context_);
+    worker.inference.add_component_counts(worker.row, components_.missing(component).front(),
+                                          weight - drawn_weight, tally.tables, context_);
   }
   Random random(seed, components_.digest(component));
   const auto draw_from = [&](VariableId member) {
-    return worker.solver.fill_component_random(worker.row, member, random, context_);
+    return worker.inference.fill_component_random(worker.row, member, random, context_);
   };
   for (int draw = 0; draw < draws && fill_component(component, worker, tally, draw_from); ++draw) {
     tally_completion(component, drawn_weight / draws, worker, tally);
@@ -221,24 +226,25 @@ double IncompleteRows::complete(const NetworkEstimate& estimate, Completion comp
     const VariableId member = components_.missing(component).front();
     const double weight = components_.weight(component);
     if (completion == Completion::expected) {
-      tally.log_likelihood += weight * worker.solver.add_component_counts(
+      tally.log_likelihood += weight * worker.inference.add_component_counts(
                                            worker.row, member, weight, tally.tables, context_);
     } else if (completion == Completion::drawn) {
       tally_draws(component, seed, worker, tally);
     } else if (fill_component(component, worker, tally, [&](VariableId id) {
-                 return worker.solver.fill_component_likeliest(worker.row, id, context_);
+                 return worker.inference.fill_component_likeliest(worker.row, id, context_);
                })) {
       tally_completion(component, weight, worker, tally);
     }
   });
   for (VariableId node = 0; node < network_.size(); ++node) {
     counts_[node].table.assign(sum.tables[node].begin(), sum.tables[node].end());
-    if (has_sparse_families_) counts_[node].rows = std::move(sum.rows[node]);
+    if (has_listed_families_) counts_[node].rows = std::move(sum.rows[node]);
   }
   return sum.log_likelihood;
 }
 
-/// Moves the node's part of the worker's posterior into the first cell of each of the tally's rows.
+/// Moves the node's part of the worker's posterior into the first cell of each of the tally's CPT
+/// rows, as its `score_variance` times `weight`.
 void IncompleteRows::tally_variances(VariableId node, double weight, Worker& worker,
                                      Tally& tally) const {
   std::vector<std::size_t>& configurations = worker.configurations;
@@ -257,9 +263,10 @@ void IncompleteRows::tally_variances(VariableId node, double weight, Worker& wor
   const std::size_t states = network_.states(node);
   const std::span chances(std::get<Table>(network_.node(node).distribution).probabilities);
   for (const std::size_t configuration : configurations) {
-    const std::size_t row = configuration * states;
-    const std::span posterior = worker.posterior->tables[node].subspan(row, states);
-    tally.tables[node][row] += weight * score_variance(posterior, chances.subspan(row, states));
+    const std::size_t cpt_row = configuration * states;
+    const std::span posterior = worker.posterior->tables[node].subspan(cpt_row, states);
+    tally.tables[node][cpt_row] +=
+        weight * score_variance(posterior, chances.subspan(cpt_row, states));
     std::ranges::fill(posterior, 0);
   }
 }
@@ -268,8 +275,8 @@ std::vector<std::vector<double>> IncompleteRows::lost_rows(const NetworkEstimate
   load(estimate);
   const Tally sum = tally_components([&](std::size_t component, Worker& worker, Tally& tally) {
     if (!worker.posterior) worker.posterior = make_tally();
-    worker.solver.add_component_counts(worker.row, components_.missing(component).front(), 1,
-                                       worker.posterior->tables, context_);
+    worker.inference.add_component_counts(worker.row, components_.missing(component).front(), 1,
+                                          worker.posterior->tables, context_);
     for (const VariableId node : components_.families(component)) {
       if (touches(node)) tally_variances(node, components_.weight(component), worker, tally);
     }
@@ -278,11 +285,11 @@ std::vector<std::vector<double>> IncompleteRows::lost_rows(const NetworkEstimate
   for (VariableId node = 0; node < network_.size(); ++node) {
     context_.poll();
     const std::size_t states = network_.states(node);
-    for (std::size_t row = 0; row < sum.tables[node].size(); row += states) {
+    for (std::size_t cpt_row = 0; cpt_row < sum.tables[node].size(); cpt_row += states) {
       const std::span chances(std::get<Table>(network_.node(node).distribution).probabilities);
       double per_row = 0;
-      for (const double chance : chances.subspan(row, states)) per_row += chance * (1 - chance);
-      lost[node].push_back(per_row > 0 ? std::max(sum.tables[node][row], 0.0) / per_row : 0);
+      for (const double chance : chances.subspan(cpt_row, states)) per_row += chance * (1 - chance);
+      lost[node].push_back(per_row > 0 ? std::max(sum.tables[node][cpt_row], 0.0) / per_row : 0);
     }
   }
   return lost;

@@ -37,7 +37,9 @@ class IncompleteRows {
   double complete(const NetworkEstimate& estimate, Completion completion, std::uint64_t seed);
   const FamilyData& counts(VariableId node) const { return counts_[node]; }
 
-  /// Per node and parent configuration, how many complete rows' worth of variance the NULLs leave.
+  /// Per node and configuration, how many complete rows' worth of information the NULLs cost. By
+  /// Louis (1982), that is the posterior variance of the rows' scores, summed over the CPT row's
+  /// cells, over the sum of p (1 - p), which is what one complete row gives.
   std::vector<std::vector<double>> lost_rows(const NetworkEstimate& estimate);
 
  private:
@@ -58,14 +60,17 @@ class IncompleteRows {
 
   const FitProblem& problem_;
   Context& context_;
-  /// What the solvers see: dense families as tables, and nothing of the untouched ones.
+  /// The network that inference runs on. It has dense families as tables, and nothing of the
+  /// untouched ones.
   CompiledNetwork compiled_;
   const Network& network_;
   const DistinctComponents& components_;
   std::vector<bool> touched_;
   /// Where each node's table lies in a tally; only touched, dense nodes have one.
   std::vector<std::size_t> offsets_{0};
-  bool has_sparse_families_ = false;
+  /// Whether a touched family is too large for a table, so that its completions are listed as
+  /// `FamilyRows`.
+  bool has_listed_families_ = false;
   /// The components are tallied in this many runs, each by one thread.
   std::size_t runs_ = 1;
   double steps_ = 0;

@@ -22,9 +22,10 @@ Dataset fill_copies(const Network& network, const Dataset& data,
                     std::span<const std::size_t> firsts, Context& context, Fill fill) {
   Dataset filled = make_dataset_like(data, firsts.back(), true, context);
   const CompiledNetwork compiled(network);
-  std::vector<std::unique_ptr<ExactInference>> solvers(context.threads());
+  std::vector<std::unique_ptr<ExactInference>> inferences(context.threads());
   const auto fill_rows = [&](std::size_t task, int worker) {
-    if (!solvers[worker]) solvers[worker] = std::make_unique<ExactInference>(compiled, context);
+    if (!inferences[worker])
+      inferences[worker] = std::make_unique<ExactInference>(compiled, context);
     std::vector<State> states(data.size());
     std::vector<VariableId> missing;
     const std::size_t end = std::min(data.rows, (task + 1) * rows_per_task);
@@ -37,7 +38,7 @@ Dataset fill_copies(const Network& network, const Dataset& data,
       for (std::size_t copy = firsts[row]; copy < firsts[row + 1]; ++copy) {
         context.poll();
         for (const VariableId id : missing) states[id] = unobserved;
-        if (!missing.empty()) fill(*solvers[worker], states, missing, copy);
+        if (!missing.empty()) fill(*inferences[worker], states, missing, copy);
         for (VariableId id = 0; id < data.size(); ++id) filled.columns[id].set(copy, states[id]);
         if (!data.kinships.empty()) filled.kinships[copy] = data.kinships[row];
         filled.weights[copy] =
@@ -80,10 +81,11 @@ Reservation reserve_positions(const Dataset& data, Context& context) {
 
 Dataset fill_with_likeliest(const Network& network, const Dataset& data, Context& context) {
   const Reservation memory = reserve_positions(data, context);
-  return fill_copies(
-      network, data, first_copies(data, 0, context), context,
-      [&](ExactInference& solver, std::span<State> row, std::span<const VariableId> missing,
-          std::size_t /*copy*/) { solver.fill_likeliest(row, missing, FillStates::all, context); });
+  return fill_copies(network, data, first_copies(data, 0, context), context,
+                     [&](ExactInference& inference, std::span<State> row,
+                         std::span<const VariableId> missing, std::size_t /*copy*/) {
+                       inference.fill_likeliest(row, missing, FillStates::all, context);
+                     });
 }
 
 Dataset fill_with_draws(const Network& network, const Dataset& data, double completions,
@@ -93,10 +95,10 @@ Dataset fill_with_draws(const Network& network, const Dataset& data, double comp
       (static_cast<double>(data.rows) + most_added_rows) / data.total_weight();
   return fill_copies(network, data, first_copies(data, std::min(completions, affordable), context),
                      context,
-                     [&](ExactInference& solver, std::span<State> row,
+                     [&](ExactInference& inference, std::span<State> row,
                          std::span<const VariableId> missing, std::size_t copy) {
                        Random random(seed, copy);
-                       solver.fill_random(row, missing, FillStates::all, random, context);
+                       inference.fill_random(row, missing, FillStates::all, random, context);
                      });
 }
 

@@ -14,7 +14,7 @@ namespace bayes {
 Dataset fill_with_likeliest(const Network& network, const Dataset& data, Context& context);
 
 /// Each incomplete row replaced by draws from its posterior, `completions` for each unit of its
-/// weight, which they share. Draws go by a row's position.
+/// weight, which they share. A draw's random stream depends on its position, not on its thread.
 Dataset fill_with_draws(const Network& network, const Dataset& data, double completions,
                         std::uint64_t seed, Context& context);
 

@@ -16,29 +16,30 @@ bool is_counted_table(const Node& node) {
           node.statistics.counts.size() == std::get<SparseTable>(node.distribution).states.size());
 }
 
-/// For a node whose cells come in rows.
+/// What a node keeps of its counts. It must not have a sparse table.
 PastCounts past_of(const Node& node, double decay, Missing missing, Context& context) {
   const Statistics& statistics = node.statistics;
   const std::size_t states = node.variable.size();
   const std::vector<double> cells = cells_of(node.distribution);
   const std::vector<double> totals = cpt_row_sums(statistics.counts, states);
   PastCounts past{statistics.counts, totals, totals, statistics.design_effects};
-  for (std::size_t row = 0; row < totals.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < totals.size(); ++cpt_row) {
     context.poll();
-    const double worth = statistics.concentrations.empty()
-                             ? totals[row]
-                             : statistics.concentrations[row] * statistics.design_effect(row);
+    const double worth = statistics.concentrations.empty() ? totals[cpt_row]
+                                                           : statistics.concentrations[cpt_row] *
+                                                                 statistics.design_effect(cpt_row);
     // Where none is recorded, counts that exceed the concentration can only have been imputed.
-    const double imputed = !statistics.imputed.empty() ? statistics.imputed[row]
+    const double imputed = !statistics.imputed.empty() ? statistics.imputed[cpt_row]
                            : missing == Missing::mode  ? 0
-                                                       : std::max(totals[row] - worth, 0.0);
+                                                       : std::max(totals[cpt_row] - worth, 0.0);
     double kept = 0;
-    for (std::size_t cell = row * states; cell < (row + 1) * states; ++cell) {
+    for (std::size_t cell = cpt_row * states; cell < (cpt_row + 1) * states; ++cell) {
       kept += past.counts[cell] = decay * std::max(past.counts[cell] - imputed * cells[cell], 0.0);
     }
-    past.imputed[row] = imputed > 0 ? std::max(decay * totals[row] - kept, 0.0) : 0;
-    past.information[row] = std::min(kept, decay * worth);
-    if (!past.design_effects.empty()) past.design_effects[row] = statistics.design_effect(row);
+    past.imputed[cpt_row] = imputed > 0 ? std::max(decay * totals[cpt_row] - kept, 0.0) : 0;
+    past.information[cpt_row] = std::min(kept, decay * worth);
+    if (!past.design_effects.empty())
+      past.design_effects[cpt_row] = statistics.design_effect(cpt_row);
   }
   return past;
 }
@@ -55,8 +56,8 @@ void move_table(FamilyProblem& family, FamilyShape from, std::vector<StateMoves>
                                      {.states = to.states}, std::span(moves).last(1), context);
   }
   std::vector<double> effect_sums = cpt_row_sums(past.counts, from.states);
-  for (std::size_t row = 0; row < past.design_effects.size(); ++row) {
-    effect_sums[row] *= past.design_effects[row];
+  for (std::size_t cpt_row = 0; cpt_row < past.design_effects.size(); ++cpt_row) {
+    effect_sums[cpt_row] *= past.design_effects[cpt_row];
   }
   past.counts = move_states(past.counts, from, to, moves, context);
   const std::vector<double> totals = cpt_row_sums(past.counts, to.states);
@@ -66,8 +67,9 @@ void move_table(FamilyProblem& family, FamilyShape from, std::vector<StateMoves>
   past.information = move_states(past.information, from, to, moves, context);
   if (past.design_effects.empty()) return;
   past.design_effects = move_states(effect_sums, from, to, moves, context);
-  for (std::size_t row = 0; row < totals.size(); ++row) {
-    past.design_effects[row] = totals[row] > 0 ? past.design_effects[row] / totals[row] : 1;
+  for (std::size_t cpt_row = 0; cpt_row < totals.size(); ++cpt_row) {
+    past.design_effects[cpt_row] =
+        totals[cpt_row] > 0 ? past.design_effects[cpt_row] / totals[cpt_row] : 1;
   }
 }
 

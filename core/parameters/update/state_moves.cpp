@@ -4,7 +4,8 @@ namespace bayes {
 
 namespace {
 
-/// Calls `visit(parents, child, share)` for each combination that one of old states becomes.
+/// Calls `visit(parents, child, share)` for each combination that a combination of old states turns
+/// into.
 class CombinationMover {
  public:
   explicit CombinationMover(std::span<const StateMoves> moves)
