@@ -15,10 +15,10 @@
 namespace bayes {
 namespace {
 
-/// Tuning scores families as the `auto` prior estimates their tables, so it serves only callers who
-/// leave all of that to us.
-bool is_ours_to_tune(const Prepared& prepared, const StructureOptions& structure,
-                     const LearnOptions& options) {
+/// Tuning scores families as the `auto` prior estimates their tables, so it applies only where the
+/// search, the score, the prior and the kinds of distribution all have their defaults.
+bool should_tune(const Prepared& prepared, const StructureOptions& structure,
+                 const LearnOptions& options) {
   const ParameterOptions& parameters = options.parameters;
   const auto is_hidden = [](const Variable& variable) { return variable.is_hidden(); };
   const bool infers_nulls =
@@ -73,7 +73,7 @@ Model learn(const Training& training, const LearnOptions& options, Context& cont
   StructureOptions structure = options.structure(prepared.names);
   structure.target = prepared.target;
 
-  const bool tuned = is_ours_to_tune(prepared, structure, options);
+  const bool tuned = should_tune(prepared, structure, options);
   ParameterOptions parameters = options.parameters;
   Dag dag;
   if (tuned) {

@@ -6,6 +6,19 @@
 #include "learning/training.hpp"
 #include "structure/structure_options.hpp"
 
+// Learning a whole model from a source's raw columns.
+//
+// - training.hpp reads the rows, or a sample of them, and entities/ decides which of them are one
+//   piece of evidence.
+// - prepare/ turns the columns into variables and coded rows.
+// - tuning/ chooses arcs, bins and NULL states by leave-one-out likelihood. Where the user has
+//   named an algorithm, a score or a prior, or there are hidden variables, discovery/ runs a plain
+//   search instead.
+// - training.hpp then has parameters/ estimate the distributions from all the source's rows.
+//
+// learn.cpp runs the steps from prepare/ on. evaluation/ judges models, and repeats those steps for
+// each fold of a cross-validation. update/ adds rows to a model that exists.
+
 namespace bayes {
 
 struct LearnOptions {

@@ -9,7 +9,8 @@
 
 namespace bayes {
 
-/// The rows of one call: a table to choose on, and the source to count.
+/// The rows of one call: a table on which bins and arcs are chosen, and the source whose rows are
+/// counted for the probabilities.
 struct Training {
   /// All the rows, or else a sample with `sampling`. Its entities have been found.
   RawTable table;
@@ -17,7 +18,7 @@ struct Training {
   RowSource* source = nullptr;
   /// What a model records of the rows.
   Settings settings{};
-  /// Of all rows, before any entity was weighed down.
+  /// The weight of all rows, before any entity was weighed down.
   double weight = 0;
 
   /// The weight of the rows that were used, given that of their counts.

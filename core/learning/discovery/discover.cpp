@@ -22,6 +22,10 @@ namespace {
 
 /// Rows without weights are counted so much faster that repeating them this often still pays.
 constexpr double most_repeats_per_row = 8;
+/// Up to here, a double still counts single draws exactly.
+constexpr double most_resampled_weight = 1e15;
+/// Replicates run side by side only if the memory limit is over this many times their rows.
+constexpr int replicate_headroom = 16;
 
 Pdag class_of(LearnedStructure learned, const Constraints& constraints, Context& context) {
   if (learned.pattern) return std::move(*learned.pattern);
@@ -32,7 +36,7 @@ Pdag class_of(LearnedStructure learned, const Constraints& constraints, Context&
 std::vector<double> bootstrap_counts(std::span<const double> weights, Random& random,
                                      Context& context) {
   double weight_left = std::accumulate(weights.begin(), weights.end(), 0.0);
-  if (weight_left > 1e15) {
+  if (weight_left > most_resampled_weight) {
     throw Error(ErrorKind::limit_exceeded, "the weights sum to more than 1e15 rows to resample",
                 "Scale them so that they sum to the number of observations.");
   }
@@ -143,8 +147,8 @@ std::vector<ArcFrequency> bootstrap(
     const std::function<Pdag(std::span<const double>, Context&)>& discover_on, Context& context) {
   // A replicate per thread where memory is ample; a prior model takes one question at a time.
   const bool side_by_side =
-      !options.score.prior &&
-      16 * bytes * context.threads() < static_cast<double>(context.memory().limit());
+      !options.score.prior && replicate_headroom * bytes * context.threads() <
+                                  static_cast<double>(context.memory().limit());
   ReplicateHost host(context, replicates);
   const auto run = [&](std::size_t replicate, int /*worker*/) {
     Context own(host, context.memory(), side_by_side ? 1 : context.threads());

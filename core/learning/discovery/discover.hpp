@@ -9,6 +9,12 @@
 #include "parameters/parameter_options.hpp"
 #include "structure/structure_options.hpp"
 
+// Runs the searches of structure/ on rows that may have NULLs. structural_em.hpp completes discrete
+// rows between searches, and gaussian_em.hpp gives the expected moments of continuous ones. This
+// file turns the result into an equivalence class (a CPDAG), and measures confidence in its arcs by
+// the bootstrap (Friedman, Goldszmidt and Wyner, 1999). model_score.hpp scores a given graph on
+// such rows, and joint_prior.hpp makes a model the prior of the `bde` score.
+
 namespace bayes {
 
 struct DiscoverOptions {

@@ -11,6 +11,12 @@ namespace {
 constexpr int max_gaussian_iterations = 30;
 /// Keeps the precision of a constant finite.
 constexpr double least_variance = 1e-24;
+/// This share of a node's variance is added to its residual, which keeps the precision of an exact
+/// linear relation finite.
+constexpr double residual_ridge = 1e-7;
+/// A change below this share of a correlation's standard error, 1 / sqrt(weight), does not sway a
+/// search.
+constexpr double settled_standard_errors = 0.1;
 
 }  // namespace
 
@@ -32,9 +38,8 @@ GaussianEm::GaussianEm(const Dataset& data, Context& context)
 
 Covariance GaussianEm::fit(const Dag& dag) {
   for (int iteration = 0; iteration < max_gaussian_iterations; ++iteration) {
-    // A tenth of a correlation's standard error no longer sways a search.
     const double change = iterate(dag);
-    if (change * std::sqrt(moments_.weight) < 0.1) break;
+    if (change * std::sqrt(moments_.weight) < settled_standard_errors) break;
   }
   Covariance copy(moments_.size(), context_);
   copy.weight = moments_.weight;
@@ -49,14 +54,14 @@ Covariance GaussianEm::precision_on(const Dag& dag) const {
     std::vector<VariableId> family = dag.parents(child);
     const Regression regression(moments_, dag.parents(child), context_);
     const Regression::Projection projection = regression.project(child);
-    const double noise =
-        regression.residual(child, projection) + 1e-7 * moments_.at(child, child) + least_variance;
+    const double noise = regression.residual(child, projection) +
+                         residual_ridge * moments_.at(child, child) + least_variance;
     std::vector<double> loadings = regression.coefficients(projection);
     family.push_back(child);
     loadings.push_back(-1);
-    for (std::size_t row = 0; row < family.size(); ++row) {
-      for (std::size_t column = 0; column < family.size(); ++column) {
-        precision.at(family[row], family[column]) += loadings[row] * loadings[column] / noise;
+    for (std::size_t first = 0; first < family.size(); ++first) {
+      for (std::size_t second = 0; second < family.size(); ++second) {
+        precision.at(family[first], family[second]) += loadings[first] * loadings[second] / noise;
       }
     }
   }

@@ -15,6 +15,9 @@
 namespace bayes {
 namespace {
 
+/// Tighter than a fit's default, since scores are compared by their small differences.
+constexpr double scoring_tolerance = 1e-10;
+
 bool is_likelihood_score(Score score) {
   return score == Score::loglik || score == Score::aic || score == Score::bic;
 }
@@ -28,11 +31,11 @@ class Refit {
         options_(starting_from(network, std::move(options))),
         problem_(make_problem(variables_, network->dag(), options_, context)),
         rows_(problem_, count_rows(problem_, data, context), context),
-        solution_(solve(exact(rows_))) {}
+        mode_(find_posterior_mode(exact(rows_))) {}
 
   TrainingRows& rows() { return rows_; }
-  NetworkEstimate& estimate() { return solution_.estimate; }
-  const FitPoint& mode() const { return solution_.result.point; }
+  NetworkEstimate& estimate() { return mode_.estimate; }
+  const FitPoint& mode() const { return mode_.result.point; }
 
  private:
   static ParameterOptions starting_from(const std::shared_ptr<const Network>& network,
@@ -47,7 +50,7 @@ class Refit {
                   "Score complete rows with \"bdeu\", or sum bn.log_likelihood over the rows.");
     }
     options.template_network = network;
-    options.tolerance = 1e-10;
+    options.tolerance = scoring_tolerance;
     options.restarts = 1;
     return options;
   }
@@ -64,7 +67,7 @@ class Refit {
   ParameterOptions options_;
   FitProblem problem_;
   TrainingRows rows_;
-  PosteriorMode solution_;
+  PosteriorMode mode_;
 };
 
 /// The last column's score given the others, for rows weighted by a table of counts.
@@ -116,12 +119,12 @@ double cheeseman_stutz(const std::shared_ptr<const Network>& network, const Data
   return score;
 }
 
-/// The logarithm of the constants that make the rows' Dirichlet priors densities.
+/// The logarithm of the constants that make the CPT rows' Dirichlet priors densities.
 double log_prior_constant(const NetworkEstimate& estimate) {
   double sum = 0;
-  estimate.for_each_row([&](std::size_t row, std::size_t states) {
+  estimate.for_each_cpt_row([&](std::size_t cpt_row, std::size_t states) {
     double total = 0;
-    for (const double count : std::span(estimate.background()).subspan(row, states)) {
+    for (const double count : std::span(estimate.background()).subspan(cpt_row, states)) {
       total += count;
       if (count > 0) sum -= std::lgamma(count);
     }

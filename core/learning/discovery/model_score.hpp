@@ -13,8 +13,9 @@ namespace bayes {
 ///
 /// `loglik`, `aic` and `bic` use the maximised likelihood of the observed values, and keep compact
 /// distributions compact. The others treat every node as a table, and with NULLs take the
-/// Cheeseman-Stutz form: the score of the expected counts, corrected by what the observed values'
-/// likelihood differs from theirs.
+/// form of Cheeseman and Stutz (1996). With the fitted cells p and their expected counts n, that is
+///
+///     score(n) + ln P(the observed values | p) - sum over cells of n ln p
 double score_network(const std::shared_ptr<const Network>& network, const Dataset& data,
                      const ScoreOptions& options, Context& context);
 

@@ -14,16 +14,43 @@
 #include "parameters/missing/simple_completion.hpp"
 #include "score/parent_set.hpp"
 
+// Structural EM (Friedman, 1997), with draws in place of expected counts, so that any search can
+// run on ordinary complete rows. From a first graph, each round fills the NULLs from the current
+// network, searches on the filled rows, and fits the new graph to them. Under `hard_em` the
+// likeliest values fill them instead. With s as the share of values that are NULL:
+//
+//     rounds      = 1 + ceil(15 s)
+//     emphasis = min(round((1 - s)^-3), 3), and 1 under `hard_em`
+//
+// Filled values follow the network that drew them, which biases a search toward that network's
+// graph in two ways. An arc that it lacks seems weaker than it is, so these rounds count each row
+// `emphasis` times. An arc that it has seems stronger, so after a last search without emphasis, an
+// arc of the previous graph is dropped if
+//
+//     its gain in score  <  (the share of the rows that lack an end) (its gain in log-likelihood)
+
 namespace bayes {
 namespace {
 
 /// A small table is completed several times over, up to about this many rows.
 constexpr double rows_worth_drawing = 10'000;
 constexpr double most_completions = 8;
+/// More would let the rounds admit many arcs that only chance supports.
 constexpr double most_emphasis = 3;
+/// If NULLs are independent, (1 - s) to this power is the share of the rows that hold a child and
+/// two parents. Emphasis makes up for the others.
+constexpr int typical_family_size = 3;
+/// A round recovers about the observed share of what is still unknown, so more NULLs need more
+/// rounds.
+constexpr int rounds_per_null_share = 15;
+/// The networks of the rounds only fill NULLs, so they are fitted roughly.
+constexpr int rough_iterations = 20;
+constexpr double rough_tolerance = 1e-4;
+/// A smaller share of incomplete rows is rounding.
+constexpr double least_unseen_share = 1e-9;
 
-/// A tree over the observed pairs. A hidden variable, of which those say nothing, is a parent of
-/// all that the constraints allow, unless they give it children already.
+/// A Chow-Liu tree over the observed pairs. Pairs say nothing of a hidden variable, so if one has
+/// no required children, the graph instead makes it a parent of all that the constraints allow.
 Dag first_graph(std::span<const Variable> variables, const Dataset& data,
                 const StructureOptions& structure, Context& context) {
   Dag dag(data.size());
@@ -73,7 +100,7 @@ void drop_echoes(LearnedStructure& learned, const Dag& before, const Dataset& ro
       return by.score(arc.child, parents) -
              by.score(arc.child, without_parent(parents, arc.parent));
     };
-    if (unseen > 1e-9 && gain(*scorer) < unseen * gain(*likelihood)) {
+    if (unseen > least_unseen_share && gain(*scorer) < unseen * gain(*likelihood)) {
       learned.dag.remove_arc(arc.parent, arc.child);
       learned.pattern.reset();
     }
@@ -89,8 +116,8 @@ double null_share_of(const Dataset& data, Context& context) {
   return std::max(1 - observed / (data.total_weight() * data.size()), 0.0);
 }
 
-/// Rows completed without an arc speak against it. So that it gets a hearing, this quick search
-/// counts each row `emphasis` times; later rounds drop what was admitted wrongly.
+/// A quick search that counts each row `emphasis` times, since rows that were completed without an
+/// arc understate its gain. Later searches drop what it admits wrongly.
 Dag explore(Dataset& completed, double emphasis, StructureOptions structure, const Dag& start,
             Context& context) {
   const Reservation memory =
@@ -137,20 +164,20 @@ LearnedStructure learn_structure_with_nulls(std::span<const Variable> variables,
 
   const Dataset rows = merge_equal_rows(data, context);
   const double null_share = null_share_of(rows, context);
-  // A round recovers about the observed share of what is still unknown.
-  const auto rounds = static_cast<int>(1 + std::ceil(15 * null_share));
+  const auto rounds = static_cast<int>(1 + std::ceil(rounds_per_null_share * null_share));
   const bool is_hard = missing == Missing::hard_em;
   // Whole numbers keep counts whole, which are the faster to score.
   const double emphasis =
-      is_hard ? 1 : std::min(std::round(std::pow(1 - null_share, -3)), most_emphasis);
+      is_hard ? 1
+              : std::min(std::round(std::pow(1 - null_share, -typical_family_size)), most_emphasis);
   const double completions =
       missing == Missing::em || missing == Missing::gradient
           ? std::clamp(std::floor(rows_worth_drawing / rows.total_weight()), 1.0, most_completions)
           : 1;
   const ParameterOptions fitting{.missing = missing,
                                  .seed = parameters.seed,
-                                 .max_iterations = 20,
-                                 .tolerance = 1e-4,
+                                 .max_iterations = rough_iterations,
+                                 .tolerance = rough_tolerance,
                                  .restarts = parameters.restarts,
                                  .intervals = false};
 

@@ -24,6 +24,7 @@ namespace {
 
 /// The code of a key's value that stands for many unknown entities, or `unobserved`.
 State placeholder_code(const RawColumn& key, const RawTable& table) {
+  // A placeholder is the commonest value, with about this many times the rows of a usual one.
   constexpr double times_the_mean = 10;
   if (key.dense) return unobserved;
   const std::vector<double> rows = code_weights(key.codes, {});
@@ -55,6 +56,7 @@ std::vector<std::uint64_t> keys_of(const RawTable& table, const Grouping& groupi
   // A row without a key is an entity of its own, and too many equal rows are dealt into several, in
   // an order of their content.
   const std::vector<std::uint64_t> contents = hash_contents(table, 0, context);
+  // The high bits of the key sort first, and 24 bits of the content break ties.
   for (auto& [order, row] : divided) order = (keys[row] & ~0xFFFFFFULL) | (contents[row] >> 40);
   sort_by_hash(divided, context);
   std::uint64_t previous = 0;

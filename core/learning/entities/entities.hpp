@@ -9,6 +9,14 @@
 
 // Which rows are one piece of evidence is decided here, once, and written into the table. Column
 // roles, bins, searches, smoothing, folds and resamples all read it from there.
+//
+// An entity is a set of rows that are not independent, such as one customer's after a join.
+// observation_weight.hpp first decides whether weights count observations. Unless the user has
+// named a key, entity_search.hpp looks for one, with key_names.hpp for what names say,
+// shared_columns.hpp for columns that tell entities apart only together, and repeats.hpp for
+// whether repeats exceed chance. All of that works on the blocks of row_groups.hpp. Ordered rows
+// without entities are grouped into periods by time_order.hpp. Then heavy_entities.hpp weighs down
+// the largest entities, and column_evidence.hpp measures each column's intraclass correlation.
 
 namespace bayes {
 

@@ -25,11 +25,17 @@ constexpr double close_correlation = 0.4;
 constexpr std::size_t fewest_named_entities = 10;
 /// Fewer rows to a group repeat too little to matter.
 constexpr double least_entity_rows = 1.15;
+/// A column is tried as a key only if this many values in its block repeat.
 constexpr std::size_t fewest_repeated_groups = 20;
 /// Bounds on the work: columns tried as keys, columns that start a descent, and columns in one.
 constexpr std::size_t most_keys = 64;
 constexpr std::size_t most_descents = 3;
 constexpr std::size_t most_descent_columns = 128;
+/// Estimates of the same entities differ a little, and a key tells them apart best. So its entities
+/// count as this share of their number, where fewer are better.
+constexpr double key_preference = 0.7;
+/// Columns cross if together they make this many times the groups of the finest alone.
+constexpr double least_crossing = 1.2;
 
 bool lists(std::span<const int> positions, std::optional<int> position) {
   return position && std::ranges::count(positions, *position) > 0;
@@ -80,7 +86,7 @@ class Searcher {
     std::erase_if(plain, [&](int position) {
       return distinct_values(table_.columns[position]) >= fewest_entities;
     });
-    // Some of them alone are entities only for a target's sake.
+    // In a table of nothing but such columns, some of them make entities only if they fix a target.
     const bool could_matter = search_.target || plain.size() < columns_.size();
     if (!best_ && !plain.empty() && could_matter)
       descend(one_group(block_by_columns(table_, plain, context_)), {});
@@ -135,8 +141,7 @@ class Searcher {
 
   void offer(Grouping grouping) {
     const auto merit = [](const Grouping& of) {
-      // Estimates of the same entities differ a little, and a key tells them apart best.
-      return std::pair(of.fixes_target, -of.entities * (of.is_by_key ? 0.7 : 1));
+      return std::pair(of.fixes_target, -of.entities * (of.is_by_key ? key_preference : 1));
     };
     if (!best_ || merit(grouping) > merit(*best_)) best_ = std::move(grouping);
   }
@@ -156,7 +161,7 @@ class Searcher {
     for (const int position : columns.subspan(1)) {
       by_all = split_groups(by_all, table_.columns[position], 1, context_);
     }
-    return by_all.size() > 1.2 * by_finest.size();
+    return by_all.size() > least_crossing * by_finest.size();
   }
 
   /// Whether a key that determines the `fixed` columns names entities, and not the values of a
@@ -166,16 +171,16 @@ class Searcher {
     const ColumnInfo& info = key.info;
     const bool fixes_target = lists(fixed, search_.target);
     const bool is_small = rows_per_value <= most_entity_rows;
-    // It is a person's.
+    // The key belongs to a person.
     if (holds_addresses(key)) return true;
     if (judge_person_name(info.name) != PersonName::no && (is_small || fixes_target)) return true;
-    // It could not be a variable, so nothing is lost.
+    // The key could not be a variable, so nothing is lost by taking it.
     const bool is_named_key = !info.objection.empty() || names_a_key(info.name);
     if ((!info.objection.empty() || is_identifier(key, table_, context_)) &&
         (fixes_target || (is_small && (is_named_key || is_wide(fixed))))) {
       return true;
     }
-    // It could be one, so the target must be at stake.
+    // The key could be a variable, so it is taken only if it gives the target away.
     if (!is_named_key)
       return fixes_target && is_small && info.type == ValueType::text &&
              have_crossing(groups, fixed);
@@ -231,7 +236,7 @@ class Searcher {
     const auto is_kept = [&](int key) { return key != search_.target && lists(search_.kept, key); };
     if (!repeats.are_beyond_chance || std::ranges::any_of(repeats.keys, is_kept)) return false;
 
-    // That two categories keep to few pairs is their dependence.
+    // Two categories that keep to a few pairs of values are merely dependent.
     if (shared.size() == 2 && repeats.measurements == 0) return false;
 
     const double rows = rows_per_entity(repeats.mean_weight);

@@ -11,6 +11,8 @@ namespace {
 
 constexpr double least_efficiency = 0.25;
 constexpr double capped_efficiency = 0.5;
+/// The search for the cap lowers it by this factor at a time.
+constexpr double cap_step = 0.8;
 
 /// The share of their number that entities of these sizes are worth.
 double efficiency_of(std::span<const double> sizes, double cap) {
@@ -41,7 +43,7 @@ double cap_heavy_entities(RawTable& table, Context& context) {
   double cap = std::ranges::max(sizes);
   while (cap > 1 && efficiency_of(sizes, cap) < capped_efficiency) {
     context.poll();
-    cap = std::floor(cap * 0.8);
+    cap = std::floor(cap * cap_step);
   }
   cap = std::max(cap, 1.0);
   for (int entity = 0; entity < entities.rows.size(); ++entity) {

@@ -31,11 +31,12 @@ bool weights_follow_a_column(const RawTable& table, std::span<const int> columns
 /// Whether a few levels of weight, far apart, lie on rows that one column nearly tells apart.
 bool single_out_rows(const RawTable& table, std::span<const int> columns) {
   constexpr std::size_t most_levels = 5;
+  constexpr int least_level_ratio = 10;
   std::set<double> levels;
   for (const double weight : table.weights) {
     if (levels.insert(weight).second && levels.size() > most_levels) return false;
   }
-  return *levels.rbegin() >= 10 * *levels.begin() &&
+  return *levels.rbegin() >= least_level_ratio * *levels.begin() &&
          std::ranges::any_of(columns, [&](int position) {
            const RawColumn& column = table.columns[position];
            return column.info.type == ValueType::real &&
@@ -51,6 +52,7 @@ double observation_weight(const RawTable& table, std::span<const int> columns, C
   const Repeats weighted = judge_repeats(table, columns, true, context);
   if (weighted.common_multiple > 1 && lightest != heaviest) return weighted.common_multiple;
   if (weighted.are_beyond_chance) return whole_rows;
+  // GROUP BY leaves each combination once, so more rows than this to each are not grouped.
   constexpr double most_grouped_repeats = 1.25;
   const bool are_grouped =
       static_cast<double>(table.rows) < most_grouped_repeats * weighted.combinations;

@@ -19,27 +19,38 @@ constexpr double isolation = 0.05;
 constexpr double least_repeated_weight = 0.25;
 /// With this share of the combinations isolated, nothing more is asked.
 constexpr double decisive_isolated_share = 0.85;
-/// With less, but this much, this share of them must repeat, and the standard deviation of all
-/// weights must stay within this share of their mean.
+/// With a smaller share isolated, down to the first of these, the second is the share of them that
+/// must repeat. The third bounds the standard deviation of all weights, over their mean.
 constexpr double least_isolated_share = 0.1;
 constexpr double least_repeated_share = 0.45;
 constexpr double most_variation = 1.1;
 /// Repeats that are far from even count only over this many plain categories, since popular prices
-/// that a formula ties together have no neighbours either. Then this many combinations, with this
-/// share of the weight, must each come this often, and this many times more often than expected.
+/// that a formula ties together have no neighbours either.
 constexpr int fewest_uneven_columns = 6;
+/// They also need this many excessive combinations, which hold this share of the weight.
 constexpr int fewest_excessive = 15;
 constexpr double least_excessive_weight = 0.2;
+/// A combination is excessive if it comes this often, and this many times as often as expected.
 constexpr double least_excessive_rows = 5;
 constexpr double excess = 10;
 /// Fewer combinations show nothing.
 constexpr std::size_t fewest_combinations = 30;
+/// A block with fewer is drawn again, larger.
 constexpr std::size_t ample_combinations = 100;
 /// A column with this share as many values as there are combinations tells them apart.
 constexpr double key_share = 0.9;
+/// A column that tells only the heaviest combinations apart is a key from this many values on.
 constexpr int fewest_values_beside_exceptions = 200;
 /// Larger multiples are more likely counts that were rounded, or a generated table.
 constexpr std::int64_t largest_common_multiple = 9;
+/// A number lies on a grid if its nearer gap is within this many of the column's smallest, or its
+/// two gaps are within this ratio of each other.
+constexpr double most_grid_steps_apart = 1.5;
+constexpr double most_gap_ratio = 1.05;
+/// A column that multiplies the distinct combinations by less follows from the columns before it.
+constexpr double least_refinement = 1.02;
+/// Fewer isolated combinations may repeat by chance.
+constexpr int fewest_repeated = 3;
 
 /// The distinct combinations of a block, each represented by one of its rows.
 struct Combinations {
@@ -128,7 +139,7 @@ class Grid {
         std::clamp<std::size_t>(sorted_.boundary_of(number), 1, sorted_.size() - 2);
     const auto [near, far] = std::minmax({gap_below(index), gap_below(index + 1)});
     // Equal gaps also show a grid that a smooth function, such as a logarithm, has bent.
-    return near <= 1.5 * smallest_gap_ || far <= 1.05 * near;
+    return near <= most_grid_steps_apart * smallest_gap_ || far <= most_gap_ratio * near;
   }
 
   bool holds_most(const Rows& rows) const {
@@ -175,7 +186,7 @@ bool fill_a_grid(const RawTable& table, std::span<const TestedColumn> columns,
     std::vector<std::uint64_t> finer(found.size());
     std::ranges::transform(basis, own, finer.begin(), std::plus());
     const auto now = static_cast<double>(count_distinct(finer));
-    if (now < 1.02 * distinct) continue;
+    if (now < least_refinement * distinct) continue;
     cells *= static_cast<double>(count_distinct(own));
     if (column.holds_measurements || cells > most_cells_per_combination * combinations)
       return false;
@@ -225,8 +236,8 @@ struct Isolated {
   }
 
   bool do_repeat(double least_count) const {
-    return count >= std::max<double>(least_count, fewest_combinations) && repeated >= 3 &&
-           repeated_weight >= least_repeated_weight * weight;
+    return count >= std::max<double>(least_count, fewest_combinations) &&
+           repeated >= fewest_repeated && repeated_weight >= least_repeated_weight * weight;
   }
 
   double count = 0;

@@ -12,6 +12,8 @@ namespace {
 
 /// A block of large groups has more rows, so that it has this many of them.
 constexpr std::size_t fewest_block_groups = 64;
+/// A block with too few groups is drawn again with this many times the share of the numbers.
+constexpr int block_growth = 8;
 
 /// Counters that fit in one register.
 constexpr std::size_t packed_counters = 6;
@@ -102,7 +104,7 @@ RowGroups block_by_value(const RawTable& table, const RawColumn& column, Context
       if (all[group].size() <= table.rows / 4) groups.add(all[group]);
     }
     if (share >= 1 || groups.size() >= static_cast<int>(fewest_block_groups)) return groups;
-    share *= 8;
+    share *= block_growth;
   }
 }
 

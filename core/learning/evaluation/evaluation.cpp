@@ -15,6 +15,9 @@ namespace {
 
 /// Keeps one impossible row from making the log loss infinite.
 constexpr double least_probability = 1e-15;
+/// Probabilities are ranked in units of one over this, so that those which differ only by rounding
+/// are tied.
+constexpr double ranking_scale = 0x1p42;
 
 /// A table's rows as a model sees them.
 class ObservedRows {
@@ -172,8 +175,8 @@ class TargetJudge {
     std::vector<std::pair<double, std::size_t>> ranked;
     ranked.reserve(truths_.size());
     for (std::size_t row = 0; row < truths_.size(); ++row) {
-      // Probabilities that differ only by rounding are tied.
-      ranked.emplace_back(std::round(predictions_[row * ranked_.size() + place] * 0x1p42), row);
+      ranked.emplace_back(std::round(predictions_[row * ranked_.size() + place] * ranking_scale),
+                          row);
     }
     cancellable_sort(
         ranked, [](const auto& left, const auto& right) { return left.first < right.first; },

@@ -8,6 +8,11 @@
 #include "data/raw_table.hpp"
 #include "model/model.hpp"
 
+// Measures how well a model predicts rows: the target given all else, if there is one, and whole
+// rows by their log-likelihood. Each metric has a baseline from the same model without its arcs.
+// folds.hpp divides a table so that no entity is on both sides, and cross_validation.hpp learns a
+// model for each fold and pools the results in one `Evaluation`.
+
 namespace bayes {
 
 struct Metric {

@@ -35,7 +35,7 @@ class Folds {
   void deal_observations(const RawColumn* target, std::uint64_t seed, Context& context);
   void deal_entities(const EntityRows& entities, const RawColumn* target, std::uint64_t seed,
                      Context& context);
-  /// Of a row's weight.
+  /// The share of a row's weight that a fold tests on, or trains on.
   double share_in(std::uint32_t row, int fold, bool is_test) const;
   RawTable part(int fold, bool is_test, Context& context) const;
 

@@ -15,6 +15,8 @@ namespace {
 
 /// What a bin weighs whose values have all been forgotten, so that it still has a shape.
 constexpr double forgotten_weight = 1e-30;
+/// A smaller share of NULLs is the rounding of two sums of the same weights.
+constexpr double least_null_fraction = 1e-12;
 
 double sum_of(std::span<const double> weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -23,6 +25,8 @@ double sum_of(std::span<const double> weights) {
 /// Cuts that set apart each knot of a sample's bins, the infinities, and whatever lies ever farther
 /// beyond the sample.
 std::vector<double> fine_cuts(const Variable& variable) {
+  // The cuts beyond the sample lie at these powers of two times half its range.
+  constexpr int nearest_power = -4;
   constexpr int doublings = 24;
   std::vector<double> values;
   for (const BinSummary& bin : variable.codec.bins) {
@@ -32,7 +36,7 @@ std::vector<double> fine_cuts(const Variable& variable) {
   for (const double value : values)
     cuts.insert(cuts.end(), {value, std::nextafter(value, HUGE_VAL)});
   const double span = values.empty() ? 0 : values.back() / 2 - values.front() / 2;
-  for (int power = -4; span > 0 && power < doublings; ++power) {
+  for (int power = nearest_power; span > 0 && power < doublings; ++power) {
     const double reach = std::ldexp(span, power);
     cuts.insert(cuts.end(), {values.front() - reach, values.back() + reach});
   }
@@ -180,7 +184,7 @@ void summarise_source(std::span<Variable> variables, const Training& training, C
   for (std::size_t index = 0; index < sampled.size(); ++index) {
     const double missing =
         1 - summarise_totals(*sampled[index], totals[index]) / table.source_weight();
-    sampled[index]->codec.null_fraction = missing > 1e-12 ? missing : 0;
+    sampled[index]->codec.null_fraction = missing > least_null_fraction ? missing : 0;
   }
 }
 

@@ -15,12 +15,17 @@
 namespace bayes {
 namespace {
 
-/// Text is an identifier past both of these.
+/// A column is an identifier when it has more values than this, and they are more than this share
+/// of its observations.
 constexpr std::size_t identifier_values = 50;
 constexpr double identifier_share = 0.2;
 /// Past this many categories, those with fewer rows than `rare_rows` are pooled.
 constexpr std::size_t many_categories = 100;
 constexpr double rare_rows = 5;
+/// Labels with more words on average are free text.
+constexpr std::size_t most_label_words = 5;
+/// Keeps a count that has been through a division from falling just short of `rare_rows`.
+constexpr double rare_margin = 1e-4;
 
 /// The independent values of a column, or its rows if weights are scaled below that.
 double observations_of(const RawColumn& column, const RawTable& table) {
@@ -74,7 +79,7 @@ bool has_sentences(const RawColumn& column) {
     return sum + 1 + std::count(label.begin(), label.end(), ' ');
   };
   return std::accumulate(column.labels.begin(), column.labels.end(), std::size_t{0}, words) >
-         5 * column.labels.size();
+         most_label_words * column.labels.size();
 }
 
 /// `(other)`, in more parentheses if a real value is spelt so.
@@ -208,8 +213,7 @@ Variable category_variable(const RawColumn& column, const RawTable& table, Conte
 }
 
 bool is_rare(double observations, std::size_t values) {
-  // The margin is for a count that has been through a division.
-  return values > many_categories && observations < rare_rows - 1e-4;
+  return values > many_categories && observations < rare_rows - rare_margin;
 }
 
 void update_pooled_state(Variable& variable) {

@@ -8,6 +8,8 @@
 namespace bayes {
 namespace {
 
+constexpr int most_hidden_states = 1000;
+
 enum class RuleKey { kind, cuts, method, bins, null, states, prior, distribution, hidden };
 
 constexpr Choice<RuleKey> rule_keys[] = {
@@ -71,7 +73,7 @@ struct RuleValue {
     std::vector<std::pair<std::string, double>> counts;
     for (const auto& [state, count] : json.items()) {
       require(count.is_number(), "an object from states to pseudo-counts");
-      counts.emplace_back(state, require_range(place, count.get<double>(), 0, 1e15));
+      counts.emplace_back(state, require_range(place, count.get<double>(), 0, max_pseudo_count));
     }
     return counts;
   }
@@ -104,7 +106,7 @@ void apply_key(ColumnRule& rule, RuleKey key, const RuleValue& value, int& hidde
       rule.parameters.distribution = choose("distribution", value.word(), distribution_kinds);
       break;
     case RuleKey::hidden:
-      hidden_states = value.count(1, 1000);
+      hidden_states = value.count(1, most_hidden_states);
   }
 }
 

@@ -17,6 +17,11 @@
 namespace bayes {
 namespace {
 
+/// A predicted number is a mean over the target's bins, which no later step refines. So the target
+/// is binned as if it had this many times its rows. Bins grow as the cube root of the rows, so that
+/// doubles them, up to the default's limit.
+constexpr int target_rows_factor = 8;
+
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
@@ -83,11 +88,10 @@ struct VariableMaker {
       return hartemink_cuts(table, std::span(&position, 1), rule.bins, context).front();
     }
     std::optional<int> bins = rule.bins;
-    // A predicted number is a mean over the target's bins, which no later step refines.
     if (!rule.fixes_bins() && rule.parameters.prior.empty() &&
         table.columns[position].info.name == options.target) {
-      bins =
-          default_bins(8 * sorted.total()) + static_cast<int>(dominant_value_cuts(sorted).size());
+      bins = default_bins(target_rows_factor * sorted.total()) +
+             static_cast<int>(dominant_value_cuts(sorted).size());
     }
     return choose_cuts(sorted, {.method = method, .bins = bins, .seed = options.seed}, context);
   }

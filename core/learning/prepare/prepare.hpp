@@ -8,6 +8,13 @@
 #include "learning/prepare/column_rules.hpp"
 #include "model/model.hpp"
 
+// Turns a table's raw columns into variables and coded rows. column_rules.hpp reads what the user
+// has said of a column. Where that leaves a choice, column_roles.hpp decides whether the column is
+// a category, is binned or is left out, and pools rare categories. continuous_columns.hpp keeps
+// numbers unbinned for Gaussian data. column_notices.hpp tells the user what was left out or may
+// have been misread. bin_summaries.hpp keeps the variables' summaries true of all rows, when they
+// were made from a sample or more rows arrive.
+
 namespace bayes {
 
 /// All names are those of the table's columns, exactly.

@@ -10,8 +10,10 @@ namespace {
 
 /// Bounds the odds, so that sums and short products of them stay finite.
 constexpr double longest_odds = 1e100;
-/// No one row may cost more than this many nats' worth, whatever its odds.
+/// Bounds a row's surprise, 1 / P(its own state), so that no row costs more than about 35 nats.
 constexpr double worst_surprise = 1e15;
+/// Without weights, one logarithm serves this many rows. Their worst product, 1e240, is finite.
+constexpr std::size_t rows_per_logarithm = 16;
 
 }  // namespace
 
@@ -71,9 +73,9 @@ double ClassBeliefs::log_likelihood_with(const ClassFactor& last) const {
                         sum += weights_[row] * std::log(surprise);
                         return;
                       }
-                      // One logarithm serves many rows.
                       product *= surprise;
-                      if (row % 16 == 15) sum += std::log(std::exchange(product, 1));
+                      if (row % rows_per_logarithm == rows_per_logarithm - 1)
+                        sum += std::log(std::exchange(product, 1));
                     });
   return -sum - std::log(product);
 }

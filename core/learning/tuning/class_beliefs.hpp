@@ -6,6 +6,16 @@
 
 #include "learning/tuning/held_out.hpp"
 
+// Given all other variables, the target's posterior is proportional to the product of the families
+// that hold it, each a factor f(s) over its states. For a row whose own state is t:
+//
+//     odds(s) = product over families of  f(s) / f'(t)
+//     P(t | the rest of the row) = 1 / (1 + sum over s other than t of odds(s))
+//
+// f' is the leave-one-out estimate of the cell that the row was counted in. The cells of the other
+// states never held the row, and keep their estimates. A family whose child is NULL in the row has
+// the factor 1.
+
 namespace bayes {
 
 /// What one family that holds the target says about the target's state in each row, that row left

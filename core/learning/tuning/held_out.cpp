@@ -98,7 +98,10 @@ HeldOutTable hold_out(const CodedFamily& family, const RowWeights& rows, Context
 }
 
 double most_family_cells(double wanted) {
-  return std::clamp(wanted, 1024.0, 32768.0);
+  // A small table is always worth a try, and each candidate takes time in proportion to its cells.
+  constexpr double always_tried_cells = 1024;
+  constexpr double most_tried_cells = 32768;
+  return std::clamp(wanted, always_tried_cells, most_tried_cells);
 }
 
 }  // namespace bayes

@@ -21,7 +21,7 @@ struct CodedVariable {
   double correlation;
   std::optional<Variable> with_null{};
   Column codes_with_null{0, 0};
-  /// Covers `codes`, where its owner does not.
+  /// Reserves the memory of `codes`, unless the owner of this variable has.
   Reservation memory{};
 };
 
@@ -44,11 +44,13 @@ double family_correlation(const CodedFamily& family);
 
 /// A family's table as the `auto` prior estimates it, and how well it predicts each row from the
 /// rows of all other entities. Leaving one out is cross-validation that needs no folds and no
-/// second count.
+/// second count:
+///
+///     log-likelihood = sum over cells of  count ln(left_out)
 struct HeldOutTable {
   std::vector<double> counts;
   std::vector<double> estimate;
-  /// Where the count is positive.
+  /// A cell's estimate had one piece of its evidence been left out. Only for positive counts.
   std::vector<double> left_out;
 
   /// Over the rows whose child is not NULL.
@@ -63,7 +65,8 @@ HeldOutTable hold_out(const CodedFamily& family, std::span<const std::uint32_t> 
                       const RowWeights& rows, Context& context);
 HeldOutTable hold_out(const CodedFamily& family, const RowWeights& rows, Context& context);
 
-/// Smoothing makes tables with far more cells than rows useful.
+/// The cells that a table may have for each observation. Smoothing makes tables with far more cells
+/// than rows useful.
 inline constexpr double joint_cells_per_row = 16;
 
 /// In nats per state of the child. A table with parents is smoothed once more than one without, so

@@ -12,17 +12,41 @@
 #include "score/clustered.hpp"
 #include "score/parent_set.hpp"
 
+// An ordinary structure search gives the first graph, since its scores are far cheaper. Bins and
+// arcs are then refined in turn. Arcs change by hill climbing among a few candidate parents, on
+//
+//     score(family) = L - (D(child) - D) f - D (first_parent_price f + arc_price parents)
+//
+// L is the family's leave-one-out log-likelihood. D is its design effect, and D(child) is that of
+// the child alone. f is the child's states less one, or 0 without parents. An arc's price is the
+// logarithm of the number of variables, which is what it costs to name a parent.
+//
+// Bins change one variable at a time, by
+//
+//     score(bins) = sum of L over the families that hold the variable - L(the variable alone)
+
 namespace bayes {
 namespace {
 
 constexpr double hopeless = -std::numeric_limits<double>::infinity();
-/// In all, for the variables to share, and from 3 to 20 each.
+/// The candidate parents that all variables share, and the bounds on those of each. A variable's
+/// neighbours are candidates besides.
 constexpr int candidate_arcs = 800;
+constexpr int fewest_candidate_parents = 3;
+constexpr int most_candidate_parents = 20;
 /// Fewer bins predict as well, but impute and answer queries too coarsely.
 constexpr int fewest_bins = 4;
 /// In nats, by which other bins must be better.
 constexpr double rebinning_price = 2;
+/// Of arcs and then bins. A round that changes no bins is the last.
 constexpr int refinement_rounds = 2;
+/// While the refined graph breaks the cell budget, it is sought again with the price of an arc
+/// times the next of these. After the last, the graph stays as it was.
+constexpr double arc_price_markups[] = {1, 4, 16, 64};
+/// Passes of EM for the network that fills NULLs. Its draws only serve to compare arcs.
+constexpr int filling_iterations = 3;
+/// Scores that differ by less, in nats, are tied.
+constexpr double score_tolerance = 1e-6;
 
 /// The held-out log-likelihood of complete rows, less a price for each arc: among many candidates,
 /// some gain a little by chance.
@@ -30,7 +54,7 @@ class HeldOutScorer : public FamilyScorer {
  public:
   HeldOutScorer(const std::vector<Variable>& variables, const Dataset& rows, const Dag& start,
                 double arc_price, Context& context)
-      : FamilyScorer(rows.size(), 1e-6 * rows.design.mean.own, context),
+      : FamilyScorer(rows.size(), score_tolerance * rows.design.mean.own, context),
         weights_{rows.weights, rows.kinships, rows.design.mean},
         start_(start),
         arc_price_(arc_price),
@@ -56,7 +80,8 @@ class HeldOutScorer : public FamilyScorer {
     const double free_states = parents.empty() ? 0 : coded_[child].variable.size() - 1;
     const Kinship& kinship = weights_.mean_kinship;
     const double effect = kinship.design_effect(family_correlation(family));
-    // Parents that scatter an entity's rows hide that its other rows give the child's value away.
+    // Parents that vary within an entity spread its rows over several cells, so those that are not
+    // left out still give the child's value away. That false gain is taken off.
     const double leak = (kinship.design_effect(coded_[child].correlation) - effect) * free_states;
     const double price =
         first_parent_price * free_states + arc_price_ * static_cast<double>(parents.size());
@@ -75,7 +100,8 @@ class HeldOutScorer : public FamilyScorer {
 std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, const Dag& dag,
                                                        const Constraints& constraints,
                                                        Context& context) {
-  const auto wanted = static_cast<std::size_t>(std::clamp(candidate_arcs / dag.size(), 3, 20));
+  const auto wanted = static_cast<std::size_t>(
+      std::clamp(candidate_arcs / dag.size(), fewest_candidate_parents, most_candidate_parents));
   std::optional<Dataset> scaled;
   if (rows.design.mean.own != 1) scaled = in_observations(rows, context);
   const Counter counter(scaled ? *scaled : rows, context);
@@ -132,7 +158,8 @@ struct JointTuner {
     Dataset rows = tuning_data.dataset();
     if (!rows.has_nulls()) return rows;
     rows = merge_equal_rows(rows, context);
-    const ParameterOptions brief{.seed = parameters.seed, .max_iterations = 3, .intervals = false};
+    const ParameterOptions brief{
+        .seed = parameters.seed, .max_iterations = filling_iterations, .intervals = false};
     const FittedNetwork fitted = fit_parameters(variables, dag, rows, brief, context);
     return fill_with_draws(fitted.network, rows, 1, parameters.seed, context);
   }
@@ -141,7 +168,7 @@ struct JointTuner {
     const std::vector<Variable> variables = tuning_data.variables();
     const Dataset rows = completed_rows(variables);
     const auto candidates = promising_parents(rows, dag, structure.constraints, context);
-    for (const double markup : {1, 4, 16, 64}) {
+    for (const double markup : arc_price_markups) {
       const double arc_price = markup * std::log(dag.size());
       HeldOutScorer scorer(variables, rows, dag, arc_price, context);
       Dag refined = hill_climb({scorer, structure.constraints, dag, structure.seed, &candidates},
@@ -170,7 +197,7 @@ struct JointTuner {
     return score;
   }
 
-  /// The neighbour that is best placed to show where a variable's cuts belong.
+  /// The neighbour that best predicts a variable, and so best shows where its cuts belong.
   std::optional<VariableId> guide_for(VariableId id) const {
     std::vector<VariableId> neighbours = dag.parents(id);
     neighbours.insert(neighbours.end(), dag.children(id).begin(), dag.children(id).end());

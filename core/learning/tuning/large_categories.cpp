@@ -11,6 +11,15 @@
 #include "parameters/compact/sparse_learning.hpp"
 #include "parameters/family_limits.hpp"
 
+// Screening asks whether rows that share a large category's value agree on another variable more
+// often than by chance. It ranks those variables by Cohen's kappa times the logarithm of their
+// states, as a rough measure of the information at stake. An arc to or from one of the best gains
+//
+//     L(child | parent) - L(child | its present parents) - D (ln(variables) + first_parent_price K)
+//
+// where L is the leave-one-out log-likelihood, the first of them under a sparse table. D is the
+// family's design effect, and the child has K states.
+
 namespace bayes {
 
 namespace {
@@ -21,6 +30,10 @@ constexpr std::size_t most_partners = 4;
 constexpr double screening_rows = 1 << 16;
 /// Standard errors by which rows of one value must agree more than chance.
 constexpr double clear_agreement = 3;
+/// With more observations than this to a row, the rows are taken for the counts of a GROUP BY.
+constexpr double grouped_observations = 2;
+/// Keeps the merit positive, so that variables without agreement still rank by their states.
+constexpr double least_kappa = 1e-6;
 
 struct Link {
   Arc arc;
@@ -64,6 +77,7 @@ class Linker {
   }
 
  private:
+  /// Whether the two are adjacent, or their table was small enough for tuning to try.
   bool was_tried(VariableId first, VariableId second) const {
     const double cells = 1.0 * data_.states(first) * data_.states(second);
     const std::optional<VariableId> target = prepared_.target;
@@ -107,7 +121,7 @@ class Linker {
     const Reservation memory = context_.reserve(16.0 * data_.rows, "linking large categories");
     const RowGroups groups = screening_groups(id);
     // A row of weight 100 is 100 rows that agree, which the groups do not show.
-    const bool is_grouped = observations_ > 2.0 * data_.rows;
+    const bool is_grouped = observations_ > grouped_observations * data_.rows;
     std::vector<std::pair<float, VariableId>> ranked;
     Rows codes(data_.rows);
     for (const VariableId other : others) {
@@ -115,7 +129,8 @@ class Linker {
       const Agreement found = agreement_within(groups, codes, data_.states(other) + 1, context_);
       const double noise = std::sqrt(found.by_chance / std::max(found.rows, 1.0));
       if (!is_grouped && found.within - found.by_chance <= clear_agreement * noise) continue;
-      ranked.emplace_back(-std::max(found.kappa(), 1e-6) * std::log(data_.states(other)), other);
+      ranked.emplace_back(-std::max(found.kappa(), least_kappa) * std::log(data_.states(other)),
+                          other);
     }
     std::ranges::sort(ranked);
     others.clear();
@@ -125,7 +140,7 @@ class Linker {
     return others;
   }
 
-  /// Of the child's present parents, over none.
+  /// What the child's present parents gain over none.
   double present_gain(VariableId child) const {
     if (dag_.parents(child).empty()) return 0;
     const Reservation memory = context_.reserve(4.0 * data_.rows * (dag_.parents(child).size() + 1),

@@ -9,7 +9,13 @@
 namespace bayes {
 namespace {
 
+/// In nats. A smaller gain is not worth a change.
 constexpr double least_gain = 1e-3;
+/// The values of `caution_`.
+constexpr double two_class_caution = 1;
+constexpr double many_class_caution = 0.5;
+/// The cells for each observation in a family of three or more variables.
+constexpr int blanket_cells_per_row = 4;
 
 }  // namespace
 
@@ -19,7 +25,7 @@ TargetBlanket::TargetBlanket(const TuningData& tuning_data, VariableId target,
       target_(target),
       structure_(structure),
       context_(context),
-      caution_(tuning_data[target].variable.size() == 2 ? 1 : 0.5),
+      caution_(tuning_data[target].variable.size() == 2 ? two_class_caution : many_class_caution),
       unit_(tuning_data.design_effect(target, target)),
       dag_(structure.constraints.required_graph(tuning_data.size())),
       factors_(tuning_data.size()) {
@@ -41,7 +47,7 @@ bool TargetBlanket::holds(VariableId id) const {
 
 double TargetBlanket::most_cells(std::size_t members) const {
   return members <= 2 ? most_target_pair_cells(tuning_data_.observations())
-                      : most_family_cells(4 * tuning_data_.observations());
+                      : most_family_cells(blanket_cells_per_row * tuning_data_.observations());
 }
 
 /// Empty when the family does not hold the target.
@@ -168,6 +174,8 @@ std::optional<std::size_t> TargetBlanket::take_best(const std::vector<BlanketCha
                                                                      : std::nullopt;
 }
 
+/// Makes the change unless its gain is within the noise or it breaks the cell budget. `rest` lacks
+/// the families that it touches, and is used up.
 bool TargetBlanket::apply(const BlanketChange& change, double gain, ClassBeliefs& rest) {
   Factors factors = factors_after(change);
   for (const auto& factor : factors) {

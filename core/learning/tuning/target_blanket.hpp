@@ -9,6 +9,16 @@
 #include "learning/tuning/tuning_data.hpp"
 #include "score/parent_set.hpp"
 
+// Judges changes to the target's Markov blanket. Let d be the change in a row's leave-one-out ln
+// P(target | the rest of the row), and u the weight of one piece of evidence about the target:
+//
+//     gain  = sum over rows of weight d / u  -  caution (arcs added - arcs removed)
+//     error = sqrt(sum over rows of weight d^2 (the row's design effect)) / u
+//
+// The best of the changes on offer is made if its gain is positive and exceeds caution times that
+// standard error. One that leaves fewer arcs needs only the positive gain. Either must keep the
+// junction tree within the cell budget.
+
 namespace bayes {
 
 /// New parents for a few variables, or new bins for one.
@@ -21,7 +31,8 @@ struct BlanketChange {
 /// The largest table between the target and one variable: a category of very many values may still
 /// be the target's child.
 inline double most_target_pair_cells(double observations) {
-  return 16 * most_family_cells(joint_cells_per_row * observations);
+  constexpr int times_other_tables = 16;
+  return times_other_tables * most_family_cells(joint_cells_per_row * observations);
 }
 
 /// The families that hold the target, with the held-out likelihood of the target under them. It

@@ -8,9 +8,17 @@
 
 #include "learning/tuning/target_blanket.hpp"
 
+// A wrapper search for an augmented naive Bayes classifier (Friedman, Geiger and Goldszmidt, 1997).
+// The features are the variables that best predict the target alone, and each is visited in that
+// order. It may become the target's child or cease to be one, gain or lose another parent, and
+// change its bins. Its other parents come from its companions: the features that best predict it
+// together with the target. `TargetBlanket` decides whether a change is made.
+
 namespace bayes {
 namespace {
 
+/// Bounds on the work, since each candidate reads all the rows: the features, the companions of
+/// each, the sweeps over all features, and the changes of arcs in one visit to a feature.
 constexpr std::size_t most_features = 64;
 constexpr std::size_t most_companions = 8;
 constexpr int most_sweeps = 4;

@@ -12,11 +12,20 @@
 namespace bayes {
 namespace {
 
-/// Past 200,000 rows the choices change little, while each candidate reads them all.
+/// Past the upper bound the choices change little, while each candidate reads all the rows. The
+/// lower one holds however little memory there is.
+constexpr std::size_t fewest_sampled_rows = 100;
+constexpr std::size_t most_sampled_rows = 200'000;
+/// Arcs outside the target's families matter only to rows with NULLs, so their search gets the
+/// effort divided by this.
+constexpr int effort_divisor_around_target = 10;
+
+/// As many as fit in a quarter of the memory.
 std::size_t most_tuning_rows(const Prepared& prepared, int classes, Context& context) {
   // Copies and other binnings of each column, and a few sets of beliefs about the target.
   const std::size_t bytes_per_row = 20 * prepared.variables.size() + 128 * (1 + classes);
-  return std::clamp<std::size_t>(context.memory().limit() / 4 / bytes_per_row, 100, 200'000);
+  return std::clamp<std::size_t>(context.memory().limit() / 4 / bytes_per_row, fewest_sampled_rows,
+                                 most_sampled_rows);
 }
 
 /// Gives `prepared` the tuning data's cuts and NULL states, summarised and coded over all rows.
@@ -71,21 +80,21 @@ Dag tune(const RawTable& table, Prepared& prepared, const PrepareOptions& column
   if (prepared.target) {
     const VariableId target = *prepared.target;
     const Column& labels = prepared.data.columns[target];
-    const auto some =
+    const auto sample =
         sample_rows(table, &labels, most_tuning_rows(prepared, labels.states(), context),
                     structure.seed, context);
-    TuningData tuning_data(table, some, prepared, columns, context);
+    TuningData tuning_data(table, sample, prepared, columns, context);
     tuning_data.adopt_informative_nulls(target);
     tuning_data.supervise_bins(target);
     const Dag blanket = tune_for_target(tuning_data, target, structure, context);
     adopt_choices(tuning_data, table, prepared, context);
     joint.constraints = around_target(blanket, target, structure.constraints, prepared.names);
-    joint.order.effort /= 10;  // These arcs matter only to rows with NULLs.
+    joint.order.effort /= effort_divisor_around_target;
     for (const Arc& arc : blanket.arcs()) settled[arc.parent] = settled[arc.child] = true;
   }
-  const auto some =
+  const auto sample =
       sample_rows(table, nullptr, most_tuning_rows(prepared, 0, context), structure.seed, context);
-  TuningData tuning_data(table, some, prepared, columns, context);
+  TuningData tuning_data(table, sample, prepared, columns, context);
 
   Dag dag = tune_joint(tuning_data, joint, settled, parameters, context);
   adopt_choices(tuning_data, table, prepared, context);

@@ -12,9 +12,15 @@
 namespace bayes {
 namespace {
 
+/// The numbers of bins that are tried, each about one and a half times the one before.
 constexpr int bin_ladder[] = {2, 3, 5, 8, 12, 18, 27, 40};
+/// The ladder ends where a bin would hold fewer pieces of evidence.
 constexpr double fewest_rows_per_bin = 8;
+/// Cuts where another variable changes, into no more bins than the ladder's finest.
 constexpr CutOptions guided_cuts{.method = CutMethod::mdl, .bins = 40};
+/// Guided cuts leave a long stretch whole where the guide is constant, so they are also tried
+/// together with this many bins by frequency.
+constexpr int bins_beside_guided = 5;
 
 /// Whether each row's value is NULL, as a variable.
 CodedVariable null_indicator(const CodedVariable& coded) {
@@ -131,7 +137,8 @@ std::vector<std::unique_ptr<CodedVariable>> TuningData::other_binnings(VariableI
   }
   const std::vector<double> guided = choose_cuts(sorted, guided_cuts, context_);
   ladder.push_back(guided);
-  ladder.push_back(joined_cuts(guided, choose_cuts(sorted, {.bins = 5}, context_)));
+  ladder.push_back(
+      joined_cuts(guided, choose_cuts(sorted, {.bins = bins_beside_guided}, context_)));
   std::vector<std::unique_ptr<CodedVariable>> binnings(ladder.size());
   context_.parallel_for(ladder.size(), [&](std::size_t rung, int) {
     const std::vector<double>& cuts = ladder[rung];

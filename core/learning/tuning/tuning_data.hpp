@@ -25,7 +25,8 @@ class TuningData {
   const RowWeights& row_weights() const { return row_weights_; }
   /// The rows' weight, in observations.
   double observations() const { return observations_; }
-  /// Between two variables. A price in nats is that many times as high in weight.
+  /// Of the family of `second` given `first`. A price in nats is multiplied by it before it is
+  /// compared with a weighted score.
   double design_effect(VariableId first, VariableId second) const;
   const CodedVariable& operator[](VariableId id) const { return *current_[id]; }
 
@@ -38,13 +39,13 @@ class TuningData {
   /// Other ways to bin a variable: by frequency, from coarse to fine, and where `guide` changes.
   /// None for a category, or where the user has chosen the bins.
   std::vector<std::unique_ptr<CodedVariable>> other_binnings(VariableId id, VariableId guide) const;
-  /// Returns what was there.
+  /// Returns the coding that it replaces.
   std::unique_ptr<CodedVariable> replace(VariableId id, std::unique_ptr<CodedVariable> coded) {
     current_[id].swap(coded);
     return coded;
   }
 
-  /// Moves each variable's cuts to where the target changes, if it does (Fayyad and Irani).
+  /// Moves each variable's cuts to where the target changes, if it does (Fayyad and Irani, 1993).
   void supervise_bins(VariableId target);
   /// Makes NULL a state of each variable whose being NULL clearly predicts the target.
   void adopt_informative_nulls(VariableId target);
@@ -58,6 +59,7 @@ class TuningData {
 
   const RawTable& table_;
   std::vector<int> columns_;
+  /// Per variable, whether tuning may change its bins, and whether it may make NULL a state.
   std::vector<bool> bins_are_free_;
   std::vector<bool> null_is_free_;
   std::vector<std::unique_ptr<CodedVariable>> current_;

@@ -2,6 +2,12 @@
 
 #include "learning/training.hpp"
 
+// Adds rows to a model whose own rows are gone. First each variable adapts to the new values:
+// new_categories.hpp adds states and widens types, and new_bins.hpp divides the bins that have been
+// outgrown. moved_variable.hpp records how the old states map to the new ones, so that
+// parameters/update/ can carry the counts over. returning_entities.hpp keeps an entity that comes
+// again from counting as new evidence. The graph stays as it is.
+
 namespace bayes {
 
 /// Multiplies the model's counts by `decay`, adds those of the new rows, and estimates again with

@@ -22,7 +22,12 @@ constexpr double least_surplus = 30;
 /// As shares of a usual bin: the least that is worth a bin, and what counts as emptied.
 constexpr double least_part = 0.4;
 constexpr double emptied = 0.2;
+/// A usual bin holds the median of the chosen shares, but no less than one over this.
 constexpr double most_usual_bins = 40;
+/// In usual bins, the least that is divided: it then rounds to two parts.
+constexpr double least_divided = 1.5;
+/// Emptied bins are joined only once there are over this many times the usual number of bins.
+constexpr int crowding = 2;
 
 double lower_end(std::span<const double> cuts, std::size_t bin) {
   return bin == 0 ? -HUGE_VAL : cuts[bin - 1];
@@ -123,7 +128,8 @@ std::vector<double> drifted_cuts(const Variable& variable, const Variable& old,
     const double now = weights[bin] / total;
     const bool has_drifted = now * (1 - then) > drifted_odds * then * (1 - now) &&
                              (now - then) * total * values_per_weight >= least_surplus;
-    if (then == 0 || weights[bin] < 1.5 * usual || !(has_drifted || deserves_more)) continue;
+    if (then == 0 || weights[bin] < least_divided * usual || !(has_drifted || deserves_more))
+      continue;
     const SortedValues values =
         spread_values(knots_in_bin(variable, bin, 0), variable.codec.type, context);
     for (const double cut : dividing_cuts(values, old.codec.bins[bin], usual, context))
@@ -131,7 +137,7 @@ std::vector<double> drifted_cuts(const Variable& variable, const Variable& old,
   }
   if (added.empty()) return variable.codec.cuts;
 
-  const bool are_many = static_cast<double>(weights.size() + added.size()) > 2 * bins;
+  const bool are_many = static_cast<double>(weights.size() + added.size()) > crowding * bins;
   double joined = weights.front();
   for (std::size_t bin = 1; bin < weights.size(); ++bin) {
     joined += weights[bin];

@@ -18,9 +18,9 @@ void bin_categories(MovedVariable& moved);
 std::vector<double> fresh_cuts(const Variable& variable, double values_per_weight,
                                Context& context);
 
-/// The variable's cuts, with more in each bin that has clearly outgrown its chosen share or that
-/// a small table left too wide, and
-/// without those between bins that have emptied. `old` describes the earlier rows alone.
+/// The variable's cuts, with more in each bin that has clearly outgrown its chosen share or that a
+/// small table left too wide, and without those between bins that have emptied. `old` describes the
+/// earlier rows alone.
 std::vector<double> drifted_cuts(const Variable& variable, const Variable& old,
                                  double values_per_weight, Context& context);
 
