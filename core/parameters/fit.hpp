@@ -22,7 +22,7 @@
 // - fit.cpp builds the network, with the counts and concentrations that intervals and later updates
 //   need.
 //
-// priors/ has the `auto` prior, compact/ the distributions that are no full tables, missing/ EM and
+// priors/ has the `auto` prior, compact/ the distributions other than full tables, missing/ EM and
 // its relatives, intervals/ the credible intervals, and update/ the continuation from a model's
 // counts.
 //

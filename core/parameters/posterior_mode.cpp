@@ -140,8 +140,8 @@ std::vector<double> first_parameters(const TrainingRows& rows, const NetworkEsti
   return parameters;
 }
 
-/// Multiplies the cells of the families with a hidden member by random factors. That breaks the
-/// symmetry between the hidden states, which EM would keep.
+/// Multiplies the cells of each family that has parents and a hidden member by random factors. That
+/// breaks the symmetry between the hidden states, which EM would keep.
 std::vector<double> scattered(const TrainingRows& rows, const NetworkEstimate& estimate,
                               std::vector<double> parameters, int restart) {
   const FitProblem& problem = rows.problem();

@@ -22,6 +22,7 @@
 
 namespace bayes {
 
+/// The methods that draw give an average over their chain instead of the mode.
 struct PosteriorMode {
   NetworkEstimate estimate;
   Iterated result;

@@ -19,7 +19,7 @@
 // network, searches on the filled rows, and fits the new graph to them. Under `hard_em` the
 // likeliest values fill them instead. With s as the share of values that are NULL:
 //
-//     rounds      = 1 + ceil(15 s)
+//     rounds   = 1 + ceil(15 s)
 //     emphasis = min(round((1 - s)^-3), 3), and 1 under `hard_em`
 //
 // Filled values follow the network that drew them, which biases a search toward that network's

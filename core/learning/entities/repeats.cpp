@@ -45,7 +45,7 @@ constexpr int fewest_values_beside_exceptions = 200;
 constexpr std::int64_t largest_common_multiple = 9;
 /// A number lies on a grid if its nearer gap is within this many of the column's smallest, or its
 /// two gaps are within this ratio of each other.
-constexpr double most_grid_steps_apart = 1.5;
+constexpr double most_smallest_gaps = 1.5;
 constexpr double most_gap_ratio = 1.05;
 /// A column that multiplies the distinct combinations by less follows from the columns before it.
 constexpr double least_refinement = 1.02;
@@ -139,7 +139,7 @@ class Grid {
         std::clamp<std::size_t>(sorted_.boundary_of(number), 1, sorted_.size() - 2);
     const auto [near, far] = std::minmax({gap_below(index), gap_below(index + 1)});
     // Equal gaps also show a grid that a smooth function, such as a logarithm, has bent.
-    return near <= most_grid_steps_apart * smallest_gap_ || far <= most_gap_ratio * near;
+    return near <= most_smallest_gaps * smallest_gap_ || far <= most_gap_ratio * near;
   }
 
   bool holds_most(const Rows& rows) const {
@@ -175,11 +175,11 @@ std::vector<std::uint64_t> hashes_of(const RawColumn& column, const Combinations
 /// those. Such rows have no neighbours either, but nothing else to be.
 bool fill_a_grid(const RawTable& table, std::span<const TestedColumn> columns,
                  const Combinations& found, Context& context) {
-  constexpr double most_cells_per_combination = 3;
+  constexpr double most_points_per_combination = 3;
   const auto combinations = static_cast<double>(found.size());
   std::vector<std::uint64_t> basis(found.size());
   double distinct = 1;
-  double cells = 1;
+  double grid_points = 1;
   for (const TestedColumn& column : columns) {
     context.poll();
     const std::vector<std::uint64_t> own = hashes_of(table.columns[column.position], found);
@@ -187,8 +187,8 @@ bool fill_a_grid(const RawTable& table, std::span<const TestedColumn> columns,
     std::ranges::transform(basis, own, finer.begin(), std::plus());
     const auto now = static_cast<double>(count_distinct(finer));
     if (now < least_refinement * distinct) continue;
-    cells *= static_cast<double>(count_distinct(own));
-    if (column.holds_measurements || cells > most_cells_per_combination * combinations)
+    grid_points *= static_cast<double>(count_distinct(own));
+    if (column.holds_measurements || grid_points > most_points_per_combination * combinations)
       return false;
     if (now >= key_share * combinations) break;
     basis = std::move(finer);

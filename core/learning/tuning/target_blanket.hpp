@@ -9,8 +9,8 @@
 #include "learning/tuning/tuning_data.hpp"
 #include "score/parent_set.hpp"
 
-// Judges changes to the target's Markov blanket. Let d be the change in a row's leave-one-out ln
-// P(target | the rest of the row), and u the weight of one piece of evidence about the target:
+// Judges changes to the target's Markov blanket. Let d be the change in a row's leave-one-out
+// ln P(target | the rest of the row), and u the weight of one piece of evidence about the target:
 //
 //     gain  = sum over rows of weight d / u  -  caution (arcs added - arcs removed)
 //     error = sqrt(sum over rows of weight d^2 (the row's design effect)) / u
@@ -51,7 +51,7 @@ class TargetBlanket {
   double most_cells(std::size_t members) const;
 
   /// Makes the best of some changes to the same families, if it is allowed and clearly better than
-  /// none, and returns its position. New bins are the caller's to put on the tuning data.
+  /// none, and returns its position. The caller must then put any new bins into the `TuningData`.
   std::optional<std::size_t> take_best(const std::vector<BlanketChange>& changes);
 
  private:

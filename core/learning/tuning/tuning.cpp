@@ -28,7 +28,7 @@ std::size_t most_tuning_rows(const Prepared& prepared, int classes, Context& con
                                  most_sampled_rows);
 }
 
-/// Gives `prepared` the tuning data's cuts and NULL states, summarised and coded over all rows.
+/// Gives `prepared` the cuts and NULL states that were chosen, summarised and coded over all rows.
 void adopt_choices(const TuningData& tuning_data, const RawTable& table, Prepared& prepared,
                    Context& context) {
   const Reservation wider =

@@ -64,7 +64,7 @@ Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const Fami
   std::vector<double> ranks(states);
   for (int rank = 0; rank < states; ++rank) ranks[noisy.dominance[rank]] = rank;
 
-  // Each source starts this weak, so that many of them together do not saturate the child.
+  // Each proposer starts this weak, so that many of them together do not saturate the child.
   const double active = 1 / static_cast<double>(family.size() + 1);
   noisy.leak.assign(states, active / states);
   noisy.leak[noisy.dominance[0]] += 1 - active;
@@ -92,7 +92,7 @@ Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const Fami
 ProposalModel::ProposalModel(const Noisy& noisy)
     : dominance_(noisy.dominance), ranks_(dominance_.size()) {
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) ranks_[dominance_[rank]] = rank;
-  const auto add_source = [&](const std::vector<double>& cells) {
+  const auto add_proposer = [&](const std::vector<double>& cells) {
     starts_.push_back(chances_.size());
     for (std::size_t cpt_row = 0; cpt_row < cells.size(); cpt_row += dominance_.size()) {
       double sum = 0;
@@ -103,15 +103,15 @@ ProposalModel::ProposalModel(const Noisy& noisy)
       }
     }
   };
-  std::ranges::for_each(noisy.effects, add_source);
-  add_source(noisy.leak);
+  std::ranges::for_each(noisy.effects, add_proposer);
+  add_proposer(noisy.leak);
 }
 
 ProposalModel::Outcome ProposalModel::outcome_of(std::span<const State> parents,
                                                  std::size_t rank) const {
   Outcome outcome{.log_below = rank == 0 ? -std::numeric_limits<double>::infinity() : 0};
-  for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t cell = cpt_row_of(parents, source) + rank;
+  for (std::size_t proposer = 0; proposer < starts_.size(); ++proposer) {
+    const std::size_t cell = cpt_row_of(parents, proposer) + rank;
     outcome.log_within += logarithms_[cell];
     if (rank > 0) outcome.log_below += logarithms_[cell - 1] - logarithms_[cell];
   }
@@ -134,8 +134,8 @@ double ProposalModel::add_proposals(std::span<const State> parents, State child,
     return -std::numeric_limits<double>::infinity();
   }
   const double below = std::exp(outcome.log_below);
-  for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t cpt_row = cpt_row_of(parents, source);
+  for (std::size_t proposer = 0; proposer < starts_.size(); ++proposer) {
+    const std::size_t cpt_row = cpt_row_of(parents, proposer);
     for (std::size_t proposed = 0; proposed <= rank; ++proposed) {
       const double chance = chances_[cpt_row + proposed];
       if (chance == 0) continue;
@@ -157,8 +157,8 @@ double ProposalModel::variance(std::span<const State> parents, State child,
   if (!std::isfinite(outcome.log_within)) return 0;
   const double below = std::exp(outcome.log_below);
   double variance = 0;
-  for (std::size_t source = 0; source < starts_.size(); ++source) {
-    const std::size_t cpt_row = cpt_row_of(parents, source);
+  for (std::size_t proposer = 0; proposer < starts_.size(); ++proposer) {
+    const std::size_t cpt_row = cpt_row_of(parents, proposer);
     double square = 0;
     for (std::size_t proposed = 0; proposed <= rank; ++proposed) {
       square += chances_[cpt_row + proposed] * std::pow(support(cpt_row, proposed, rank, below), 2);

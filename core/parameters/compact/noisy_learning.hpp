@@ -7,17 +7,19 @@
 #include "conditional/distribution.hpp"
 #include "parameters/family_data.hpp"
 
-// EM for a noisy-MAX node, whose proposals (conditional/noisy.hpp) are the missing data. A source
-// is a parent or the leak. Let F(i, k) be the chance that source i proposes a rank of at most k,
-// and let the child have rank k. Then
+// EM for a noisy-MAX node, whose proposals (conditional/noisy.hpp) are the missing data. A
+// proposer is a parent or the leak. Let F(i, k) be the chance that proposer i proposes a rank of at
+// most k, and let the child have rank k. Then
 //
 //     within = product over i of F(i, k)
 //     below  = product over i of F(i, k - 1) / F(i, k)
 //     P(child | parents) = within (1 - below)
 //
-// The posterior of a proposal of rank j is its chance, times its support, over 1 - below. The
-// support is 1 / F(i, k) for j = k. For j < k another source must reach k, which takes below / F(i,
-// k - 1) off that.
+// The posterior of a proposal of rank j is its chance, times its support, over 1 - below. A
+// proposal below k needs another proposer to reach k, so
+//
+//     support = 1 / F(i, k)                          for j = k
+//     support = 1 / F(i, k) - below / F(i, k - 1)    for j < k
 
 namespace bayes {
 
@@ -51,8 +53,9 @@ class ProposalModel {
   };
 
   /// The first cell of a parent's CPT row; the position after the parents is the leak's.
-  std::size_t cpt_row_of(std::span<const State> parents, std::size_t source) const {
-    return starts_[source] + (source < parents.size() ? parents[source] * dominance_.size() : 0);
+  std::size_t cpt_row_of(std::span<const State> parents, std::size_t proposer) const {
+    return starts_[proposer] +
+           (proposer < parents.size() ? parents[proposer] * dominance_.size() : 0);
   }
   Outcome outcome_of(std::span<const State> parents, std::size_t rank) const;
   /// P(child | the proposal has rank `proposed`) over P(no proposal beats the child).

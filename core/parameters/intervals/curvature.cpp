@@ -71,14 +71,15 @@ bool Curvature::measure() {
 
 // Cholesky's factorisation is written out, since a library's routine could not be cancelled.
 bool Curvature::factorize() {
-  for (std::size_t line = 0; line < cells_.size(); ++line) {
+  for (std::size_t matrix_row = 0; matrix_row < cells_.size(); ++matrix_row) {
     rows_.context().poll();
-    const double* own = &entry(line, 0);
-    for (std::size_t column = 0; column <= line; ++column) {
+    const double* own = &entry(matrix_row, 0);
+    for (std::size_t column = 0; column <= matrix_row; ++column) {
       const double rest =
           own[column] - std::transform_reduce(own, own + column, &entry(column, 0), 0.0);
-      if (column == line && !(rest > 0)) return false;
-      entry(line, column) = column == line ? std::sqrt(rest) : rest / entry(column, column);
+      if (column == matrix_row && !(rest > 0)) return false;
+      entry(matrix_row, column) =
+          column == matrix_row ? std::sqrt(rest) : rest / entry(column, column);
     }
   }
   return true;
@@ -87,11 +88,12 @@ bool Curvature::factorize() {
 double Curvature::inverse_form(std::vector<double>& vector, std::size_t first) const {
   rows_.context().poll();
   double form = 0;
-  for (std::size_t line = first; line < vector.size(); ++line) {
-    const double* factor = &matrix_[line * vector.size()];
-    vector[line] -= std::transform_reduce(factor + first, factor + line, &vector[first], 0.0);
-    vector[line] /= factor[line];
-    form += vector[line] * vector[line];
+  for (std::size_t matrix_row = first; matrix_row < vector.size(); ++matrix_row) {
+    const double* factor = &matrix_[matrix_row * vector.size()];
+    vector[matrix_row] -=
+        std::transform_reduce(factor + first, factor + matrix_row, &vector[first], 0.0);
+    vector[matrix_row] /= factor[matrix_row];
+    form += vector[matrix_row] * vector[matrix_row];
   }
   return form;
 }
@@ -118,8 +120,8 @@ std::vector<double> Curvature::variances() const {
 double Curvature::log_volume() const {
   const double log_two_pi = std::log(2 * std::numbers::pi);
   double volume = 0;
-  for (std::size_t line = 0; line < cells_.size(); ++line) {
-    volume += log_two_pi / 2 - std::log(matrix_[line * cells_.size() + line]);
+  for (std::size_t matrix_row = 0; matrix_row < cells_.size(); ++matrix_row) {
+    volume += log_two_pi / 2 - std::log(matrix_[matrix_row * cells_.size() + matrix_row]);
   }
   for (VariableId node = 0; node < estimate_.size(); ++node) {
     if (is_coupled(node)) continue;

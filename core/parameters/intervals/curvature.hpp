@@ -35,8 +35,8 @@ class Curvature {
   bool is_coupled(VariableId node) const;
   double weight_of(std::size_t cell) const;
   void add_free_cells(std::size_t cpt_row, std::size_t states);
-  double& entry(std::size_t line, std::size_t column) {
-    return matrix_[line * cells_.size() + column];
+  double& entry(std::size_t matrix_row, std::size_t column) {
+    return matrix_[matrix_row * cells_.size() + column];
   }
   bool factorize();
   /// x' H^-1 x, for an x that is 0 before position `first`.

@@ -8,10 +8,11 @@
 #include "parameters/compact/noisy_learning.hpp"
 
 // Credible intervals of cells. Fitting records a concentration c for each CPT row: the pieces of
-// evidence behind it, pseudo-counts included. A cell p then has the marginal posterior Beta(c p, c
-// (1 - p)), whose quantiles this file gives. A noisy node's cell gets the Beta with the variance
-// that the delta method finds. Where NULLs or noisy nodes couple CPT rows, curvature.hpp measures
-// their variances together, and fitting lowers the concentrations to match.
+// evidence behind it, pseudo-counts included. A cell p then has the marginal posterior
+// Beta(c p, c (1 - p)), whose quantiles this file gives. A noisy node's cell gets the Beta with the
+// variance that the delta method finds. Where NULLs or noisy nodes couple CPT rows, and the cells
+// are few enough, curvature.hpp measures their variances together. Fitting then lowers the
+// concentrations to match.
 
 namespace bayes {
 

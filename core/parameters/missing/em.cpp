@@ -21,7 +21,7 @@ namespace {
 constexpr double least_root_share = 0.01;
 
 /// Three successive EM iterates. Extrapolation works on the square roots of their probabilities,
-/// where Euclidean distance is Hellinger distance and no result squares to a negative cell.
+/// where distance is proportional to Hellinger distance and no cell can turn negative.
 class Extrapolation {
  public:
   Extrapolation(const NetworkEstimate& estimate, const FitPoint& first, const FitPoint& second,

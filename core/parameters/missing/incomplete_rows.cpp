@@ -38,8 +38,8 @@ Network outline_of(const FitProblem& problem, Context& context) {
 }
 
 /// The variance, summed over the states, of one row's score for the CPT row `chances`, when the row
-/// falls into those cells with the given posterior. The score of a state is [the child has it] -
-/// its chance if the row has this configuration, and else 0.
+/// falls into those cells with the given posterior. A state's score is 0 in a row of another
+/// configuration. Otherwise it is 1 - chance if the child has that state, and -chance if not.
 double score_variance(std::span<const double> posterior, std::span<const double> chances) {
   const double inside = std::accumulate(posterior.begin(), posterior.end(), 0.0);
   double variance = 0;

@@ -9,8 +9,8 @@
 #include "base/context.hpp"
 
 // One level of the back-off. It adds one parent, with state v, to the configurations u of the
-// coarser level, whose estimate is q(s | u). The child has K states s, and the counts are n(u, v,
-// s).
+// coarser level, whose estimate is q(s | u). The child has K states s, and the counts are
+// n(u, v, s).
 //
 // The prior's mean m is the coarser estimate, tilted by how much more often s occurs with v than
 // that estimate expects. The first parent has no tilt, since its overall effect is the table

@@ -14,8 +14,8 @@ namespace bayes {
 /// Whether a variable's states can change: its own table and those of its children have counts.
 bool can_change_states(const Network& network, VariableId id);
 
-/// A problem that fits `network` again, with its counts times `decay` as the past. `variables` are
-/// its own after `moves`. Nodes without counts are kept as they are.
+/// A problem that fits `network` again, with its counts times `decay` as each family's `past`.
+/// `variables` are its own after `moves`. Nodes without counts are kept as they are.
 ///
 /// Counts that stood in for NULLs are no evidence: at EM's fixed point they only echo the estimate
 /// p. So a CPT row continues from counts - imputed p, which has the same estimate and the
