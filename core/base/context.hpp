@@ -8,6 +8,17 @@
 
 #include "base/memory.hpp"
 
+// What all of the core stands on; nothing here knows of networks or of PostgreSQL. Work that can
+// take long is given a `Context`. It polls the context so that it can be cancelled, reserves memory
+// before it allocates (memory.hpp), and spreads its tasks over the context's threads
+// (thread_pool.hpp, processors.hpp). It fails by throwing an `Error` (error.hpp). Results do not
+// depend on the number of threads, so each task draws from a random stream of its own (random.hpp).
+//
+// names.hpp matches what users spell, and options.hpp checks their options. The rest are small
+// tools: a sort that can be cancelled (sort.hpp), lists in one array (lists.hpp), a dictionary of
+// raw values (byte_dictionary.hpp), a value made on first use (lazy.hpp), and visitors of a
+// struct's members and of a variant (members.hpp, overloaded.hpp).
+
 namespace bayes {
 
 /// What the core needs of the program around it. Called on the calling thread only.

@@ -10,6 +10,17 @@
 #include "graph/pdag.hpp"
 #include "model/model.hpp"
 
+// Reads a model's arcs as causes. Setting variables X to x drops their distributions from the
+// product (the truncated factorisation; Pearl, 2000). For states v that agree with x,
+//
+//     P(v | do(x)) = product over the variables V outside X of  P(v | parents of V)
+//
+// Rows determine a graph only up to its equivalence class, and the DAGs of one class can disagree
+// about that. This file finds the directions that are determined, and whether a question rests on
+// one that is not. intervention.hpp builds the network under do(x), and adjustment.hpp lists the
+// back-door sets; both refuse such a question. causal_effect.hpp answers it with bounds over the
+// class.
+
 namespace bayes {
 
 /// The model's graph, without the directions that neither the user nor the data determined.

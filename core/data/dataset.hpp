@@ -11,6 +11,19 @@
 #include "data/design_effects.hpp"
 #include "schema/variable.hpp"
 
+// Training rows, in two forms. A `RawTable` (raw_table.hpp) holds the source's values, as ingest/
+// has read them. Once the variables are chosen, `encode` makes it a `Dataset`, which holds a column
+// of states or of numbers for each variable. Learning works on that, and counting/ turns it into
+// tables of counts.
+//
+// A source may be too large for memory, or on other servers, so it is read through a `RowSource`
+// (row_source.hpp), which gives a sample and counts over all rows. Samples (row_sample.hpp,
+// threshold_sampler.hpp) and shuffles (row_selection.hpp) go by hashes of the rows' content, and so
+// do not depend on the order in which the rows arrive.
+//
+// Rows of one entity, such as a customer's orders, are not independent. design_effects.hpp says how
+// much less evidence they are, and kinship.hpp works that out for a table.
+
 namespace bayes {
 
 /// One bit pattern for every NaN, and one for both zeros.

@@ -7,6 +7,10 @@
 #include "inference/inference.hpp"
 #include "model/model.hpp"
 
+// Pictures of a network. draw.cpp gathers what is to be shown into a `Drawing` (drawing.hpp): a box
+// for each variable, with bars for its posterior, and a link for each arc. draw_text.cpp renders
+// that for a terminal, and draw_graph.cpp for Graphviz and Mermaid.
+
 namespace bayes {
 
 enum class DrawingFormat : std::uint8_t { text, ascii, dot, mermaid };

@@ -8,6 +8,20 @@
 #include "base/lists.hpp"
 #include "factor/contraction.hpp"
 
+// The arithmetic of exact inference, on tables that know nothing of networks. A `Plan` computes
+//
+//     root(kept variables) = sum over the other variables of  product of the leaves
+//
+// by bucket elimination (Dechter, 1996). A variable may be maximised over instead of summed, and
+// tables may hold logarithms (semiring.hpp). Each step of a plan is a contraction of two tables:
+//
+//     result = sum over the step's eliminated variables of  first * second
+//
+// A plan is made from the leaves' scopes alone (plan.cpp), so its time and memory are known before
+// any table exists, and one plan serves many sets of values. executor.hpp runs it, and passes back
+// through it for marginals. contraction.hpp and vector_contraction.cpp do one step on dense tables,
+// and sparse_contraction.hpp one step on a sparse leaf.
+
 namespace bayes {
 
 /// A variable elimination as a binary tree of contractions, which is also a binary junction tree.

@@ -9,6 +9,16 @@
 #include "base/names.hpp"
 #include "model/model.hpp"
 
+// Models as text. json/ has this project's own form, and codecs.hpp lists the formats of other
+// programs, each of which has its reader and writer in files of its name. recognition.hpp tells
+// them apart by their content.
+//
+// A reader takes tokens from a `Scanner` (scanner.hpp) or elements from an `XmlDocument`
+// (xml_document.hpp), and hands what it finds to a `NetworkBuilder` (builder.hpp), which applies
+// the same checks and limits (limits.hpp) to every format. A writer appends to a `TextWriter`
+// (text_writer.hpp). In both directions, name_mapping.hpp escapes the names that a format cannot
+// hold, and levels.hpp translates between bins and a format's bounds.
+
 namespace bayes {
 
 /// The text formats. Only `json` holds the whole model; the others hold its network.

@@ -5,6 +5,15 @@
 
 #include "schema/variable.hpp"
 
+// Graphs on numbered nodes, without probabilities. A `Dag` is the structure of a network, and
+// d_separation.hpp reads independence from it. DAGs that imply the same independences form an
+// equivalence class, which is held as a partially directed graph (pdag.hpp), the CPDAG.
+// equivalence.hpp goes from a DAG to its class and back.
+//
+// triangulation.hpp chooses elimination orders, which set the cost of exact inference, and
+// junction_tree.hpp lists the cliques that such an order makes. branching.hpp finds the heaviest
+// directed forest, for the learners of trees.
+
 namespace bayes {
 
 struct Arc {

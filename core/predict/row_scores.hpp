@@ -5,6 +5,11 @@
 
 #include "inference/inference.hpp"
 
+// What a model says about one row at a time, through the row functions of `Inference`. This file
+// judges the values that a row has: how likely they are together (`log_likelihood`), how far each
+// moves a prediction (`explain`), and how likely each is given the others (`surprises`).
+// imputation.hpp fills in the values that a row lacks.
+
 namespace bayes {
 
 /// A row's evidence, and which of its values training never saw.

@@ -6,6 +6,18 @@
 #include "base/context.hpp"
 #include "graph/dag.hpp"
 
+// The two ways in which structure learning consults the rows: scores and tests of independence.
+// Every score is decomposable, so a search rescores only the families that a move changes:
+//
+//     score(graph) = sum over variables of  score(variable, its parents)
+//
+// discrete_scorer.hpp makes the scorers of states, from the counts of a `Counter`. They share
+// table_scorer.hpp, and are penalised likelihoods (likelihood_scorer.cpp, regret.hpp) or marginal
+// likelihoods (dirichlet_scorer.cpp). independence.hpp has the interface of the tests and those on
+// states (chi_squared.hpp), and testers.hpp picks the one that suits a dataset. For continuous
+// variables, gaussian.hpp gives both a score and a test from covariances (covariance.hpp).
+// clustered.hpp corrects any of them for rows that come in entities.
+
 namespace bayes {
 
 /// A score that is a sum over families, in nats; higher is better. Parents are always listed in

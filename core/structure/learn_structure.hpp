@@ -9,6 +9,21 @@
 #include "score/family_scorer.hpp"
 #include "structure/structure_options.hpp"
 
+// Learns a graph. `learn_structure` makes the scorer or tester (score/) that the chosen algorithm
+// needs (structure_options.hpp), and runs the algorithm within the user's constraints
+// (constraints.hpp, written as in arc_text.hpp). The algorithms differ in what they search:
+//
+//     DAGs          hill climbing, tabu, annealing and genetic search (search.hpp), by changes of
+//                   one arc (arc_moves.hpp, climber.hpp, gain_tables.hpp)
+//     orderings     order_search.cpp (order_trials.hpp, ordering.hpp, family_lattice.hpp,
+//                   likely_parents.hpp), and exact_search.hpp (useful_parents.hpp)
+//     CPDAGs        ges.hpp (class_moves.hpp, moving_class.hpp)
+//     independence  pc.hpp (skeleton.hpp, orientation.hpp), and mmhc.hpp, which then climbs
+//     trees         trees.hpp
+//
+// The default (automatic_search.cpp) is the search over orderings, after which arcs are dropped if
+// exact inference would cost too much.
+
 namespace bayes {
 
 struct Covariance;

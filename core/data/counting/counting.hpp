@@ -10,6 +10,18 @@
 #include "base/context.hpp"
 #include "data/dataset.hpp"
 
+// Counts the weight of the rows in each combination of some variables' states. These are the
+// sufficient statistics of every discrete score, test and estimate. `count_table` makes one table
+// by a histogram (histogram.hpp). A structure search needs many tables that differ in one variable,
+// so a `Counter` splits the rows once for all of them, and counts each table in one of three ways:
+//
+//     small tables   by intersecting bitmaps of rows (state_bitmaps.hpp, bitmap_split.hpp)
+//     larger ones    by a histogram
+//     the largest    by sorting the rows, for just the cells that occur (sparse_split.hpp)
+//
+// counting_kernels.hpp has the vector loops. family_groups.hpp packs families into few passes, for
+// a source on which each pass is costly.
+
 namespace bayes {
 
 /// The weight of each combination of the variables' states, the last variable varying fastest. Rows

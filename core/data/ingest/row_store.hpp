@@ -7,6 +7,13 @@
 
 #include "data/ingest/column_builder.hpp"
 
+// Reads a source in one pass. The host hands each column's values, in batches, to a `ColumnBuilder`
+// (column_builder.hpp), which gives them provisional codes. Only after the last row does it settle
+// the column's type and final codes: text_profile.hpp tells whether text holds only numbers, dates
+// or intervals, and ambiguous_text.hpp recognises markers of missing values and quantities that
+// were left as text. A `RowStore` keeps the batches in blocks, in memory or in a temporary file,
+// and stored_rows.hpp offers them to learning as a `RowSource`.
+
 namespace bayes {
 
 /// A temporary file of the host's, written once and then read any number of times.

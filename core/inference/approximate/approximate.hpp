@@ -11,6 +11,23 @@
 #include "inference/compiled_network.hpp"
 #include "model/evidence.hpp"
 
+// Message passing and sampling, whose cost does not grow with the treewidth.
+//
+// belief_propagation.hpp passes Pearl's (1988) messages, which are exact on a polytree and are
+// repeated until they settle on a graph with loops. family_messages.hpp takes them through each
+// kind of distribution, and loopy_completion.hpp turns beliefs into whole assignments.
+//
+// All samplers but logic sampling take one component at a time (sampling_components.hpp). Samples x
+// are drawn in batches from a proposal Q (sampling_proposal.hpp), and weighted
+// (weighted_sampling.hpp):
+//
+//     w(x) = P(x, evidence) / Q(x)
+//     P(state | evidence) ~ (sum of w over the samples with that state) / (sum of all w)
+//
+// gibbs.hpp starts its chains from such samples. forward_sampler.hpp draws without evidence, and
+// sampling_kernels.hpp has the vector loops. Long products are kept in a `WideNumber`
+// (wide_number.hpp), so that unlikely evidence is not taken for impossible.
+
 namespace bayes {
 
 enum class Approximation : std::uint8_t {
