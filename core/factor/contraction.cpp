@@ -2,6 +2,16 @@
 
 #include <algorithm>
 
+// One step of a plan on dense tables:
+//
+//     output(kept) = sum over the eliminated variables of  first * second
+//
+// Variables often have two or three states, so a loop for each would spend its time on counting.
+// The inner axes are instead unrolled into two lists of offsets, one for the cells of the output
+// and one for the terms of each cell. That block is repeated by an odometer over the outer axes. An
+// innermost axis along which `first` is contiguous is a "run", which vector_contraction.cpp takes
+// in vectors.
+
 namespace bayes {
 namespace {
 
@@ -12,6 +22,8 @@ constexpr std::uint32_t shortest_run = 3;
 /// These keep a block's offsets quick to list and its cells in the processor's cache.
 constexpr std::size_t most_listed = 64;
 constexpr std::size_t most_run_cells = 1024;
+/// A block of fewer cells is not worth a call, so it takes in the next axis however large that is.
+constexpr std::size_t fewest_block_cells = 8;
 
 /// Makes `axis` the outermost loop of the first `count` offsets, and returns their new number.
 std::size_t repeat_along(std::vector<Pair>& list, std::size_t count, const Axis& axis) {
@@ -105,8 +117,7 @@ ContractionBlock Contractor::split_axes(std::span<const Axis> axes, Axis run) {
     const std::size_t run_cells = kept == (run.strides.output != 0) ? run.size : 1;
     std::size_t& count = counts[kept];
     const std::size_t grown = count * axis.size;
-    // A large axis still joins a block that would otherwise be too small to be worth a call.
-    const bool small_block = count * run_cells < 8 && counts[!kept] <= most_listed;
+    const bool small_block = count * run_cells < fewest_block_cells && counts[!kept] <= most_listed;
     full[kept] |= (grown > most_listed || grown * run_cells > most_run_cells) && !small_block;
     if (full[kept]) {
       outer_.push_back(axis);

@@ -7,11 +7,28 @@
 
 #include <sys/mman.h>
 
+// `collect` runs the steps from the leaves to the root, whose total is Z. `distribute` then passes
+// back, only towards the tables that are wanted, and leaves in each the posterior of its variables.
+// In the form of Shafer and Shenoy (1990), each table t gets a message back(t):
+//
+//     back(root)  = 1 / Z
+//     back(first) = sum over the step's variables that `first` lacks of  back(result) * second
+//     belief(t)   = t * back(t)
+//
+// and likewise for `second`. Thus back(t) is the derivative of log Z by t (Darwiche, 2003). In the
+// Hugin form (Jensen, Lauritzen and Olesen, 1990), each step keeps its clique, first * second, and
+// its result serves as the separator:
+//
+//     belief(root)  = 1
+//     belief(first) = sum over the same variables of  clique * belief(result) / result
+
 namespace bayes {
 namespace {
 
 /// Vector loads may pass the last table by this many cells.
 constexpr std::size_t arena_padding = 8;
+/// A small step takes too little time to be worth a poll, and a large one polls by itself.
+constexpr std::size_t steps_per_poll = 256;
 
 constexpr auto as_result = &Offsets::output;
 constexpr auto as_first = &Offsets::first;
@@ -135,7 +152,7 @@ void Executor::collect_step(int index, Context& context) {
 
 void Executor::collect(Context& context) {
   for (int index = 0; index < std::ssize(plan_->steps); ++index) {
-    context.poll_every(index + 1, 256);
+    context.poll_every(index + 1, steps_per_poll);
     collect_step(index, context);
   }
 }
@@ -242,7 +259,7 @@ void Executor::distribute(Context& context) {
     start = scale_ == Scale::linear ? 1 / total() : -total();
   }
   for (int table = plan_->root(); table > Plan::unit; --table) {
-    context.poll_every(table, 256);
+    context.poll_every(table, steps_per_poll);
     if (needs_[table] == Need::none) continue;
     if (const int step = table - plan_->leaves() - 1; step >= 0) {
       pass_ == ReturnPass::hugin ? absorb(step, context) : send_back(step, context);

@@ -8,15 +8,33 @@
 
 #include "factor/sparse_contraction.hpp"
 
+// Bucket elimination (Dechter, 1996), on scopes only. Each table waits in the bucket of the first
+// of its variables to be eliminated. At the turn of variable x, the tables in its bucket become
+// one,
+//
+//     message = sum over x of  product of the bucket's tables,
+//
+// which moves on to the bucket of its own first variable. The product is taken two tables at a
+// time: the smallest joins whichever of the next smallest gives the fewest cells. The last
+// multiplication also sums x out, so the product of the whole bucket is never stored. The steps
+// thus form a binary join tree (Shenoy, 1997), and one pass costs
+//
+//     operations = cells of the leaves + sum over steps of (cells visited + `step_overhead`).
+//
+// `lay_out` then places the tables in one arena, and turns each step's variables into loops.
+
 namespace bayes {
 namespace {
 
-/// A plan with a wider table is given up.
+/// A plan with a table of more variables is given up, since no memory could hold it.
 constexpr std::size_t widest_scope = 62;
 /// Steps up to this size list their cells, which spares them the set-up of loops.
 constexpr double most_listed_cells = 96;
 /// Longer axes would not fit a block of the contraction.
 constexpr std::uint32_t longest_merged_axis = 64;
+/// The innermost axis may be this many times as long, since it can be run in vectors and then needs
+/// no list of offsets.
+constexpr std::uint32_t innermost_axis_factor = 8;
 /// How many of a bucket's smallest tables are tried as a partner for the smallest.
 constexpr std::size_t partners_tried = 6;
 
@@ -281,7 +299,8 @@ void PlanBuilder::find_axes(const Plan& plan, const Plan::Step& step) {
                           take(of_second == variable, second, next.second)};
     if (size == 1) continue;
     if (!axes_.empty() && continues(axes_.back(), strides) &&
-        axes_.back().size * size <= (axes_.size() == 1 ? 8 : 1) * longest_merged_axis) {
+        axes_.back().size * size <=
+            (axes_.size() == 1 ? innermost_axis_factor : 1) * longest_merged_axis) {
       axes_.back().size *= size;
     } else {
       axes_.push_back({size, strides});

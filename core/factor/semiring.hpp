@@ -54,7 +54,7 @@ class LogProduct {
  public:
   void multiply(double probability) {
     const double product = product_ * probability;
-    if (product > 1e-300) {
+    if (product > smallest_product) {
       product_ = product;
     } else {
       logarithm_ += std::log(product_) + std::log(probability);
@@ -67,6 +67,9 @@ class LogProduct {
   double log() const { return logarithm_ + std::log(product_); }
 
  private:
+  /// A little above the range in which a double loses digits.
+  static constexpr double smallest_product = 1e-300;
+
   double product_ = 1;
   double logarithm_ = 0;
 };

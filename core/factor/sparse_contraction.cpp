@@ -1,19 +1,25 @@
-// The listed cells are multiplied in one by one. The rank-one part is never multiplied out: it
-// costs one pass over whichever dense table holds the child. Where that is the input,
-//
-//     output(row) += spare(row) [sum over s of fallback(s) input(s)],
-//
-// and where it is the output,
-//
-//     output(s) += fallback(s) [sum over rows of spare(row) input(row)].
-//
-// The outer loops run over that table's other variables, so the bracket is a single number.
-
 #include "factor/sparse_contraction.hpp"
 
 #include <numeric>
 
 #include <boost/container/small_vector.hpp>
+
+// Contracts a dense table with a factor that is sparse plus rank one. For CPT row r and state s,
+//
+//     M(r, s) = own(r, s) + spare(r) fallback(s).
+//
+// The listed cells, `own`, are multiplied in one by one. The rank-one part is never multiplied out:
+// it costs one pass over whichever dense table holds the child. Where that is the input,
+//
+//     output(r) += spare(r) [sum over s of fallback(s) input(s)],
+//
+// and where it is the output,
+//
+//     output(s) += fallback(s) [sum over r of spare(r) input(r)].
+//
+// The outer loops run over that table's other variables, so the bracket is a single number. For a
+// maximum, each listed cell competes with its whole value M, which is never below the rank-one
+// part.
 
 namespace bayes {
 namespace {

@@ -11,7 +11,8 @@ namespace bayes {
 /// One flag per node or variable.
 using Flags = std::vector<std::uint8_t>;
 
-/// Unobserved variables, and all relevant factors that hold one of them.
+/// Unobserved variables that factors connect, and all relevant factors that hold one of them.
+/// Several components that are to share one plan may be gathered in one of these.
 struct Component {
   std::vector<int> variables;
   std::vector<int> factors;
@@ -24,7 +25,7 @@ struct Component {
   }
 };
 
-/// Finds the parts into which observations cut a factor graph.
+/// Finds the components into which observations cut a factor graph.
 class ComponentFinder {
  public:
   explicit ComponentFinder(const FactorGraph& graph)

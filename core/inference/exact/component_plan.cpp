@@ -3,16 +3,40 @@
 #include <algorithm>
 #include <limits>
 
+// Turns a component into a `Plan` (factor/plan.hpp). Its leaves are the component's factors and
+// likelihoods, cut down to the free variables and to the states that those may still take:
+//
+//     leaf[cell] = values[anchor + offsets[cell]],   anchor = sum over fixed members of state *
+//     stride
+//
+// Only the anchor depends on the fixed states, so one plan serves all of them. The goal decides
+// what the plan computes, with m the selected variables and h the others:
+//
+//     sum, marginals, trace   sum over all but the kept variables of  product of the leaves
+//     likeliest               max over m of  sum over h of  product of the leaves
+//
+// The second, marginal MAP, must eliminate h before m. `Goal::bound` lifts that constraint, and a
+// maximum that moves inside a sum can only raise the result (Park and Darwiche, 2003).
+//
+// The cost is exponential in the width of the elimination order, and the best order is NP-hard to
+// find. So a sketch takes an order that was found once for the whole graph, and `improve` searches
+// for a better one only as long as the plan's own cost warrants.
+
 namespace bayes {
 namespace {
 
 /// A search for an order pays only past this many multiplications per variable.
 constexpr double search_cost_per_variable = 12000;
+/// The order from the roots down is tried too while the best plan still costs this many searches.
+constexpr double searches_worth_a_sweep = 2;
 /// The nanoseconds of searching that each cell of a plan is worth.
 constexpr double search_work_per_cell = 0.05;
+/// Ends the search for a plan so costly that its share of time would not.
 constexpr int most_search_attempts = 300;
 /// Finding a row of a sparse table takes as long as this many multiplications.
 constexpr double operations_per_look_up = 16;
+/// In choosing where to read a marginal, this many cells of a step count as one cell that is read.
+constexpr double step_cells_per_read_cell = 4;
 
 }  // namespace
 
@@ -35,6 +59,7 @@ void Planner::sort_by(std::span<const int> ranks) {
   keys_.clear();
   for (const std::uint64_t variable : variables) {
     const std::uint64_t late = stage(static_cast<int>(variable));
+    // Stage, rank and variable in one integer, which sorts by them in that order.
     keys_.push_back(late << 63 | static_cast<std::uint64_t>(ranks[variable]) << 32 | variable);
   }
   std::sort(keys_.begin(), keys_.end());
@@ -51,6 +76,7 @@ void Planner::sketch(const Component& component, const PlanRequest& request, Con
   component_ = &component;
   request_ = request;
   current_.variables = component.variables;
+  // Two variables have no order to speak of, and the graph's takes a search on first use.
   if (component.variables.size() > 2) {
     sort_by(graph_->ranks(context));
   } else {
@@ -90,7 +116,7 @@ void Planner::improve(double uses, Context& context) {
     follow(found.order);
     try_order();
   }
-  if (least * uses > 2 * search_cost) {
+  if (least * uses > searches_worth_a_sweep * search_cost) {
     sort_by(graph_->sweep_ranks());
     try_order();
   }
@@ -245,7 +271,8 @@ void Planner::find_homes() {
     const Plan::Table& entry = plan.tables[table];
     const bool extra = table <= plan.leaves() && entry.reader != Plan::none;
     if (extra && entry.sparse != Plan::none) continue;
-    const double cost = entry.cells + (extra ? plan.steps[entry.reader].cells / 4 : 0);
+    const double cost =
+        entry.cells + (extra ? plan.steps[entry.reader].cells / step_cells_per_read_cell : 0);
     for (const int position : plan.scopes[table]) {
       if (cost >= home_costs_[position]) continue;
       home_costs_[position] = cost;

@@ -17,7 +17,7 @@ enum class Goal : std::uint8_t {
   marginals,  ///< The same plan, run both ways.
   trace,      ///< Sums, one variable at a time: for draws and recursive conditioning.
   likeliest,  ///< Sums out the others, then maximises over the selected variables.
-  bound,      ///< The same in any order, which gives an upper bound; each variable has a switch.
+  bound,      ///< The same in any order, which gives an upper bound; each variable has a toggle.
 };
 
 struct PlanRequest {
@@ -33,6 +33,7 @@ struct PlanRequest {
 /// A plan for a component, and how to fill its leaves. It serves any states of the variables that
 /// were fixed when it was made.
 struct ComponentPlan {
+  /// A toggle is a leaf of ones over one variable. A search zeroes its cells to rule states out.
   enum class Source : std::uint8_t { factor, sparse_factor, likelihood, toggle };
   struct Leaf {
     Source source;

@@ -6,11 +6,27 @@
 
 #include "base/error.hpp"
 
+// Cutset conditioning (Pearl, 1986) trades time for memory. Fixing the variables of a cutset takes
+// them out of every table. The smaller plan is run for each case c, a combination of their states,
+// and gives that case's total Z(c):
+//
+//     Z = sum over c of Z(c)        P(x) = sum over c of  P(x | c) Z(c) / Z
+//
+// Z takes a pass of its own over the cases, so that each can then be added with its final share.
+// The method `loop_cutset` fixes variables until no loop is left. The others condition only when a
+// plan does not fit in memory, on one variable after another until it does.
+
 namespace bayes {
 namespace {
 
 /// Fresh pages cost more than the arithmetic in them, so an arena up to this size is kept.
 constexpr std::size_t most_kept_arena_bytes = std::size_t{64} << 20;
+/// Each step is contracted once towards the root, and once back for each of its two inputs.
+constexpr double passes_for_marginals = 3;
+/// The offsets of a plan with no more cells are too few to be worth a reservation.
+constexpr double most_unreserved_plan_cells = 1e5;
+/// A plan that was given up has infinite operations, which a message cannot show.
+constexpr double most_shown_operations = 1e18;
 
 constexpr const char* approximate_methods_hint =
     "Observe more variables, or ask for an approximate method: loopy, likelihood_weighting, "
@@ -74,7 +90,7 @@ class LoopGraph {
 }  // namespace
 
 void throw_too_much_work(double operations, double limit) {
-  const double shown = std::min(operations, 1e18);
+  const double shown = std::min(operations, most_shown_operations);
   throw Error(
       ErrorKind::limit_exceeded,
       fmt::format("exact inference would take at least {:.2g} operations, and the limit is {:.2g}",
@@ -103,7 +119,8 @@ ReturnPass ComponentSolver::pass_for(Goal goal) const {
 }
 
 double ComponentSolver::operations_for(Goal goal) const {
-  const double passes = (goal == Goal::marginals ? 3 : 1) + (cutset_.empty() ? 0 : 1);
+  const double passes =
+      (goal == Goal::marginals ? passes_for_marginals : 1) + (cutset_.empty() ? 0 : 1);
   return planner.plan().operations * passes * cases_;
 }
 
@@ -126,7 +143,7 @@ bool ComponentSolver::choose_order(Goal goal, Context& context) {
   if (options_.order) {
     planner.order_by(*options_.order, context);
   } else {
-    planner.improve(goal == Goal::marginals ? 3 : 1, context);
+    planner.improve(goal == Goal::marginals ? passes_for_marginals : 1, context);
   }
   return spent_ + operations_for(goal) <= options_.max_operations && fits_memory(goal, context);
 }
@@ -139,8 +156,9 @@ void ComponentSolver::condition_on(int position) {
   if (cases_ > options_.max_operations) throw_too_much_work(cases_, options_.max_operations);
 }
 
-/// Suermondt and Cooper's greedy loop cutset. What remains is a polytree, on which the plan's
-/// messages are Pearl's.
+/// A greedy loop cutset, after Suermondt and Cooper (1990): the next variable is the one with the
+/// highest (degree - 1) / log(states). What remains is a polytree, on which the plan's messages are
+/// Pearl's.
 void ComponentSolver::cut_loops(const PlanRequest& request, Context& context) {
   const ComponentPlan& plan = planner.current();
   LoopGraph graph(planner.hypergraph());
@@ -195,7 +213,7 @@ Task ComponentSolver::commit(const PlanRequest& request, Context& context, bool 
                     format_bytes(Executor::bytes_needed(planner.plan(), pass_for(request.goal)))),
         approximate_methods_hint);
   }
-  if (planner.plan().cells > 1e5) {
+  if (planner.plan().cells > most_unreserved_plan_cells) {
     const double bytes = leaf_bytes(planner.plan());
     if (memory_.bytes() == 0) memory_ = Reservation(context.memory());
     if (bytes > static_cast<double>(memory_.bytes())) memory_.resize(bytes, "exact inference");

@@ -48,13 +48,14 @@ class ComponentSolver {
   template <class Read>
   double solve(const Task& task, Goal goal, Context& context, Read read) {
     const double total = task.conditioned ? log_total(task, context) : 0;
-    double part = log_zero;
+    double case_total = log_zero;
     for_each_case(task, [&] {
       context.poll();
-      if (total != log_zero) part = runner.run(*task.plan, task.states, pass_for(goal), context);
-      if (part != log_zero) read(task.conditioned ? std::exp(part - total) : 1.0);
+      if (total != log_zero)
+        case_total = runner.run(*task.plan, task.states, pass_for(goal), context);
+      if (case_total != log_zero) read(task.conditioned ? std::exp(case_total - total) : 1.0);
     });
-    return task.conditioned ? total : part;
+    return task.conditioned ? total : case_total;
   }
 
   /// The cutset's variables are fixed during `visit`, and free afterwards.

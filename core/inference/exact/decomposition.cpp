@@ -4,11 +4,41 @@
 #include <map>
 #include <numeric>
 
+// The table of a compact distribution is exponential in its parents x. Auxiliary variables let it
+// be written as small factors instead.
+//
+// A noisy-MAX node becomes a chain (Heckerman, 1993). Link y[i] is the most dominant proposal of
+// the leak and the first i parents, y[0] has the leak's distribution, and the last link is the
+// node:
+//
+//     f(x[i], y[i-1], y[i]) = sum over z with max(y[i-1], z) = y[i] of  P(x[i] proposes z)
+//
+// A decision graph becomes a star around one variable, which names a path p from the root to a
+// leaf:
+//
+//     P(node | x) = sum over p of  P(node | leaf of p)  product over i of  [x[i] agrees with p]
+//
+// where a bracket is 1 if it holds and else 0. Where shared splits make the paths too many, it
+// becomes a chain whose link a[j] is the split or leaf reached after j rounds, each of which tests
+// one parent:
+//
+//     P(node | x) = sum over a of  P(node | last a)  product over j of  [x leads from a[j-1] to
+//     a[j]]
+
 namespace bayes {
 namespace {
 
 /// A decision graph whose table is no larger is expanded.
 constexpr double always_expanded_cells = 1024;
+/// One whose table is larger never is, even if its star would be larger still.
+constexpr double most_expanded_cells = 1e6;
+/// Shared splits can multiply the paths without limit. A star may have this many for each split and
+/// leaf.
+constexpr double most_paths_per_graph_node = 2;
+/// For a factor's scope and its two vectors, beside its cells.
+constexpr double bytes_per_factor = 128;
+/// A move of `chain_levels` is held once as it is, and once sorted.
+constexpr double bytes_per_move = 2 * sizeof(int);
 
 class Decomposer {
  public:
@@ -81,13 +111,13 @@ class Decomposer {
     const double per_path = std::accumulate(shape_.parent_states.begin(),
                                             shape_.parent_states.end(), 1.0 * shape_.states);
     if (shape_.cells() <= std::max(always_expanded_cells, paths[0] * per_path) &&
-        shape_.cells() <= 1e6) {
+        shape_.cells() <= most_expanded_cells) {
       return expand(graph);
     }
-    // Shared splits can multiply the paths without limit.
-    const std::size_t tree_paths = graph.splits.size() + graph.leaves.size() / shape_.states;
-    paths[0] <= 2.0 * static_cast<double>(tree_paths) ? star_paths(graph, paths)
-                                                      : chain_levels(graph, heights);
+    const std::size_t graph_nodes = graph.splits.size() + graph.leaves.size() / shape_.states;
+    paths[0] <= most_paths_per_graph_node* static_cast<double>(graph_nodes)
+        ? star_paths(graph, paths)
+        : chain_levels(graph, heights);
   }
 
  private:
@@ -111,7 +141,7 @@ class Decomposer {
   std::span<double> add_factor(std::vector<int> scope, double cells) {
     context_.poll();
     result_.memory.resize(
-        static_cast<double>(result_.memory.bytes()) + 128 + cells * sizeof(double),
+        static_cast<double>(result_.memory.bytes()) + bytes_per_factor + cells * sizeof(double),
         "the factors of " + network_.variable(node_).name);
     result_.factors.push_back(
         {std::move(scope), std::vector<double>(static_cast<std::size_t>(cells))});
@@ -158,7 +188,7 @@ class Decomposer {
     add_leaves(graph, {path}, std::move(leaves));
   }
 
-  /// Each link holds the split or leaf reached so far, and moves on all that test one parent.
+  /// Each link holds the split or leaf reached so far. A round advances all splits on one parent.
   void chain_levels(const DecisionGraph& graph, std::span<const int> heights) {
     std::vector<int> reached{0};
     std::vector<int> held;
@@ -167,7 +197,7 @@ class Decomposer {
           *std::ranges::max_element(reached, {}, [&](int at) { return at < 0 ? 0 : heights[at]; });
       const int parent = graph.splits[highest].parent;
       const Reservation memory = context_.reserve(
-          8.0 * reached.size() * shape_.parent_states[parent], "a decision diagram");
+          bytes_per_move * reached.size() * shape_.parent_states[parent], "a decision diagram");
       std::vector<int> moves;
       for (State state = 0; state < shape_.parent_states[parent]; ++state) {
         for (const int at : reached) {
@@ -200,7 +230,9 @@ class Decomposer {
   Decomposition result_;
 };
 
-/// A link that keeps its state shares its posterior among the proposals that do not dominate it.
+/// The posterior of each proposal of one parent, from that of its link's factor. A link that
+/// changes its state shows the proposal. One that keeps it shares its posterior among the proposals
+/// that do not dominate it, in proportion to their probabilities.
 std::vector<double> proposal_posteriors(const Noisy& noisy, std::span<const double> effects,
                                         std::span<const double> link) {
   const std::size_t states = noisy.dominance.size();

@@ -32,9 +32,9 @@ struct Decomposition {
 };
 
 /// A noisy node becomes a chain that takes in one parent at a time, by ascending `depths`. A
-/// decision graph becomes a star around its paths, a chain over its levels or a table, whichever is
-/// smallest. Any other kind becomes a table. Auxiliary variables are numbered from
-/// `first_auxiliary`.
+/// decision graph becomes a table if that is small, else a star around its paths if those are few,
+/// else a chain over its levels. Any other kind becomes a table. Auxiliary variables are numbered
+/// from `first_auxiliary`.
 Decomposition decompose(const Network& network, VariableId node, std::span<const int> depths,
                         int first_auxiliary, Context& context);
 

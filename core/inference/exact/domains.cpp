@@ -1,14 +1,29 @@
 #include "inference/exact/domains.hpp"
 
+// Generalised arc consistency, by AC-3 (Mackworth, 1977), with the zeros of each factor f as a
+// constraint. Revising f narrows the domain D of each of its variables x:
+//
+//     D(x) = the states s in D(x) for which f has a cell above 0 with x = s and all others in D
+//
+// When a domain shrinks, the variable's other factors are revised again, until nothing changes. A
+// removed state has probability zero, so no answer changes and the tables get smaller. An empty
+// domain proves the evidence impossible, though not all impossible evidence empties one.
+//
+// Domains are bit masks, as are the factors' `supports`, so one AND tests all states of a factor's
+// last variable.
+
 namespace bayes {
 namespace {
 
+/// Most revisions are brief, and one with several free variables polls by itself.
+constexpr std::size_t revisions_per_poll = 16;
+
 std::uint64_t state_bit(std::size_t state) {
-  return std::uint64_t{1} << (state % 64);
+  return std::uint64_t{1} << (state % state_mask_bits);
 }
 
 std::uint64_t first_state_bits(int count) {
-  return count >= 64 ? ~std::uint64_t{0} : state_bit(count) - 1;
+  return count >= state_mask_bits ? ~std::uint64_t{0} : state_bit(count) - 1;
 }
 
 }  // namespace
@@ -43,7 +58,8 @@ bool Domains::restrict_to(int variable, std::uint64_t mask) {
   Entry& entry = entries_[variable];
   entry.mask &= mask;
   const State first = std::countr_zero(entry.mask);
-  if (std::has_single_bit(entry.mask) && first + 64 >= entry.limit) states_[variable] = first;
+  if (std::has_single_bit(entry.mask) && first + state_mask_bits >= entry.limit)
+    states_[variable] = first;
   return entry.mask != 0;
 }
 
@@ -60,7 +76,7 @@ bool Domains::narrow(std::span<const int> factors, Context& context) {
     const int factor = queue_[next];
     if (!revise(factor, context)) return false;
     statuses_[factor] = Status::settled;
-    context.poll_every(next + 1, 16);
+    context.poll_every(next + 1, revisions_per_poll);
   }
   return true;
 }

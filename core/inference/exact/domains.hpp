@@ -37,7 +37,7 @@ class Domains {
   template <class Visit>
   void for_each_state(int variable, Visit visit) const {
     const Entry& entry = entries_[variable];
-    for (State first = 0; first < entry.limit; first += 64) {
+    for (State first = 0; first < entry.limit; first += state_mask_bits) {
       for (std::uint64_t bits = entry.mask; bits != 0; bits &= bits - 1) {
         const State state = first + std::countr_zero(bits);
         if (state < entry.limit) visit(state);

@@ -5,8 +5,32 @@
 #include <deque>
 #include <map>
 
+// The k best explanations: the combinations m of the selected variables with the greatest weight
+//
+//     w(m) = sum over the other variables of  product of the factors.
+//
+// Where the plan that sums before it maximises is affordable, tracing back through its tables gives
+// the best m. The rest follow by Lawler's (1972) partition, as in Nilsson (1998). Let g be the
+// product of a step's inputs, at the states already traced. Taking state s there instead of the
+// best, and the best from then on, gives the weight
+//
+//     w(m) g(s) / g(best),
+//
+// so each further explanation costs one more trace, and no new elimination.
+//
+// Otherwise the selected variables are searched depth first, by branch and bound (Park and
+// Darwiche, 2003). A plan in an unconstrained order bounds the weight of every completion from
+// above, and is exact once all are set. Setting one repeats only the steps between its toggle and
+// the root.
+
 namespace bayes {
 namespace {
+
+/// What a kept combination takes, with its copies in the lists of `rank_by_partition`.
+constexpr double bytes_per_combination = 256;
+constexpr double bytes_per_ranked_state = 12;
+/// A search reruns its plan many times, so the order is chosen as for this many runs.
+constexpr double relaxation_uses = 100;
 
 /// Heaviest first.
 template <class Item>
@@ -28,9 +52,9 @@ class Podium {
   void clear() { best_.clear(); }
 
   void offer(double log_weight, std::span<const State> assignment) {
-    // The ranking holds as much again in its own lists.
-    memory_.resize((256.0 + 12.0 * variables_.size()) * (best_.size() + 1),
-                   "the most probable states");
+    memory_.resize(
+        (bytes_per_combination + bytes_per_ranked_state * variables_.size()) * (best_.size() + 1),
+        "the most probable states");
     std::vector<State> states;
     for (const int variable : variables_) states.push_back(assignment[variable]);
     best_.emplace(log_weight, std::move(states));
@@ -102,7 +126,7 @@ class Relaxation {
       : solver_(&solver), runner_(graph, solver.domains), positions_(graph.variables()) {
     const PlanRequest request{Goal::bound, selected};
     solver.planner.sketch(component, request, context);
-    solver.planner.improve(100, context);
+    solver.planner.improve(relaxation_uses, context);
     plan_ = *solver.commit(request, context, false).plan;
     for (int position = 0; position < std::ssize(plan_.variables); ++position) {
       positions_[plan_.variables[position]] = position;
@@ -224,10 +248,10 @@ std::vector<RankedStates> rank_combinations(const FactorGraph& graph, ComponentS
   const Plan& plan = solver.planner.plan();
   const auto sums = std::ranges::count(plan.reductions, Reduction::sum);
   const bool mixed = sums > 0 && sums < std::ssize(plan.reductions);
-  // The search tries each state of a variable with a pass of its own, which large ones cannot bear.
-  const bool conditions =
+  // The search takes a pass for each state of a variable, and those of sparse tables have too many.
+  const bool prefers_conditioning =
       !plan.sparse_leaves.empty() && plan.operations <= solver.options().max_operations;
-  if (!fits && mixed && !conditions) {
+  if (!fits && mixed && !prefers_conditioning) {
     rank_by_search(graph, solver, component, selected, podium, context);
     return podium.take();
   }

@@ -11,7 +11,11 @@ namespace {
 
 /// Per member of a scope, here and in the scratch space of the graph's users.
 constexpr double bytes_per_member = 160;
-/// An order with more cells says little about the parts that queries can afford.
+/// One word, and as much again for the room that a growing list keeps.
+constexpr double bytes_per_support = 16;
+/// Reserving ahead spares most factors a call on the budget.
+constexpr double reservation_headroom = 1.1;
+/// An order with more cells says little about the components that queries can afford.
 constexpr double most_ranked_cells = 1e13;
 
 std::vector<int> places_in(std::span<const int> order) {
@@ -54,6 +58,7 @@ void FactorGraph::build(Context& context) {
   ranges_.resize(network.size());
 
   const std::vector<int> depths = places_in(network.topological_order());
+  // Nodes have odd keys, so that an auxiliary variable can come just before its node.
   std::vector<int> sweep_keys;
   for (VariableId node = 0; node < network.size(); ++node) {
     sizes_.push_back(network.states(node));
@@ -101,8 +106,9 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
   const std::size_t rows = has_zeros ? values.size() / states : 0;
   const double bytes =
       bytes_per_member * static_cast<double>(scopes_.items().size() + scope.size()) +
-      16.0 * static_cast<double>(supports_.items().size() + rows);
-  if (bytes > static_cast<double>(memory_.bytes())) memory_.resize(1.1 * bytes, "exact inference");
+      bytes_per_support * static_cast<double>(supports_.items().size() + rows);
+  if (bytes > static_cast<double>(memory_.bytes()))
+    memory_.resize(reservation_headroom * bytes, "exact inference");
 
   if (has_zeros) with_zeros_.push_back(factors());
   factors_.push_back({values, owner, has_zeros});
@@ -118,7 +124,7 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
   for (std::uint64_t& support : supports_.extend(rows)) {
     support = 0;
     for (std::size_t state = 0; state < states; ++state) {
-      support |= static_cast<std::uint64_t>(*value++ != 0) << (state % 64);
+      support |= static_cast<std::uint64_t>(*value++ != 0) << (state % state_mask_bits);
     }
     context.poll();
   }
@@ -127,7 +133,8 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
 
 std::span<const int> FactorGraph::ranks(Context& context) const {
   return ranks_.get(context, [&](auto& made) {
-    // Where chains make up most of the graph, evidence cuts it into components unlike the whole.
+    // Where most variables are auxiliary, evidence cuts their chains into components that an order
+    // for the whole graph would not suit.
     Elimination found;
     if (variables() <= 2 * network_->size()) {
       const EliminationEffort effort{

@@ -12,6 +12,9 @@
 
 namespace bayes {
 
+/// A set of states is held in one word, in which state s has the bit s modulo this.
+inline constexpr int state_mask_bits = 64;
+
 /// The state of a variable in a row, which may stop short of the auxiliary variables.
 inline State state_in(std::span<const State> states, int variable) {
   return variable < std::ssize(states) ? states[variable] : unobserved;
@@ -85,7 +88,7 @@ class FactorGraph {
   /// last variable.
   std::span<const std::uint64_t> supports(int factor) const { return supports_[factor]; }
 
-  /// Each variable's place in an elimination of the whole graph, which also serves its parts.
+  /// Each variable's place in an elimination of the whole graph, which also serves its components.
   std::span<const int> ranks(Context& context) const;
   /// The same for an elimination from the roots down, which suits chains and time slices.
   std::span<const int> sweep_ranks() const { return sweep_ranks_; }

@@ -4,8 +4,25 @@
 #include <cfenv>
 #include <numeric>
 
+// Fills a plan's leaves and runs it. Each likelihood is divided by its largest weight, so that no
+// leaf exceeds 1:
+//
+//     log Z = log(total of the root) + sum over the likelihoods of  log(largest weight)
+//
+// The linear scale is tried first, since it is faster. A total below `smallest_safe_total` is
+// computed again in logarithms, unless it is zero and the processor has flagged no underflow.
+//
+// `trace` reads the steps backwards, so that each variable is chosen given all that were eliminated
+// after it. Taking the best state at each gives the maximum, and drawing in proportion gives an
+// exact sample.
+
 namespace bayes {
 namespace {
+
+/// Most leaves take too little time to be worth a poll, and a large one polls by itself.
+constexpr std::size_t leaves_per_poll = 64;
+/// Reading a marginal from a table with no more cells needs no poll.
+constexpr std::size_t most_unpolled_beliefs = 256;
 
 std::size_t anchor_of(const ComponentPlan& plan, int leaf, std::span<const State> states) {
   std::size_t cell = 0;
@@ -68,7 +85,7 @@ void PlanRunner::load_sparse(int leaf, Scale scale, Context& context) {
     const std::span<double> cells = executor_.values(leaf + 1);
     fill_leaf(*plan_, leaf, states_, cells, context);
     if (scale == Scale::logarithmic) take_logs(cells, context);
-    context.poll_every(leaf + 1, 64);
+    context.poll_every(leaf + 1, leaves_per_poll);
     if (plan_->leaves[leaf].source != ComponentPlan::Source::likelihood) continue;
     const double largest = std::ranges::max(domains_->likelihood(plan_->leaves[leaf].index));
     const double logarithm = std::log(largest);
@@ -124,7 +141,7 @@ void PlanRunner::add_marginals(std::span<double* const> outputs, double weight, 
         total = std::accumulate(&beliefs[cell], &beliefs[cell] + run, total);
       }
       output[states[place]] += weight * total;
-      if (beliefs.size() > 256) context.poll();
+      if (beliefs.size() > most_unpolled_beliefs) context.poll();
     }
   }
 }

@@ -8,9 +8,13 @@ namespace {
 
 /// Planning a component takes as long as this many multiplications per variable.
 constexpr double planning_cost_per_variable = 500;
+/// A plan that costs less than planning it this many times is run without pricing a split.
+constexpr double fewest_plannings_to_split = 4;
 
-/// Targets with no evidence below them are barren to each other, yet one junction tree must hold
-/// all their families at once. A tree for each such sink and its ancestors can be far smaller.
+/// Finds marginals with one plan for each component, or one for each of its sinks: the targets with
+/// neither evidence nor a free, relevant child below them. A sink is barren for the posterior of
+/// any other, yet one junction tree must hold all their families at once. A tree for each sink and
+/// its ancestors can be far smaller.
 class PosteriorSolver {
  public:
   PosteriorSolver(ExactQuery& query, std::span<double*> outputs, Context& context)
@@ -35,7 +39,7 @@ class PosteriorSolver {
     query_.gather(target, component_);
     if (component_.variables.empty()) return true;
     solver_.planner.sketch(component_, request, context_);
-    if (solver_.options().method == ExactMethod::automatic && worth_weighing(component_)) {
+    if (solver_.options().method == ExactMethod::automatic && may_gain_by_splitting(component_)) {
       postponed_.push_back(component_);
       return true;
     }
@@ -87,11 +91,11 @@ class PosteriorSolver {
     return sinks;
   }
 
-  bool worth_weighing(const Component& component) const {
+  bool may_gain_by_splitting(const Component& component) const {
     const double operations = solver_.planner.plan().operations;
     const double planning =
         planning_cost_per_variable * static_cast<double>(component.variables.size());
-    if (operations < 4 * planning) return false;
+    if (operations < fewest_plannings_to_split * planning) return false;
     const auto sinks = static_cast<double>(sinks_of(component).size());
     return sinks > 1 && operations > sinks * planning;
   }
@@ -103,7 +107,7 @@ class PosteriorSolver {
     solver_.planner.sketch(component_, request, context_);
   }
 
-  /// Stops at `bound`.
+  /// The operations of a plan for each sink, and of making those plans. Stops counting at `bound`.
   double split_cost(std::span<const VariableId> sinks, double bound) {
     double cost = 0;
     for (std::size_t index = 0; index < sinks.size() && cost < bound; ++index) {

@@ -10,8 +10,8 @@
 namespace bayes {
 
 /// The driver of exact inference: a factor graph under one row, or one set of evidence. It drops
-/// the barren nodes, finds the components and multiplies their totals. What it begins with must
-/// outlive its other calls.
+/// the barren nodes, finds the components and multiplies their totals. The row or evidence must
+/// outlive the calls that follow its `begin`.
 class ExactQuery {
  public:
   /// Gives back a large query's memory however it ends.

@@ -3,11 +3,23 @@
 #include <algorithm>
 #include <numeric>
 
+// Recursive conditioning (Darwiche, 2001) evaluates a plan from the root down, one cell at a time.
+// The plan's steps are its decomposition tree (dtree), the variable x that a step eliminates is
+// that node's cutset, and the variables y of the step's result are its context:
+//
+//     result(y) = sum over x of  first(x, y) * second(x, y)
+//
+// A result with a cache computes each cell at most once, and one without computes it whenever it is
+// asked for. With every cache this does the work of variable elimination; with none, it stores only
+// the leaves. Where `first` is zero, `second` is not evaluated.
+
 namespace bayes {
 namespace {
 
 /// One case of one node costs as much as this many multiplications in a table.
 constexpr double operations_per_case = 50;
+/// The caches may take half of the free memory.
+constexpr std::size_t free_bytes_per_cached_cell = 2 * sizeof(double);
 constexpr double not_cached = std::numeric_limits<double>::quiet_NaN();
 
 /// Works with logarithms throughout.
@@ -19,7 +31,8 @@ class RecursiveConditioner {
         context_(context),
         caches_(plan_.tables.size()),
         states_(plan_.sizes.size(), 0) {
-    const auto room = static_cast<double>(context.memory().available()) / (2 * sizeof(double));
+    const auto room =
+        static_cast<double>(context.memory().available()) / free_bytes_per_cached_cell;
     const std::vector<bool> cached =
         choose_caches(std::min(room, solver.options().cache_cells.value_or(room)));
     solver.spend(operations(cached));
@@ -152,8 +165,10 @@ double condition_recursively(ComponentSolver& solver, const Component& component
   const ComponentPlan& plan = solver.planner.current();
   const std::size_t first_kept = plan.variables.size() - kept.size();
   const auto cells = static_cast<std::size_t>(plan.plan.tables.back().cells);
-  const Reservation memory = context.reserve(16.0 * static_cast<double>(cells), "a joint table");
-  std::vector<std::pair<std::size_t, double>> weights;
+  using PlacedWeight = std::pair<std::size_t, double>;
+  const Reservation memory =
+      context.reserve(sizeof(PlacedWeight) * static_cast<double>(cells), "a joint table");
+  std::vector<PlacedWeight> weights;
   double total = log_zero;
   for (std::size_t cell = 0; cell < cells; ++cell) {
     std::size_t rest = cell;

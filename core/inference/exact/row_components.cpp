@@ -7,22 +7,51 @@
 
 #include "inference/exact/explanations.hpp"
 
+// The missing variables of a row fall into components, most of them small. A component of one
+// variable x needs no plan:
+//
+//     P(x | row) is in proportion to  product over the factors f that hold x of  f(x, row)
+//
+// For a larger one, planning can cost more than running the plan. But a plan that ignores zeros
+// depends only on which variables are missing, and not on the states of the others, so it is cached
+// by
+//
+//     key = (goal, allowed states, the variables and which of them are selected, the factors).
+//
+// The cache is direct-mapped. It admits a plan when its key misses twice running in its slot, and
+// is emptied when it outgrows its share of memory. A component whose shared plan would be costly is
+// planned for its own row instead, after arc consistency (domains.hpp).
+
 namespace bayes {
 namespace {
 
+/// Upper limits, however much memory there is.
 constexpr std::size_t plan_cache_slots = 16384;
 constexpr double most_plan_cache_bytes = 24 << 20;
+/// Each thread has a cache, so its slots and its plans each get only one part in this many of
+/// memory.
+constexpr std::size_t plan_cache_memory_divisor = 64;
+/// A plan is cached only if this many like it would fit both the cache and the free memory.
+constexpr double fewest_plans_that_fit = 4;
+/// The 64-bit FNV prime.
+constexpr std::uint64_t plan_key_multiplier = 0x100000001b3;
 /// Past this work per variable, it pays to use a row's own states and zeros in planning.
 constexpr double most_shared_operations = 1500;
-/// A sparse table has no zeros to use, and work in proportion to its size is as little as can be.
+/// Planning has a fixed cost too, which counts as this many more variables.
+constexpr std::size_t planning_overhead_variables = 8;
+/// The further work allowed per unit of `sparse_size`. Arc consistency skips sparse tables, so a
+/// plan for one row would visit them too.
 constexpr double most_shared_per_sparse_cell = 32;
+/// Past this work, the marginals of a component repay the preparation of a query.
 constexpr double costly_operations = 2e6;
+/// A smaller component is taken to be cheap, without a look at its plan.
+constexpr std::size_t fewest_costly_variables = 16;
 
 }  // namespace
 
 const ComponentPlan* PlanCache::find(std::span<const int> key) {
   std::uint64_t hash = 0;
-  for (const int entry : key) hash = hash * 0x100000001b3 + static_cast<std::uint64_t>(entry);
+  for (const int entry : key) hash = hash * plan_key_multiplier + static_cast<std::uint64_t>(entry);
   hash_ = scramble(hash);
   if (slots_.empty()) return nullptr;
   const Entry* entry = slots_[hash_ & (slots_.size() - 1)].entry.get();
@@ -31,7 +60,8 @@ const ComponentPlan* PlanCache::find(std::span<const int> key) {
 
 void PlanCache::offer(std::span<const int> key, const ComponentPlan& plan, Context& context) {
   if (slots_.empty()) {
-    const std::size_t affordable = context.memory().available() / 64 / sizeof(Slot);
+    const std::size_t affordable =
+        context.memory().available() / plan_cache_memory_divisor / sizeof(Slot);
     const std::size_t count = std::bit_floor(std::min<std::size_t>(plan_cache_slots, affordable));
     if (count == 0) return;
     slot_memory_ = context.reserve(static_cast<double>(count * sizeof(Slot)), "a table of plans");
@@ -44,8 +74,12 @@ void PlanCache::offer(std::span<const int> key, const ComponentPlan& plan, Conte
   auto kept = static_cast<double>(memory_.bytes() - (slot.entry ? slot.entry->bytes : 0));
   const auto added = static_cast<double>(entry->bytes);
   // A plan is never worth the memory that other work needs.
-  if (4 * added > std::min<double>(most_plan_cache_bytes, context.memory().available())) return;
-  if (kept + added > std::min<double>(most_plan_cache_bytes, context.memory().limit() / 64.0)) {
+  if (fewest_plans_that_fit * added >
+      std::min<double>(most_plan_cache_bytes, context.memory().available()))
+    return;
+  if (kept + added >
+      std::min<double>(most_plan_cache_bytes,
+                       context.memory().limit() / double{plan_cache_memory_divisor})) {
     for (Slot& other : slots_) other.entry.reset();
     kept = 0;
   }
@@ -169,7 +203,8 @@ const ComponentPlan* RowComponentSolver::shared_plan(const PlanRequest& request,
   // A shared plan reads its fixed variables from the row, where those of the component are missing.
   if (!planner.current().fixed.empty() ||
       planner.plan().operations >
-          most_shared_operations * static_cast<double>(component_.variables.size() + 8) +
+          most_shared_operations *
+                  static_cast<double>(component_.variables.size() + planning_overhead_variables) +
               most_shared_per_sparse_cell * planner.current().sparse_size) {
     return nullptr;
   }
@@ -192,7 +227,7 @@ Task RowComponentSolver::prepare(const PlanRequest& request, FillStates allowed,
 }
 
 bool RowComponentSolver::is_costly(Context& context) {
-  if (component_.variables.size() < 16 ||
+  if (component_.variables.size() < fewest_costly_variables ||
       shared_plan({Goal::marginals}, FillStates::all, context) != nullptr) {
     return false;
   }

@@ -68,8 +68,8 @@ class RowComponentSolver {
   bool is_costly(Context& context);
 
   /// Writes the product of the relevant factors of `variable` for each of its states, normalised,
-  /// and multiplies `total` by their sum. False when one of
-  /// those factors has another missing variable.
+  /// and multiplies `total` by their sum. False when one of those factors has another missing
+  /// variable.
   bool weigh_alone(int variable, std::span<double> weights, LogProduct& total, Context& context);
 
  private:
