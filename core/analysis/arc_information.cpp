@@ -23,36 +23,36 @@ constexpr std::size_t queries_per_large_family = 100'000;
 constexpr std::size_t most_draws_per_large_family = 4096;
 constexpr std::size_t states_per_large_family = 4'000'000;
 
-/// Sums the mutual information between a child and one parent over groups of the child's rows.
+/// Sums the mutual information between a child and one parent over groups of the child's CPT rows.
 class InformationSum {
  public:
   explicit InformationSum(int states) : mixture_(states) {}
 
-  /// The row for one state of the parent, times that state's probability.
-  void add_row(std::span<const double> weighted_row) {
-    bits_ -= scaled_entropy(weighted_row);
-    std::ranges::transform(mixture_, weighted_row, mixture_.begin(), std::plus());
+  /// The CPT row for one state of the parent, times that state's probability.
+  void add_cpt_row(std::span<const double> weighted_cpt_row) {
+    bits_ -= scaled_entropy(weighted_cpt_row);
+    std::ranges::transform(mixture_, weighted_cpt_row, mixture_.begin(), std::plus());
   }
-  /// The same for every row of a sparse table, each at `configuration_of(state of the parent)`.
-  /// The fallback is passed over once. With q the probabilities of a row's listed cells, its
+  /// The same for every CPT row of a sparse table, each at `configuration_of(state of the parent)`.
+  /// The fallback is passed over once. With q the probabilities of a CPT row's listed cells, its
   /// entropy is the sum of -q log q, and of -spare f log(spare f) over the fallback's other states.
   template <class ConfigurationOf>
-  void add_sparse_rows(const SparseTable& table, std::span<const double> weights,
-                       const ConfigurationOf& configuration_of, Context& context) {
+  void add_sparse_cpt_rows(const SparseTable& table, std::span<const double> weights,
+                           const ConfigurationOf& configuration_of, Context& context) {
     const double fallback_bits = scaled_entropy(table.fallback);
     double spare_weight = 0;
     for (State state = 0; state < std::ssize(weights); ++state) {
       context.poll();
-      const std::optional<std::size_t> row = find_cpt_row(table, configuration_of(state));
-      const double spare = row ? table.spare[*row] : 1;
-      double row_bits = spare * fallback_bits + entropy_term(spare);
-      const std::size_t end = row ? table.starts[*row + 1] : 0;
-      for (std::size_t cell = row ? table.starts[*row] : 0; cell < end; ++cell) {
+      const std::optional<std::size_t> cpt_row = find_cpt_row(table, configuration_of(state));
+      const double spare = cpt_row ? table.spare[*cpt_row] : 1;
+      double cpt_row_bits = spare * fallback_bits + entropy_term(spare);
+      const std::size_t end = cpt_row ? table.starts[*cpt_row + 1] : 0;
+      for (std::size_t cell = cpt_row ? table.starts[*cpt_row] : 0; cell < end; ++cell) {
         const double shared = spare * table.fallback[table.states[cell]];
-        row_bits += entropy_term(shared + table.own[cell]) - entropy_term(shared);
+        cpt_row_bits += entropy_term(shared + table.own[cell]) - entropy_term(shared);
         mixture_[table.states[cell]] += weights[state] * table.own[cell];
       }
-      bits_ -= weights[state] * row_bits;
+      bits_ -= weights[state] * cpt_row_bits;
       spare_weight += weights[state] * spare;
     }
     for (std::size_t state = 0; state < mixture_.size(); ++state) {
@@ -95,7 +95,7 @@ std::vector<double> information_in_table(std::span<const double> joint, const Fa
       for (std::size_t first = start; first < start + stride; first += shape.states) {
         context.poll();
         for (std::size_t cell = first; cell < start + block; cell += stride) {
-          sum.add_row(joint.subspan(cell, shape.states));
+          sum.add_cpt_row(joint.subspan(cell, shape.states));
         }
         sum.finish_group();
       }
@@ -111,7 +111,8 @@ void read_parents(const SampleBatch& batch, std::size_t draw, std::span<const Va
   for (const VariableId parent : parents) states.push_back(batch.column(parent)[draw]);
 }
 
-/// Each family's joint distribution from its exact rows and the sampled frequencies of its parents.
+/// Each family's joint distribution from its exact CPT rows and the sampled frequencies of its
+/// parents.
 std::vector<PriorJoint> sampled_joints(const Network& network, std::span<const VariableId> nodes,
                                        const ForwardSampler& sampler, Context& context) {
   std::vector<PriorJoint> joints;
@@ -123,19 +124,19 @@ std::vector<PriorJoint> sampled_joints(const Network& network, std::span<const V
   constexpr double share = 1.0 / batches_for_dense_networks / SampleBatch::size;
   SampleBatch batch(network.size(), context);
   std::vector<State> states;
-  std::vector<double> row;
+  std::vector<double> cpt_row;
   for (int number = 0; number < batches_for_dense_networks && !nodes.empty(); ++number) {
     sampler.draw(0, number, batch, context);
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       context.progress("sampling families", 1.0 * number / batches_for_dense_networks);
       const Node& node = network.node(nodes[index]);
       const FamilyShape& shape = network.shape(nodes[index]);
-      row.resize(shape.states);
+      cpt_row.resize(shape.states);
       for (std::size_t draw = 0; draw < SampleBatch::size; ++draw) {
         read_parents(batch, draw, node.parents, states);
-        write_cpt_row(node.distribution, shape, states, row);
+        write_cpt_row(node.distribution, shape, states, cpt_row);
         double* cell = &joints[index].probabilities[shape.configuration_of(states) * shape.states];
-        for (const double probability : row) *cell++ += share * probability;
+        for (const double probability : cpt_row) *cell++ += share * probability;
       }
     }
   }
@@ -151,7 +152,7 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
   for (std::size_t position = 0; position < states.size(); ++position) {
     evidence.states[node.parents[position]] = states[position];
   }
-  std::vector<double> row(network.states(id));
+  std::vector<double> cpt_row(network.states(id));
   for (std::size_t position = 0; position < states.size(); ++position) {
     const VariableId parent = node.parents[position];
     const State drawn = std::exchange(evidence.states[parent], unobserved);
@@ -162,13 +163,13 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
         states[position] = state;
         return network.shape(id).configuration_of(states);
       };
-      sums[position].add_sparse_rows(*table, posterior[0], configuration_of, context);
+      sums[position].add_sparse_cpt_rows(*table, posterior[0], configuration_of, context);
     } else {
       for (states[position] = 0; states[position] < network.states(parent); ++states[position]) {
         context.poll();
-        write_cpt_row(node.distribution, network.shape(id), states, row);
-        for (double& probability : row) probability *= posterior[0][states[position]];
-        sums[position].add_row(row);
+        write_cpt_row(node.distribution, network.shape(id), states, cpt_row);
+        for (double& probability : cpt_row) probability *= posterior[0][states[position]];
+        sums[position].add_cpt_row(cpt_row);
       }
     }
     sums[position].finish_group();

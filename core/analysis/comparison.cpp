@@ -82,7 +82,7 @@ std::optional<double> cross_entropy(const Correspondence& match, VariableId id, 
 
   std::vector<State> their_states(node.parents.size());
   std::vector<State> states(node.parents.size());
-  std::vector<double> row(node.variable.size());
+  std::vector<double> cpt_row(node.variable.size());
   const double* cell = joint->probabilities.data();
   double entropy = 0;
   do {
@@ -91,10 +91,10 @@ std::optional<double> cross_entropy(const Correspondence& match, VariableId id, 
       // A parent's unmatched state is impossible, or makes that parent's own term infinite.
       states[position] = std::max(match.states[node.parents[position]][their_states[position]], 0);
     }
-    write_cpt_row(node.distribution, match.network.shape(id), states, row);
+    write_cpt_row(node.distribution, match.network.shape(id), states, cpt_row);
     for (const State state : match.states[id]) {
       const double weight = *cell++;
-      if (weight > 0) entropy -= weight * std::log(state == unobserved ? 0 : row[state]);
+      if (weight > 0) entropy -= weight * std::log(state == unobserved ? 0 : cpt_row[state]);
     }
   } while (theirs.advance(their_states));
   return entropy;

@@ -50,24 +50,24 @@ Evidence with_answer(const Network& network, Evidence evidence, VariableId targe
   return evidence;
 }
 
-/// Turns one row's partial derivatives into those along the row's proportional covariation.
-void covary(std::span<const double> row, std::span<double> derivatives) {
+/// Turns one CPT row's partial derivatives into those along the CPT row's proportional covariation.
+void covary(std::span<const double> cpt_row, std::span<double> derivatives) {
   // Sums over the other cells come from both sides: subtracting from a total would lose tiny ones.
   struct Others {
     double mass = 0;
     double moment = 0;
   };
-  std::vector<Others> later(row.size());
-  for (std::size_t cell = row.size() - 1; cell > 0; --cell) {
-    later[cell - 1] = {later[cell].mass + row[cell],
-                       later[cell].moment + row[cell] * derivatives[cell]};
+  std::vector<Others> later(cpt_row.size());
+  for (std::size_t cell = cpt_row.size() - 1; cell > 0; --cell) {
+    later[cell - 1] = {later[cell].mass + cpt_row[cell],
+                       later[cell].moment + cpt_row[cell] * derivatives[cell]};
   }
   Others earlier;
-  for (std::size_t cell = 0; cell < row.size(); ++cell) {
+  for (std::size_t cell = 0; cell < cpt_row.size(); ++cell) {
     const double partial = derivatives[cell];
     const double mass = earlier.mass + later[cell].mass;
     derivatives[cell] = mass > 0 ? partial - (earlier.moment + later[cell].moment) / mass : 0;
-    earlier = {earlier.mass + row[cell], earlier.moment + row[cell] * partial};
+    earlier = {earlier.mass + cpt_row[cell], earlier.moment + cpt_row[cell] * partial};
   }
 }
 

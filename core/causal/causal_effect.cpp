@@ -98,7 +98,7 @@ class EffectBounds {
   /// Inverse probability weighting. Where the cause never takes a state under some parents' states,
   /// the model cannot say what setting it would do there, and the bounds allow for anything.
   void cover_parents(std::vector<VariableId> family) {
-    // The effect goes first if it is a parent, so that a row's number tells its state.
+    // The effect goes first if it is a parent, so that a configuration's number tells its state.
     const bool effect_is_parent = std::erase(family, effect_) > 0;
     if (effect_is_parent) family.insert(family.begin(), effect_);
     family.push_back(cause_);
@@ -106,23 +106,26 @@ class EffectBounds {
     if (!effect_is_parent) family.push_back(effect_);
     const std::vector<double> posterior = inference_.joint(evidence_, family, context_);
 
-    const std::size_t rows = prior.size() / causes_;
-    std::vector<double> row_masses(rows);
-    for (std::size_t row = 0; row < rows; ++row)
-      row_masses[row] = sum_of(std::span(prior).subspan(row * causes_, causes_));
+    const std::size_t configurations = prior.size() / causes_;
+    std::vector<double> parent_masses(configurations);
+    for (std::size_t configuration = 0; configuration < configurations; ++configuration)
+      parent_masses[configuration] =
+          sum_of(std::span(prior).subspan(configuration * causes_, causes_));
     for (std::size_t state = 0; state < causes_; ++state) {
       std::vector<double> masses(effects_);
       double unknown = 0;
-      for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t configuration = 0; configuration < configurations; ++configuration) {
         context_.poll();
-        const std::size_t cell = row * causes_ + state;
+        const std::size_t cell = configuration * causes_ + state;
         if (prior[cell] == 0) {
-          unknown += row_masses[row];
+          unknown += parent_masses[configuration];
         } else if (effect_is_parent) {
-          masses[row / (rows / effects_)] += posterior[cell] / prior[cell] * row_masses[row];
+          masses[configuration / (configurations / effects_)] +=
+              posterior[cell] / prior[cell] * parent_masses[configuration];
         } else {
           for (std::size_t outcome = 0; outcome < effects_; ++outcome) {
-            masses[outcome] += posterior[cell * effects_ + outcome] / prior[cell] * row_masses[row];
+            masses[outcome] +=
+                posterior[cell * effects_ + outcome] / prior[cell] * parent_masses[configuration];
           }
         }
       }

@@ -68,7 +68,7 @@ void require_one_answer(const Network& network, const Pdag& graph, CausalQuestio
 }  // namespace
 
 IntervenedNetwork detach(const Network& network, std::span<const VariableId> variables,
-                         std::span<const Table> rows, Context& context) {
+                         std::span<const Table> tables, Context& context) {
   Reservation memory = context.reserve(network.bytes(), "the network under intervention");
   std::vector<Node> nodes;
   for (const Node& node : network.nodes()) {
@@ -77,7 +77,7 @@ IntervenedNetwork detach(const Network& network, std::span<const VariableId> var
   }
   for (std::size_t index = 0; index < variables.size(); ++index) {
     nodes[variables[index]].parents.clear();
-    nodes[variables[index]].distribution = rows[index];
+    nodes[variables[index]].distribution = tables[index];
   }
   return {std::move(memory), Network(std::move(nodes))};
 }

@@ -13,9 +13,9 @@ struct IntervenedNetwork {
   Network network;
 };
 
-/// The network in which each of `variables` has no parents, and the row of the same position.
+/// The network in which each of `variables` has no parents, and the table at the same position.
 IntervenedNetwork detach(const Network& network, std::span<const VariableId> variables,
-                         std::span<const Table> rows, Context& context);
+                         std::span<const Table> tables, Context& context);
 
 /// The network in which each variable that `intervention` sets has no parents and is certain of its
 /// state. Variables keep their ids, so `evidence` applies to it unchanged.

@@ -271,13 +271,13 @@ void Executor::distribute(Context& context) {
 std::span<double> Executor::sparse_choices(const Plan::Step& step, std::span<const int> states) {
   const SparseFactor& factor = sparse_factor(step.first);
   const int child = plan_->sparse_leaves[plan_->tables[step.first].sparse].child;
-  const std::size_t row = plan_->cell_of(step.first, states, child);
+  const std::size_t cpt_row = plan_->cell_of(step.first, states, child);
   const std::span<double> choices(choices_.data(), plan_->sizes[step.variable]);
   if (step.variable == child) {
-    write_sparse_row(factor, scale_, row, choices);
+    write_sparse_cpt_row(factor, scale_, cpt_row, choices);
   } else {
-    write_sparse_column(factor, scale_, row, factor.spare.size() / choices.size(), states[child],
-                        choices);
+    write_sparse_column(factor, scale_, cpt_row, factor.spare.size() / choices.size(),
+                        states[child], choices);
   }
   return choices;
 }

@@ -229,7 +229,7 @@ int PlanBuilder::add_sparse_step(Plan& plan, int leaf, int other, int variable, 
   const double before = plan.operations;
   const int result = add_step(plan, leaf, other, variable, merge);
   double& cells = plan.steps.back().cells;
-  cells = cells / states * (1 + sparse.cells_per_row) + plan.tables[other].cells +
+  cells = cells / states * (1 + sparse.cells_per_cpt_row) + plan.tables[other].cells +
           plan.tables[result].cells;
   if (plan.operations != given_up) plan.operations = before + cells + step_overhead;
   return result;

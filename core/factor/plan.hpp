@@ -60,7 +60,7 @@ struct Plan {
     int table;
     int child;
     /// The listed cells for each combination of its other variables, on average.
-    double cells_per_row;
+    double cells_per_cpt_row;
   };
 
   /// A cell of a small step, by its place in each table.

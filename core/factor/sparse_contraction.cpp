@@ -31,17 +31,17 @@ double on_scale(double probability) {
 
 /// M at a listed cell.
 template <class Ring>
-double whole_cell(const SparseFactor& factor, std::size_t row, std::size_t place, double own) {
-  const double shared = Ring::times(factor.spare[row], factor.fallback[place]);
+double whole_cell(const SparseFactor& factor, std::size_t cpt_row, std::size_t place, double own) {
+  const double shared = Ring::times(factor.spare[cpt_row], factor.fallback[place]);
   return Ring::linear ? shared + own : log_add(shared, std::log(own));
 }
 
-/// Calls `visit(place, own)` for each listed cell of a row that the child may take, and returns
+/// Calls `visit(place, own)` for each listed cell of a CPT row that the child may take, and returns
 /// how many it looked at.
 template <class Visit>
-std::size_t for_each_listed(const SparseFactor& factor, std::size_t row, Visit visit) {
-  if (factor.lists[row] == SparseFactor::unlisted) return 0;
-  const auto list = static_cast<std::ptrdiff_t>(factor.lists[row]);
+std::size_t for_each_listed(const SparseFactor& factor, std::size_t cpt_row, Visit visit) {
+  if (factor.lists[cpt_row] == SparseFactor::unlisted) return 0;
+  const auto list = static_cast<std::ptrdiff_t>(factor.lists[cpt_row]);
   const std::size_t end = factor.starts[list + 1];
   for (std::size_t cell = factor.starts[list]; cell < end; ++cell) {
     if (const auto place = place_among(factor.child_states, factor.states[cell])) {
@@ -94,8 +94,8 @@ class SparseContraction {
   static constexpr std::size_t cells_per_poll = 1 << 14;
 
   /// What a listed cell adds to the rank-one part, or for a maximum sets against it.
-  double term(std::size_t row, std::size_t place, double own) const {
-    return Ring::maximises ? whole_cell<Ring>(factor_, row, place, own) : on_scale<Ring>(own);
+  double term(std::size_t cpt_row, std::size_t place, double own) const {
+    return Ring::maximises ? whole_cell<Ring>(factor_, cpt_row, place, own) : on_scale<Ring>(own);
   }
 
   void count_work(std::size_t cells) {
@@ -158,9 +158,9 @@ class SparseContraction {
 }  // namespace
 
 void SparseFactor::place(std::span<double> cells) {
-  const std::size_t rows = (cells.size() - child_states.size()) / 2;
-  lists = cells.first(rows);
-  spare = cells.subspan(rows, rows);
+  const std::size_t cpt_rows = (cells.size() - child_states.size()) / 2;
+  lists = cells.first(cpt_rows);
+  spare = cells.subspan(cpt_rows, cpt_rows);
   fallback = cells.last(child_states.size());
 }
 
@@ -173,30 +173,31 @@ void contract_sparse(const SparseFactor& factor, std::span<const Axis> axes, Sca
   });
 }
 
-void write_sparse_row(const SparseFactor& factor, Scale scale, std::size_t row,
-                      std::span<double> values) {
+void write_sparse_cpt_row(const SparseFactor& factor, Scale scale, std::size_t cpt_row,
+                          std::span<double> values) {
   with_semiring(scale, Reduction::sum, [&]<class Ring>(Ring) {
     std::ranges::transform(
         factor.fallback, values.begin(),
-        [spare = factor.spare[row]](double share) { return Ring::times(spare, share); });
-    for_each_listed(factor, row, [&](std::size_t place, double own) {
-      values[place] = whole_cell<Ring>(factor, row, place, own);
+        [spare = factor.spare[cpt_row]](double share) { return Ring::times(spare, share); });
+    for_each_listed(factor, cpt_row, [&](std::size_t place, double own) {
+      values[place] = whole_cell<Ring>(factor, cpt_row, place, own);
     });
   });
 }
 
-void write_sparse_column(const SparseFactor& factor, Scale scale, std::size_t first_row,
-                         std::size_t row_stride, std::size_t place, std::span<double> values) {
+void write_sparse_column(const SparseFactor& factor, Scale scale, std::size_t first_cpt_row,
+                         std::size_t cpt_row_stride, std::size_t place, std::span<double> values) {
   const int state = factor.child_states[place];
   with_semiring(scale, Reduction::sum, [&]<class Ring>(Ring) {
     for (std::size_t index = 0; index < values.size(); ++index) {
-      const std::size_t row = first_row + index * row_stride;
-      values[index] = Ring::times(factor.spare[row], factor.fallback[place]);
-      if (factor.lists[row] == SparseFactor::unlisted) continue;
-      const std::uint32_t* start = &factor.starts[static_cast<std::ptrdiff_t>(factor.lists[row])];
+      const std::size_t cpt_row = first_cpt_row + index * cpt_row_stride;
+      values[index] = Ring::times(factor.spare[cpt_row], factor.fallback[place]);
+      if (factor.lists[cpt_row] == SparseFactor::unlisted) continue;
+      const std::uint32_t* start =
+          &factor.starts[static_cast<std::ptrdiff_t>(factor.lists[cpt_row])];
       const auto listed = factor.states.subspan(start[0], start[1] - start[0]);
       if (const auto cell = place_among(listed, state)) {
-        values[index] = whole_cell<Ring>(factor, row, place, factor.own[start[0] + *cell]);
+        values[index] = whole_cell<Ring>(factor, cpt_row, place, factor.own[start[0] + *cell]);
       }
     }
   });

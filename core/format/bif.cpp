@@ -7,9 +7,9 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/family_reader.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "format/text_writer.hpp"
 
 namespace bayes {
@@ -138,24 +138,24 @@ class BifReader {
   void read_probability() {
     const Offset start = scanner_.offset();
     const VariableId id = families_.read_family();
-    TableRows rows(builder_, id, start);
+    CptAssembler cpt_rows(builder_, id, start);
     scanner_.expect('{');
     while (!scanner_.accept('}')) {
       const Offset where = scanner_.offset();
       if (scanner_.accept('(')) {
         const std::size_t configuration = read_configuration(id);
-        rows.put(configuration, scanner_.number_list(), where);
+        cpt_rows.put(configuration, scanner_.number_list(), where);
       } else if (scanner_.accept_keyword("table")) {
-        rows.put_child_slowest(scanner_.number_list(), where);
+        cpt_rows.put_child_slowest(scanner_.number_list(), where);
       } else if (scanner_.accept_keyword("default")) {
-        rows.put_default(scanner_.number_list(), where);
+        cpt_rows.put_default(scanner_.number_list(), where);
       } else if (scanner_.accept_keyword("property")) {
         scanner_.skip_free_text();
       } else {
         scanner_.fail_expected(R"(a row, "table", "default" or "}")");
       }
     }
-    std::move(rows).finish();
+    std::move(cpt_rows).finish();
   }
 
   SourceText source_;
@@ -186,14 +186,16 @@ std::string write_bif(const Network& network, Context& context) {
     out.write("probability ");
     out.family(network, id, names.variables, ", ");
     out.write(" {\n");
-    out.each_row(network, id, [&](std::span<const State> given, std::span<const double> row) {
-      for (std::size_t position = 0; position < given.size(); ++position) {
-        out.write(position == 0 ? "  (" : ", ", names.states[parents[position]][given[position]]);
-      }
-      out.write(given.empty() ? "  table " : ") ");
-      out.join(row, ", ");
-      out.write(";\n");
-    });
+    out.each_cpt_row(network, id,
+                     [&](std::span<const State> given, std::span<const double> cpt_row) {
+                       for (std::size_t position = 0; position < given.size(); ++position) {
+                         out.write(position == 0 ? "  (" : ", ",
+                                   names.states[parents[position]][given[position]]);
+                       }
+                       out.write(given.empty() ? "  table " : ") ");
+                       out.join(cpt_row, ", ");
+                       out.write(";\n");
+                     });
     out.write("}\n");
   }
   return std::move(out).finish();

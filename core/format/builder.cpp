@@ -14,7 +14,7 @@ namespace {
 
 /// How far below 0 a program that computes in single precision leaves "1 minus the others".
 constexpr double single_precision_residue = 1e-6 + 1e-9;
-/// What `validate` lets a row's sum differ from 1.
+/// What `validate` lets a CPT row's sum differ from 1.
 constexpr double accepted_excess = 1e-9;
 /// A label is held by its variable and by two indexes, each with an entry of its own.
 constexpr double label_copies = 4;
@@ -22,8 +22,8 @@ constexpr double label_entry_bytes = 64;
 
 }  // namespace
 
-bool is_all_zeros(std::span<const double> row) {
-  return std::all_of(row.begin(), row.end(), [](double cell) { return cell == 0; });
+bool is_all_zeros(std::span<const double> cpt_row) {
+  return std::all_of(cpt_row.begin(), cpt_row.end(), [](double cell) { return cell == 0; });
 }
 
 void NetworkBuilder::fail(VariableId id, Offset where, const std::string& message,
@@ -105,9 +105,9 @@ void NetworkBuilder::set_table(VariableId id, std::vector<double> cells, Offset 
   claim_cells(id, family.cells(), where);
   const std::size_t width = family.states;
   for (std::size_t configuration = 0; configuration * width < cells.size(); ++configuration) {
-    const std::span<double> row = std::span(cells).subspan(configuration * width, width);
-    if (rule_ == CptRowRule::weights && is_all_zeros(row)) make_uniform(id, row);
-    normalize(id, row, where, [&] { return describe_cpt_row(id, configuration); });
+    const std::span<double> cpt_row = std::span(cells).subspan(configuration * width, width);
+    if (rule_ == CptRowRule::weights && is_all_zeros(cpt_row)) make_uniform(id, cpt_row);
+    normalize(id, cpt_row, where, [&] { return describe_cpt_row(id, configuration); });
   }
   set_distribution(id, Table{std::move(cells)});
 }
@@ -144,10 +144,10 @@ void NetworkBuilder::require_acyclic() const {
       "Remove or reverse one of these arcs.");
 }
 
-void NetworkBuilder::report_uniform_rows() const {
+void NetworkBuilder::report_uniform_cpt_rows() const {
   std::vector<std::string> names;
   for (VariableId id = 0; id < size(); ++id) {
-    if (entries_[id].has_uniform_rows) names.push_back(variable(id).name);
+    if (entries_[id].has_uniform_cpt_rows) names.push_back(variable(id).name);
   }
   if (names.empty()) return;
   context_.notice("made the probabilities uniform where the file gives none, in " +
@@ -160,7 +160,7 @@ Network NetworkBuilder::finish() && {
     if (!entries_[id].has_distribution) fail(id, entries_[id].where, "it has no probabilities");
   }
   require_acyclic();
-  report_uniform_rows();
+  report_uniform_cpt_rows();
   std::vector<Node> nodes(std::make_move_iterator(nodes_.begin()),
                           std::make_move_iterator(nodes_.end()));
   reorder_states(nodes, orders_, context_);
@@ -237,41 +237,42 @@ void NetworkBuilder::require_outcomes(VariableId id, std::size_t outcomes, Offse
                    needed));
 }
 
-void NetworkBuilder::make_uniform(VariableId id, std::span<double> rows) {
+void NetworkBuilder::make_uniform(VariableId id, std::span<double> cpt_rows) {
   context_.poll();
-  std::fill(rows.begin(), rows.end(), 1.0 / shape(id).states);
-  entries_[id].has_uniform_rows = true;
+  std::fill(cpt_rows.begin(), cpt_rows.end(), 1.0 / shape(id).states);
+  entries_[id].has_uniform_cpt_rows = true;
 }
 
-void NetworkBuilder::normalize(VariableId id, std::span<double> row, Offset where,
+void NetworkBuilder::normalize(VariableId id, std::span<double> cpt_row, Offset where,
                                const std::function<std::string()>& describe) const {
-  if (std::ssize(row) != shape(id).states) {
+  if (std::ssize(cpt_row) != shape(id).states) {
     fail(id, where,
-         fmt::format("{} has {} numbers for {} states", describe(), row.size(), shape(id).states));
+         fmt::format("{} has {} numbers for {} states", describe(), cpt_row.size(),
+                     shape(id).states));
   }
-  normalize_shares(id, row, where, describe);
+  normalize_shares(id, cpt_row, where, describe);
 }
 
-void NetworkBuilder::normalize_shares(VariableId id, std::span<double> row, Offset where,
+void NetworkBuilder::normalize_shares(VariableId id, std::span<double> cpt_row, Offset where,
                                       const std::function<std::string()>& describe) const {
   context_.poll();
   double sum = 0;
-  for (const double cell : row) sum += cell > 0 && std::isfinite(cell) ? cell : 0;
-  for (double& cell : row) {
+  for (const double cell : cpt_row) sum += cell > 0 && std::isfinite(cell) ? cell : 0;
+  for (double& cell : cpt_row) {
     if (!std::isfinite(cell) || cell < -single_precision_residue * sum) {
       fail(id, where, fmt::format("{} holds {}, which is not a probability", describe(), cell));
     }
     if (cell < 0) cell = 0;
   }
   const double excess = std::abs(sum - 1);
-  // Division leaves this much, so a row that has been through here once is never changed again.
-  const double noise = std::numeric_limits<double>::epsilon() * static_cast<double>(row.size());
+  // Division leaves this much, so a CPT row that has been through here once is never changed again.
+  const double noise = std::numeric_limits<double>::epsilon() * static_cast<double>(cpt_row.size());
   if (excess <= (rule_ == CptRowRule::lossless ? accepted_excess : noise)) return;
   if (rule_ == CptRowRule::weights ? !std::isnormal(sum) : excess > rounding_tolerance) {
     fail(id, where, fmt::format("{} sums to {:.6g}, not 1", describe(), sum),
          "A row holds one probability for each state of the variable, and they add up to 1.");
   }
-  for (double& cell : row) cell /= sum;
+  for (double& cell : cpt_row) cell /= sum;
 }
 
 std::string NetworkBuilder::describe_cpt_row(VariableId id, std::size_t configuration) const {

@@ -25,17 +25,17 @@ namespace bayes {
 /// A hair over 0.01, so that 0.33 three times passes.
 inline constexpr double rounding_tolerance = 0.01 + 1e-9;
 
-/// What becomes of a row that does not sum to 1.
+/// What becomes of a CPT row that does not sum to 1.
 enum class CptRowRule : std::uint8_t {
   /// Within 0.01 of 1 it is divided by its sum; any other is an error.
   rounded,
-  /// The same, but a row that a network accepts as it is keeps every bit.
+  /// The same, but a CPT row that a network accepts as it is keeps every bit.
   lossless,
-  /// Any positive sum is divided out, and in a table a row of zeros is uniform.
+  /// Any positive sum is divided out, and in a table a CPT row of zeros is uniform.
   weights,
 };
 
-bool is_all_zeros(std::span<const double> row);
+bool is_all_zeros(std::span<const double> cpt_row);
 
 /// Assembles a network from what a file or a user says, and names the place of each fault. Every
 /// reader goes through it, so all formats keep the same rules and limits.
@@ -59,7 +59,7 @@ class NetworkBuilder {
   void set_state_order(VariableId id, std::vector<State> order) { orders_[id] = std::move(order); }
   /// Once per variable, before its distribution.
   void set_parents(VariableId id, std::vector<VariableId> parents, Offset where);
-  /// Takes the rows as they are; see `normalize`.
+  /// Takes the CPT rows as they are; see `normalize`.
   void set_distribution(VariableId id, Distribution distribution);
   void set_statistics(VariableId id, Statistics statistics) {
     nodes_[id].statistics = std::move(statistics);
@@ -70,7 +70,7 @@ class NetworkBuilder {
   /// For a variable that a file gives no table.
   void set_uniform(VariableId id, Offset where);
   /// Throws for a variable without a distribution, and for a cycle. A notice names the variables
-  /// that have been given uniform rows.
+  /// that have been given uniform CPT rows.
   Network finish() &&;
 
   /// From now on, the variables added so far also match ignoring case, as in a query. Files name
@@ -85,15 +85,15 @@ class NetworkBuilder {
   std::size_t claim_cells(VariableId id, double cells, Offset where);
   /// Throws unless that is the size of the variable's table.
   void require_cells(VariableId id, double cells, Offset where) const;
-  /// Throws unless that is the number of its rows.
+  /// Throws unless that is the number of its CPT rows.
   void require_outcomes(VariableId id, std::size_t outcomes, Offset where) const;
-  /// Fills one or more rows for which the file gives no probabilities.
-  void make_uniform(VariableId id, std::span<double> rows);
-  /// Applies the row rule. `describe` words the row for an error, as in "the leak".
-  void normalize(VariableId id, std::span<double> row, Offset where,
+  /// Fills one or more CPT rows for which the file gives no probabilities.
+  void make_uniform(VariableId id, std::span<double> cpt_rows);
+  /// Applies the `CptRowRule`. `describe` words the CPT row for an error, as in "the leak".
+  void normalize(VariableId id, std::span<double> cpt_row, Offset where,
                  const std::function<std::string()>& describe) const;
   /// The same for any numbers that share a probability of 1.
-  void normalize_shares(VariableId id, std::span<double> row, Offset where,
+  void normalize_shares(VariableId id, std::span<double> cpt_row, Offset where,
                         const std::function<std::string()>& describe) const;
   /// `the row for "rain" = "yes"`.
   std::string describe_cpt_row(VariableId id, std::size_t configuration) const;
@@ -110,7 +110,7 @@ class NetworkBuilder {
     FamilyShape shape{};
     bool has_parents = false;
     bool has_distribution = false;
-    bool has_uniform_rows = false;
+    bool has_uniform_cpt_rows = false;
     Levels levels{};
     std::optional<StateMatcher> states{};
     /// Pairs of a parent and its position, sorted.
@@ -118,7 +118,7 @@ class NetworkBuilder {
   };
 
   void require_acyclic() const;
-  void report_uniform_rows() const;
+  void report_uniform_cpt_rows() const;
   std::vector<std::string> variable_names() const;
 
   SourceText source_;
@@ -134,15 +134,15 @@ class NetworkBuilder {
   NameIndex loose_names_;
 };
 
-/// Which rows of a table have been given, when they come by label and in any order.
+/// Which CPT rows of a table have been given, when they come by label and in any order.
 class CptRowTracker {
  public:
   /// The variable's cells have been claimed.
   CptRowTracker(const NetworkBuilder& builder, VariableId id);
 
-  /// Throws when the row has been given before.
+  /// Throws when the CPT row has been given before.
   void mark(std::size_t configuration, Offset where);
-  /// Calls `fill` for each row not yet given; without `fill`, such a row is an error.
+  /// Calls `fill` for each CPT row not yet given; without `fill`, such a CPT row is an error.
   void finish(Offset where, const std::function<void(std::size_t)>& fill = {}) const;
 
  private:

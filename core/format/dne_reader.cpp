@@ -8,11 +8,11 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/dne.hpp"
 #include "format/dne_table.hpp"
 #include "format/levels.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "schema/value.hpp"
 
 namespace bayes {
@@ -219,22 +219,22 @@ class DneReader {
     const Offset where = node.outcomes_where;
     std::vector<State> outcomes;
     for (const std::string& outcome : node.outcomes) {
-      outcomes.push_back(marks_open_row(outcome) ? unobserved : state_of(id, node, outcome));
+      outcomes.push_back(marks_open_cpt_row(outcome) ? unobserved : state_of(id, node, outcome));
     }
     if (std::find(outcomes.begin(), outcomes.end(), unobserved) == outcomes.end()) {
       return builder_.set_function(id, std::move(outcomes), where);
     }
-    // Only a table holds a uniform row.
+    // Only a table holds a uniform CPT row.
     builder_.require_outcomes(id, outcomes.size(), where);
-    TableRows rows(builder_, id, where);
+    CptAssembler cpt_rows(builder_, id, where);
     for (std::size_t configuration = 0; configuration < outcomes.size(); ++configuration) {
       if (outcomes[configuration] == unobserved) {
-        rows.put_uniform(configuration, where);
+        cpt_rows.put_uniform(configuration, where);
       } else {
-        rows.put_certain(configuration, outcomes[configuration], where);
+        cpt_rows.put_certain(configuration, outcomes[configuration], where);
       }
     }
-    std::move(rows).finish();
+    std::move(cpt_rows).finish();
   }
 
   VariableId parent_named(const std::string& name, VariableId child, Offset where) const {

@@ -11,7 +11,7 @@
 namespace bayes {
 
 /// Netica's marks for what cannot occur, `@imposs`, and for what nobody has entered, `@undef`.
-bool marks_open_row(std::string_view word);
+bool marks_open_cpt_row(std::string_view word);
 
 /// The `probs` of a Netica node. They are kept as written until the node's parents are known.
 class DneTable {
@@ -23,7 +23,7 @@ class DneTable {
   void move_to(NetworkBuilder& builder, VariableId id);
 
  private:
-  /// A `certain` entry, such as `#2`, stands for a whole row in which that state is certain.
+  /// A `certain` entry, such as `#2`, stands for a whole CPT row in which that state is certain.
   enum class Kind : std::uint8_t { number, impossible, undefined, certain };
 
   struct Entry {
@@ -32,13 +32,13 @@ class DneTable {
     bool follows_parenthesis = false;
   };
 
-  using Row = std::span<const Entry>;
+  using Entries = std::span<const Entry>;
 
-  static bool is_open(Row row);
-  static Row first_group(Row entries);
-  bool has_group_for_each_row(const FamilyShape& shape) const;
+  static bool is_open(Entries cpt_row);
+  static Entries first_group(Entries entries);
+  bool has_group_for_each_cpt_row(const FamilyShape& shape) const;
   bool omits_last_state(const FamilyShape& shape, bool is_grouped) const;
-  std::vector<double> probabilities(Row row, bool omits_last, const NetworkBuilder& builder,
+  std::vector<double> probabilities(Entries cpt_row, bool omits_last, const NetworkBuilder& builder,
                                     VariableId id) const;
 
   Offset where_ = 0;

@@ -6,9 +6,9 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/family_reader.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "format/text_writer.hpp"
 
 namespace bayes {
@@ -91,7 +91,8 @@ class DscReader {
     return states;
   }
 
-  /// GeNIe labels every row with zeros, one more than there are parents, and lists them in order.
+  /// GeNIe labels every CPT row with zeros, one more than there are parents, and lists them in
+  /// order.
   bool accept_zeros(std::size_t parents) {
     const Offset start = scanner_.offset();
     std::size_t zeros = 0;
@@ -121,9 +122,9 @@ class DscReader {
   void read_probability() {
     const Offset start = scanner_.offset();
     const VariableId id = families_.read_family();
-    TableRows rows(builder_, id, start);
+    CptAssembler cpt_rows(builder_, id, start);
     scanner_.expect('{');
-    std::size_t rows_in_order = 0;
+    std::size_t cpt_rows_in_order = 0;
     while (!scanner_.accept('}')) {
       const Offset where = scanner_.offset();
       if (scanner_.accept_keyword("function")) {
@@ -133,29 +134,29 @@ class DscReader {
       }
       if (scanner_.accept_keyword("default")) {
         accept_assignment();
-        rows.put_default(scanner_.number_list(), where);
+        cpt_rows.put_default(scanner_.number_list(), where);
         continue;
       }
       std::size_t configuration = 0;
       if (const std::size_t parents = builder_.parents(id).size();
           parents > 0 || scanner_.peek() == '(') {
         scanner_.expect('(');
-        configuration = accept_zeros(parents) ? rows_in_order++ : read_configuration(id);
+        configuration = accept_zeros(parents) ? cpt_rows_in_order++ : read_configuration(id);
         scanner_.expect(')');
         accept_assignment();
       }
       if (static_cast<double>(configuration) >= builder_.shape(id).configurations()) {
         builder_.fail(id, where, "it has more rows than its parents have combinations of states");
       }
-      const std::span<double> row = scanner_.number_list();
+      const std::span<double> cpt_row = scanner_.number_list();
       // bnlearn takes these for uniform too.
-      if (std::ssize(row) == builder_.shape(id).states && is_all_zeros(row)) {
-        rows.put_uniform(configuration, where);
+      if (std::ssize(cpt_row) == builder_.shape(id).states && is_all_zeros(cpt_row)) {
+        cpt_rows.put_uniform(configuration, where);
       } else {
-        rows.put(configuration, row, where);
+        cpt_rows.put(configuration, cpt_row, where);
       }
     }
-    std::move(rows).finish();
+    std::move(cpt_rows).finish();
   }
 
   SourceText source_;
@@ -184,13 +185,14 @@ std::string write_dsc(const Network& network, Context& context) {
     out.write("probability ");
     out.family(network, id, names.variables, ", ");
     out.write(" {\n");
-    out.each_row(network, id, [&](std::span<const State> given, std::span<const double> row) {
-      out.write(given.empty() ? "  " : "  (");
-      out.join(given, ", ");
-      out.write(given.empty() ? "" : ") : ");
-      out.join(row, ", ");
-      out.write(";\n");
-    });
+    out.each_cpt_row(network, id,
+                     [&](std::span<const State> given, std::span<const double> cpt_row) {
+                       out.write(given.empty() ? "  " : "  (");
+                       out.join(given, ", ");
+                       out.write(given.empty() ? "" : ") : ");
+                       out.join(cpt_row, ", ");
+                       out.write(";\n");
+                     });
     out.write("}\n");
   }
   return std::move(out).finish();

@@ -78,7 +78,8 @@ void TextWriter::bin_attributes(const Levels& levels, std::string_view indent) {
   write("\";\n");
 }
 
-void TextWriter::each_row(const Network& network, VariableId id, const RowVisitor& visit) {
+void TextWriter::each_cpt_row(const Network& network, VariableId id,
+                              const FullCptRowVisitor& visit) {
   const FamilyShape& shape = network.shape(id);
   cells_ += shape.cells();
   if (cells_ > max_file_cells) {
@@ -90,26 +91,28 @@ void TextWriter::each_row(const Network& network, VariableId id, const RowVisito
                 "which keeps noisy ones compact.");
   }
   std::vector<State> parents(shape.parent_states.size());
-  std::vector<double> row(shape.states);
+  std::vector<double> cpt_row(shape.states);
   do {
-    write_cpt_row(network.node(id).distribution, shape, parents, row);
-    visit(parents, row);
+    write_cpt_row(network.node(id).distribution, shape, parents, cpt_row);
+    visit(parents, cpt_row);
   } while (shape.advance(parents));
 }
 
-void TextWriter::plain_table(const Network& network, VariableId id, std::string_view between_rows) {
+void TextWriter::plain_table(const Network& network, VariableId id,
+                             std::string_view between_cpt_rows) {
   std::string_view before;
-  each_row(network, id, [&](std::span<const State> /*parents*/, std::span<const double> row) {
-    write(std::exchange(before, between_rows));
-    join(row, " ");
-  });
+  each_cpt_row(network, id,
+               [&](std::span<const State> /*parents*/, std::span<const double> cpt_row) {
+                 write(std::exchange(before, between_cpt_rows));
+                 join(cpt_row, " ");
+               });
 }
 
 void TextWriter::nested_table(const Network& network, VariableId id, std::string_view separator) {
-  // A table past the nesting limit, which takes parents of one state, is written as plain rows.
+  // A table past the nesting limit, which takes parents of one state, is written as plain CPT rows.
   const std::size_t depth = std::min<std::size_t>(network.parents(id).size(), max_nesting - 1);
   bool first = true;
-  each_row(network, id, [&](std::span<const State> parents, std::span<const double> row) {
+  each_cpt_row(network, id, [&](std::span<const State> parents, std::span<const double> cpt_row) {
     std::size_t restarted = 0;
     while (restarted < depth && parents[parents.size() - 1 - restarted] == 0) ++restarted;
     if (!first) {
@@ -118,7 +121,7 @@ void TextWriter::nested_table(const Network& network, VariableId id, std::string
             std::string(depth - restarted, ' '));
     }
     write(std::string(restarted + 1, '('));
-    join(row, separator);
+    join(cpt_row, separator);
     write(")");
     first = false;
   });

@@ -51,15 +51,15 @@ class TextWriter {
   /// A binned variable's own attributes, each on a line as `name = "text";`.
   void bin_attributes(const Levels& levels, std::string_view indent);
 
-  /// Passes each row of a variable's full table, with its parents' states, to `visit`. Throws
+  /// Passes each CPT row of a variable's full table, with its parents' states, to `visit`. Throws
   /// `limit_exceeded` when a compact distribution is too large to write that way.
-  using RowVisitor = std::function<void(std::span<const State>, std::span<const double>)>;
-  void each_row(const Network& network, VariableId id, const RowVisitor& visit);
+  using FullCptRowVisitor = std::function<void(std::span<const State>, std::span<const double>)>;
+  void each_cpt_row(const Network& network, VariableId id, const FullCptRowVisitor& visit);
 
-  /// A variable's full table, with blanks between the numbers of a row.
-  void plain_table(const Network& network, VariableId id, std::string_view between_rows);
+  /// A variable's full table, with blanks between the numbers of a CPT row.
+  void plain_table(const Network& network, VariableId id, std::string_view between_cpt_rows);
 
-  /// A variable's full table, in one level of parentheses for each parent. Rows are lines.
+  /// A variable's full table, in one level of parentheses for each parent. CPT rows are lines.
   void nested_table(const Network& network, VariableId id, std::string_view separator);
 
   std::string finish() && { return std::move(text_); }

@@ -7,8 +7,8 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "format/text_writer.hpp"
 #include "format/written_states.hpp"
 
@@ -87,15 +87,16 @@ void read_uai_table(VariableId id, bool is_from_agrum, Scanner& scanner, Network
   const Offset start = scanner.offset();
   const FamilyShape& shape = builder.shape(id);
   builder.require_cells(id, scanner.number(), start);
-  TableRows rows(builder, id, start);
-  std::vector<double> row(shape.states);
+  CptAssembler cpt_rows(builder, id, start);
+  std::vector<double> cpt_row(shape.states);
   const auto count = static_cast<std::size_t>(shape.configurations());
   for (std::size_t position = 0; position < count; ++position) {
     const Offset where = scanner.offset();
-    for (double& cell : row) cell = scanner.number();
-    rows.put(is_from_agrum ? from_first_parent_fastest(shape, position) : position, row, where);
+    for (double& cell : cpt_row) cell = scanner.number();
+    cpt_rows.put(is_from_agrum ? from_first_parent_fastest(shape, position) : position, cpt_row,
+                 where);
   }
-  std::move(rows).finish();
+  std::move(cpt_rows).finish();
 }
 
 }  // namespace

@@ -6,9 +6,9 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/levels.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "format/xdsl.hpp"
 #include "format/xml_document.hpp"
 
@@ -119,12 +119,12 @@ class XdslReader {
     if (!is_from_agrum_) return builder_.set_table(id, std::move(cells), where);
     builder_.require_cells(id, static_cast<double>(cells.size()), where);
     const FamilyShape& shape = builder_.shape(id);
-    TableRows rows(builder_, id, where);
+    CptAssembler cpt_rows(builder_, id, where);
     for (std::size_t position = 0; position * shape.states < cells.size(); ++position) {
-      rows.put(from_first_parent_fastest(shape, position),
-               std::span(cells).subspan(position * shape.states, shape.states), where);
+      cpt_rows.put(from_first_parent_fastest(shape, position),
+                   std::span(cells).subspan(position * shape.states, shape.states), where);
     }
-    std::move(rows).finish();
+    std::move(cpt_rows).finish();
   }
 
   void read_function(VariableId id, Element list) {
@@ -172,12 +172,13 @@ class XdslReader {
     }
     builder_.claim_cells(id, needed, where);
 
-    std::size_t rows = 0;
-    const auto take_row = [&](double* target) {
-      const std::span<double> row = std::span(numbers).subspan(rows++ * shape.states, shape.states);
-      builder_.normalize(id, row, where,
-                         [&] { return fmt::format("row {} of its parameters", rows); });
-      std::copy(row.begin(), row.end(), target);
+    std::size_t cpt_rows = 0;
+    const auto take_cpt_row = [&](double* target) {
+      const std::span<double> cpt_row =
+          std::span(numbers).subspan(cpt_rows++ * shape.states, shape.states);
+      builder_.normalize(id, cpt_row, where,
+                         [&] { return fmt::format("row {} of its parameters", cpt_rows); });
+      std::copy(cpt_row.begin(), cpt_row.end(), target);
     };
     Noisy noisy{.gate = gate_of(node, shape.states),
                 .dominance = std::vector<State>(shape.states),
@@ -186,9 +187,9 @@ class XdslReader {
     for (const std::vector<double>& order : read_strengths(id, xml_.find(node, "strengths"))) {
       std::vector<double>& effect = noisy.effects.emplace_back(order.size() * shape.states);
       for (const double state : order)
-        take_row(&effect[static_cast<std::size_t>(state) * shape.states]);
+        take_cpt_row(&effect[static_cast<std::size_t>(state) * shape.states]);
     }
-    take_row(noisy.leak.data());
+    take_cpt_row(noisy.leak.data());
     return noisy;
   }
 

@@ -7,8 +7,8 @@
 
 #include "format/builder.hpp"
 #include "format/codecs.hpp"
+#include "format/cpt_assembler.hpp"
 #include "format/name_mapping.hpp"
-#include "format/table_rows.hpp"
 #include "format/text_writer.hpp"
 #include "format/xml_document.hpp"
 
@@ -91,19 +91,19 @@ class XmlBifReader {
 
   void read_probability(Element element) {
     const VariableId id = read_family(element);
-    TableRows rows(builder_, id, XmlDocument::where(element));
+    CptAssembler cpt_rows(builder_, id, XmlDocument::where(element));
     xml_.each(element, "TABLE", [&](Element table) {
-      rows.put_child_slowest(xml_.numbers(table), XmlDocument::where(table));
+      cpt_rows.put_child_slowest(xml_.numbers(table), XmlDocument::where(table));
     });
     xml_.each(element, "ENTRY", [&](Element entry) {
-      std::vector<double> row = xml_.numbers(xml_.require(entry, "TABLE"));
-      rows.put(configuration_in(id, entry), row, XmlDocument::where(entry));
+      std::vector<double> cpt_row = xml_.numbers(xml_.require(entry, "TABLE"));
+      cpt_rows.put(configuration_in(id, entry), cpt_row, XmlDocument::where(entry));
     });
     xml_.each(element, "DEFAULT", [&](Element entry) {
-      std::vector<double> row = xml_.numbers(xml_.require(entry, "TABLE"));
-      rows.put_default(row, XmlDocument::where(entry));
+      std::vector<double> cpt_row = xml_.numbers(xml_.require(entry, "TABLE"));
+      cpt_rows.put_default(cpt_row, XmlDocument::where(entry));
     });
-    std::move(rows).finish();
+    std::move(cpt_rows).finish();
   }
 
   XmlDocument xml_;

@@ -16,7 +16,7 @@ namespace bayes {
 
 class NetworkBuilder;
 
-/// P(variable = state | given), as one row of a table.
+/// P(variable = state | given), as one row of the source.
 struct WrittenProbability {
   std::string_view variable;
   std::string_view state;

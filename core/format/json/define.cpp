@@ -14,7 +14,7 @@ namespace {
 
 constexpr double map_entry_bytes = 128;
 
-/// Rows have no line and column.
+/// What comes from the rows of a source has no line and column for an error to name.
 constexpr Offset no_place = 0;
 
 [[noreturn]] void refuse_written(std::string_view variable, const std::string& message,
@@ -131,17 +131,19 @@ std::vector<double> NetworkDefinition::fill_table(VariableId id, NetworkBuilder&
   };
   for (const auto& entry : variables_[id].cells_by_given) {
     with_given(variables_[id].name, entry.first, context_, [&](Json given) {
-      for_each_given(given, id, builder, [&](std::size_t row) {
+      for_each_given(given, id, builder, [&](std::size_t configuration) {
         for (const WrittenCell& written : entry.second) {
-          const std::size_t cell = row * states.size() + written.state->position;
+          const std::size_t cell = configuration * states.size() + written.state->position;
           if (!std::isnan(table[cell])) refuse_cell(cell, "has two probabilities for", {});
           table[cell] = written.probability;
         }
       });
     });
   }
-  for (std::size_t row = 0; row * states.size() < table.size(); ++row) {
-    const std::span<double> cells = std::span(table).subspan(row * states.size(), states.size());
+  for (std::size_t configuration = 0; configuration * states.size() < table.size();
+       ++configuration) {
+    const std::span<double> cells =
+        std::span(table).subspan(configuration * states.size(), states.size());
     const auto gap =
         std::find_if(cells.begin(), cells.end(), [](double x) { return std::isnan(x); });
     if (gap != cells.end()) {
@@ -149,7 +151,8 @@ std::vector<double> NetworkDefinition::fill_table(VariableId id, NetworkBuilder&
                   "Each state needs a row for each combination of the parents' states, even where "
                   "its probability is 0.");
     }
-    builder.normalize(id, cells, no_place, [&] { return builder.describe_cpt_row(id, row); });
+    builder.normalize(id, cells, no_place,
+                      [&] { return builder.describe_cpt_row(id, configuration); });
   }
   return table;
 }

@@ -46,9 +46,9 @@ void read_json_family(Json entry, VariableId id, NetworkBuilder& builder,
 void for_each_given(Json given, VariableId id, NetworkBuilder& builder,
                     const std::function<void(std::size_t)>& visit);
 
-/// Appends a row: an array of probabilities, an object from states to them, or a certain state.
+/// Appends a CPT row: an array of probabilities, an object from states to them, or a certain state.
 /// `what` words it for an error.
-void read_json_cpt_row(Json row, VariableId id, NetworkBuilder& builder,
+void read_json_cpt_row(Json cpt_row, VariableId id, NetworkBuilder& builder,
                        const std::function<std::string()>& what, std::vector<double>& cells);
 
 DecisionGraph read_json_tree(Json tree, VariableId id, NetworkBuilder& builder);

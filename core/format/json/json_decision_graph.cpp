@@ -14,7 +14,7 @@ namespace {
 
 bool is_json_split(Json value) {
   if (!value.is(JsonKind::object)) return false;
-  // A row by state has only numbers, whatever its states are called.
+  // A CPT row keyed by state holds only numbers, so a state named "split" does not mislead.
   const std::optional<Json> parent = value.find("split");
   return parent && parent->is(JsonKind::string);
 }
@@ -55,12 +55,12 @@ DecisionGraph::Split read_json_split(Json object, VariableId id, NetworkBuilder&
 }
 
 /// Returns the branch that leads to the new leaf.
-int add_json_leaf(Json row, const std::string& what, VariableId id, NetworkBuilder& builder,
+int add_json_leaf(Json cpt_row, const std::string& what, VariableId id, NetworkBuilder& builder,
                   DecisionGraph& graph) {
-  const std::size_t width = builder.claim_cells(id, builder.shape(id).states, row.where());
+  const std::size_t width = builder.claim_cells(id, builder.shape(id).states, cpt_row.where());
   const auto leaf = static_cast<int>(graph.leaves.size() / width);
   read_json_cpt_row(
-      row, id, builder, [&] { return what; }, graph.leaves);
+      cpt_row, id, builder, [&] { return what; }, graph.leaves);
   return ~leaf;
 }
 

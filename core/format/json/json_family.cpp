@@ -95,7 +95,7 @@ std::vector<std::vector<State>> allowed_states(Json given, VariableId id, Networ
 void read_rules(Json rules, std::string_view key, VariableId id, NetworkBuilder& builder,
                 const std::function<void(Json, const std::string&)>& read,
                 const std::function<void(std::size_t)>& put) {
-  CptRowTracker rows(builder, id);
+  CptRowTracker cpt_rows(builder, id);
   std::optional<Json> fallback;
   for (const Json rule : rules.items()) {
     rule.allow_keys({"given", key});
@@ -106,22 +106,24 @@ void read_rules(Json rules, std::string_view key, VariableId id, NetworkBuilder&
       continue;
     }
     bool is_read = false;
-    for_each_given(*given, id, builder, [&](std::size_t row) {
-      if (!std::exchange(is_read, true)) read(rule.at(key), builder.describe_cpt_row(id, row));
-      rows.mark(row, rule.where());
-      put(row);
+    for_each_given(*given, id, builder, [&](std::size_t configuration) {
+      if (!std::exchange(is_read, true))
+        read(rule.at(key), builder.describe_cpt_row(id, configuration));
+      cpt_rows.mark(configuration, rule.where());
+      put(configuration);
     });
   }
-  if (!fallback) return rows.finish(rules.where());
+  if (!fallback) return cpt_rows.finish(rules.where());
   read(*fallback, "the default row");
-  rows.finish(rules.where(), put);
+  cpt_rows.finish(rules.where(), put);
 }
 
 bool holds_rules(Json value, std::string_view key) {
   if (!value.is(JsonKind::array) || value.items().empty()) return false;
   const Json first = value.items().front();
   if (!first.is(JsonKind::object)) return false;
-  // A row by state has only numbers, whatever its states are called.
+  // A CPT row keyed by state holds only numbers, so a state named like a rule's key does not
+  // mislead.
   const auto is_rule_member = [&](std::string_view name) {
     const std::optional<Json> member = first.find(name);
     return member && !member->is(JsonKind::number);
@@ -129,9 +131,9 @@ bool holds_rules(Json value, std::string_view key) {
   return is_rule_member("given") || is_rule_member(key) || key == "state";
 }
 
-/// Appends the rows of arrays nested to any depth, in which the innermost are rows.
-void read_listed_rows(Json table, VariableId id, NetworkBuilder& builder,
-                      std::vector<double>& cells) {
+/// Appends the CPT rows of arrays nested to any depth, in which the innermost are CPT rows.
+void read_listed_cpt_rows(Json table, VariableId id, NetworkBuilder& builder,
+                          std::vector<double>& cells) {
   const std::size_t width = builder.shape(id).states;
   const auto needed = static_cast<std::size_t>(builder.shape(id).configurations());
   std::vector<std::pair<Json::Iterator, Json::Iterator>> open;
@@ -141,12 +143,12 @@ void read_listed_rows(Json table, VariableId id, NetworkBuilder& builder,
       open.emplace_back(value.items().begin(), value.items().end());
       return;
     }
-    const std::size_t row = cells.size() / width;
-    if (row == needed) {
+    const std::size_t configuration = cells.size() / width;
+    if (configuration == needed) {
       builder.fail(id, value.where(), fmt::format("its table has more than {} rows", needed));
     }
     read_json_cpt_row(
-        value, id, builder, [&] { return builder.describe_cpt_row(id, row); }, cells);
+        value, id, builder, [&] { return builder.describe_cpt_row(id, configuration); }, cells);
   };
   take(table);
   while (!open.empty()) {
@@ -171,19 +173,21 @@ Table read_json_table(Json table, VariableId id, NetworkBuilder& builder) {
   std::vector<double> cells;
   cells.reserve(size);
   if (!holds_rules(table, "probabilities")) {
-    read_listed_rows(table, id, builder, cells);
+    read_listed_cpt_rows(table, id, builder, cells);
     return {std::move(cells)};
   }
   cells.resize(size);
-  std::vector<double> row;
+  std::vector<double> cpt_row;
   read_rules(
       table, "probabilities", id, builder,
       [&](Json value, const std::string& what) {
-        row.clear();
+        cpt_row.clear();
         read_json_cpt_row(
-            value, id, builder, [&] { return what; }, row);
+            value, id, builder, [&] { return what; }, cpt_row);
       },
-      [&](std::size_t at) { std::copy(row.begin(), row.end(), &cells[at * row.size()]); });
+      [&](std::size_t at) {
+        std::copy(cpt_row.begin(), cpt_row.end(), &cells[at * cpt_row.size()]);
+      });
   return {std::move(cells)};
 }
 
@@ -226,7 +230,7 @@ Distribution read_json_distribution(Json value, VariableId id, NetworkBuilder& b
   return read_json_noisy(value, choose("gate", value.key(), gates), id, builder);
 }
 
-/// A table given as one list of numbers, without a bracket for each row.
+/// A table given as one list of numbers, without a bracket for each CPT row.
 bool is_flat_table(Json value) {
   return value.key() == "table" && value.is(JsonKind::array) && !value.items().empty() &&
          value.items().front().is(JsonKind::number);
@@ -259,15 +263,15 @@ void for_each_given(Json given, VariableId id, NetworkBuilder& builder,
   } while (choices.advance(chosen));
 }
 
-void read_json_cpt_row(Json row, VariableId id, NetworkBuilder& builder,
+void read_json_cpt_row(Json cpt_row, VariableId id, NetworkBuilder& builder,
                        const std::function<std::string()>& what, std::vector<double>& cells) {
   const std::size_t start = cells.size();
-  if (row.is(JsonKind::array)) {
-    for (const Json cell : row.items()) cells.push_back(cell.number());
-  } else if (row.is(JsonKind::object)) {
+  if (cpt_row.is(JsonKind::array)) {
+    for (const Json cell : cpt_row.items()) cells.push_back(cell.number());
+  } else if (cpt_row.is(JsonKind::object)) {
     cells.resize(start + builder.shape(id).states);
     std::vector<bool> given(builder.shape(id).states);
-    for (const Json cell : row.members()) {
+    for (const Json cell : cpt_row.members()) {
       const State state = builder.require_state(id, cell.key(), cell.where());
       if (given[state]) {
         builder.fail(id, cell.where(), fmt::format("{} has {} twice", what(), quote(cell.key())));
@@ -277,9 +281,9 @@ void read_json_cpt_row(Json row, VariableId id, NetworkBuilder& builder,
     }
   } else {
     cells.resize(start + builder.shape(id).states);
-    cells[start + builder.require_state(id, row.label(), row.where())] = 1;
+    cells[start + builder.require_state(id, cpt_row.label(), cpt_row.where())] = 1;
   }
-  builder.normalize(id, std::span(cells).subspan(start), row.where(), what);
+  builder.normalize(id, std::span(cells).subspan(start), cpt_row.where(), what);
 }
 
 void read_json_family(Json entry, VariableId id, NetworkBuilder& builder,

@@ -49,7 +49,7 @@ class NoisyReader {
                     fmt::format("its effects lack the parent {}",
                                 quote(builder_.variable(parents[position]).name)));
     }
-    noisy_.leak = neutral_rows(1, object.where());
+    noisy_.leak = neutral_cpt_rows(1, object.where());
     if (const auto leak = object.find("leak")) read_proposal(*leak, "the leak", noisy_.leak.data());
     return std::move(noisy_);
   }
@@ -83,15 +83,15 @@ class NoisyReader {
     return all;
   }
 
-  std::vector<double> neutral_rows(int rows, Offset where) {
-    std::vector<double> cells(builder_.claim_cells(id_, 1.0 * rows * width_, where));
+  std::vector<double> neutral_cpt_rows(int cpt_rows, Offset where) {
+    std::vector<double> cells(builder_.claim_cells(id_, 1.0 * cpt_rows * width_, where));
     for (std::size_t at = noisy_.dominance.front(); at < cells.size(); at += width_) cells[at] = 1;
     return cells;
   }
 
-  /// A row, or for two states just the probability of the dominant one.
+  /// A CPT row, or for two states just the probability of the dominant one.
   void read_proposal(Json value, const std::string& what, double* cells) {
-    std::vector<double> row;
+    std::vector<double> cpt_row;
     if (value.is(JsonKind::number)) {
       if (width_ != 2 || value.number() < 0 || value.number() > 1) {
         builder_.fail(
@@ -99,13 +99,13 @@ class NoisyReader {
             width_ == 2 ? fmt::format("{} is {}, which is not a probability", what, value.number())
                         : fmt::format("{} needs a probability for each state", what));
       }
-      row.assign(2, 1 - value.number());
-      row[noisy_.dominance.back()] = value.number();
+      cpt_row.assign(2, 1 - value.number());
+      cpt_row[noisy_.dominance.back()] = value.number();
     } else {
       read_json_cpt_row(
-          value, id_, builder_, [&] { return what; }, row);
+          value, id_, builder_, [&] { return what; }, cpt_row);
     }
-    std::copy(row.begin(), row.end(), cells);
+    std::copy(cpt_row.begin(), cpt_row.end(), cells);
   }
 
   /// A present cause acts under OR and MAX, and an absent condition under AND and MIN.
@@ -126,7 +126,7 @@ class NoisyReader {
     std::vector<double>& cells = noisy_.effects[position];
     const std::string what = "the effect of " + quote(parent.name);
     if (!cells.empty()) builder_.fail(id_, effect.where(), what + " is given twice");
-    cells = neutral_rows(parent.size(), effect.where());
+    cells = neutral_cpt_rows(parent.size(), effect.where());
     if (!effect.is(JsonKind::object)) {
       const std::size_t state = acting_state(parent, effect.where());
       return read_proposal(effect, what, &cells[state * width_]);
@@ -134,10 +134,10 @@ class NoisyReader {
     std::vector<bool> given(parent.size());
     for (const Json proposal : effect.members()) {
       const std::size_t state = builder_.require_state(parent_id, proposal.key(), proposal.where());
-      const std::string row = fmt::format("{} = {}", what, quote(proposal.key()));
-      if (given[state]) builder_.fail(id_, proposal.where(), row + " is given twice");
+      const std::string described = fmt::format("{} = {}", what, quote(proposal.key()));
+      if (given[state]) builder_.fail(id_, proposal.where(), described + " is given twice");
       given[state] = true;
-      read_proposal(proposal, row, &cells[state * width_]);
+      read_proposal(proposal, described, &cells[state * width_]);
     }
   }
 

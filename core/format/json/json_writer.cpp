@@ -73,9 +73,9 @@ class JsonWriter {
     }
   }
 
-  static std::span<const double> row_of(const Node& node, const std::vector<double>& cells,
-                                        std::size_t row) {
-    return std::span(cells).subspan(row * node.variable.domain.states.size(),
+  static std::span<const double> cpt_row_of(const Node& node, const std::vector<double>& cells,
+                                            std::size_t cpt_row) {
+    return std::span(cells).subspan(cpt_row * node.variable.domain.states.size(),
                                     node.variable.domain.states.size());
   }
 
@@ -125,7 +125,7 @@ class JsonWriter {
     for (int leaf = 0; leaf < std::ssize(graph.leaves) / node.variable.size(); ++leaf) {
       open("{");
       member("id", id_of(~leaf));
-      member("probabilities", row_of(node, graph.leaves, leaf));
+      member("probabilities", cpt_row_of(node, graph.leaves, leaf));
       close("}");
     }
     close("]");
@@ -144,7 +144,7 @@ class JsonWriter {
       key(parent.name);
       open("{");
       for (State state = 0; state < parent.size(); ++state) {
-        member(parent.domain.states[state], row_of(node, noisy.effects[position], state));
+        member(parent.domain.states[state], cpt_row_of(node, noisy.effects[position], state));
       }
       close("}");
     }
@@ -163,8 +163,8 @@ class JsonWriter {
     open("{", true);
     key("rows");
     open("[", true);
-    for (std::size_t row = 0; row < table.configurations.size(); ++row) {
-      shape.states_of(table.configurations[row], given);
+    for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
+      shape.states_of(table.configurations[cpt_row], given);
       open("{");
       key("given");
       open("{");
@@ -175,11 +175,11 @@ class JsonWriter {
       close("}");
       key("probabilities");
       open("{");
-      for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+      for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
         member(node.variable.domain.states[table.states[cell]], table.own[cell]);
       }
       close("}");
-      member("spare", table.spare[row]);
+      member("spare", table.spare[cpt_row]);
       close("}");
     }
     close("]");

@@ -43,7 +43,7 @@ class ComponentwiseQuery {
         messages_(messages),
         query_{sampler, evidence_, options, messages, context},
         components_(is(Approximation::logic_sampling) || is(Approximation::loopy)
-                        ? std::vector{whole_component(sampler.network(), evidence_, targets)}
+                        ? std::vector{components_as_one(sampler.network(), evidence_, targets)}
                         : independent_components(sampler.network(), evidence_, targets, context)),
         gibbs_(query_, components_) {
     query_.batches.resize(context.threads());

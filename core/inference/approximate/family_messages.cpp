@@ -24,7 +24,7 @@ class FamilyPass {
 
   void operator()(const Table& table) {
     through_configurations([&](std::size_t configuration, WideNumber reach) {
-      return through_row(&table.probabilities[configuration * shape_.states], reach);
+      return through_cpt_row(&table.probabilities[configuration * shape_.states], reach);
     });
   }
 
@@ -41,31 +41,32 @@ class FamilyPass {
     through_configurations([&](std::size_t configuration, WideNumber reach) {
       shape_.states_of(configuration, parents);
       any.write_cpt_row(shape_, parents, cpt_row);
-      return through_row(cpt_row.data(), reach);
+      return through_cpt_row(cpt_row.data(), reach);
     });
   }
 
   /// The fallback is passed once, with the spare probability of all configurations.
   void operator()(const SparseTable& table) {
-    const WideNumber fallback_value = through_row(table.fallback.data(), 0);
+    const WideNumber fallback_value = through_cpt_row(table.fallback.data(), 0);
     WideNumber fallback_reach;
-    std::size_t next_row = 0;
+    std::size_t next_cpt_row = 0;
     through_configurations([&](std::size_t configuration, WideNumber reach) {
       context_.poll();
-      if (next_row == table.spare.size() || table.configurations[next_row] != configuration) {
+      if (next_cpt_row == table.spare.size() ||
+          table.configurations[next_cpt_row] != configuration) {
         fallback_reach += reach;
         return fallback_value;
       }
-      const std::size_t row = next_row++;
-      fallback_reach += reach * table.spare[row];
-      WideNumber value = fallback_value * table.spare[row];
-      for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+      const std::size_t cpt_row = next_cpt_row++;
+      fallback_reach += reach * table.spare[cpt_row];
+      WideNumber value = fallback_value * table.spare[cpt_row];
+      for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
         messages_.pi[table.states[cell]] += reach * table.own[cell];
         value += messages_.lambda[table.states[cell]] * table.own[cell];
       }
       return value;
     });
-    through_row(table.fallback.data(), fallback_reach);
+    through_cpt_row(table.fallback.data(), fallback_reach);
   }
 
   void operator()(const DecisionGraph& graph) {
@@ -76,7 +77,7 @@ class FamilyPass {
     spread_reach(reach, -1);
     for (std::size_t leaf = 0; leaf < leaves; ++leaf) {
       const std::size_t slot = leaves + ~leaf;
-      value[slot] = through_row(&graph.leaves[leaf * shape_.states], reach[slot]);
+      value[slot] = through_cpt_row(&graph.leaves[leaf * shape_.states], reach[slot]);
     }
     for (std::size_t index = splits_.size(); index-- > 0;) {
       const auto& [parent, branches] = splits_[index];
@@ -94,7 +95,9 @@ class FamilyPass {
     const std::size_t ranks = shape_.states;
     const Numbers proposals = take(parents * ranks);
     const Numbers winners = take((parents + 1) * ranks);
-    const auto at = [&](Numbers rows, std::size_t row) { return rows.subspan(row * ranks, ranks); };
+    const auto at = [&](Numbers lists, std::size_t list) {
+      return lists.subspan(list * ranks, ranks);
+    };
     copy_ranks(gate.ranked_leak(), at(winners, 0));
     for (std::size_t parent = 0; parent < parents; ++parent) {
       for_each_effect(gate, parent, [&](State state, std::size_t rank, double effect) {
@@ -136,13 +139,13 @@ class FamilyPass {
     return taken;
   }
 
-  /// Adds a row to pi with the weight `reach`, and returns the row's mean of lambda.
-  WideNumber through_row(const double* row, WideNumber reach) {
+  /// Adds a CPT row to pi with the weight `reach`, and returns its mean of lambda.
+  WideNumber through_cpt_row(const double* cpt_row, WideNumber reach) {
     context_.poll();
     WideNumber value;
     for (State state = 0; state < shape_.states; ++state) {
-      if (row[state] == 0) continue;
-      const WideNumber probability = row[state];
+      if (cpt_row[state] == 0) continue;
+      const WideNumber probability = cpt_row[state];
       messages_.pi[state] += reach * probability;
       value += messages_.lambda[state] * probability;
     }
@@ -164,7 +167,8 @@ class FamilyPass {
       }
     }
     const Numbers values = products.back();
-    for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_of(row, values[row]);
+    for (std::size_t configuration = 0; configuration < values.size(); ++configuration)
+      values[configuration] = value_of(configuration, values[configuration]);
     for (std::size_t parent = shape_.parent_states.size(); parent-- > 0;) {
       auto value = values.begin();
       for (std::size_t earlier = 0; earlier < products[parent].size(); ++earlier) {

@@ -1,7 +1,7 @@
 #include "inference/approximate/forward_sampler.hpp"
 
 #include "base/random.hpp"
-#include "inference/approximate/sample_rows.hpp"
+#include "inference/approximate/batch_cpt_rows.hpp"
 
 namespace bayes {
 namespace {
@@ -11,11 +11,12 @@ void draw_noisy(const Node& node, const Noisy& gate, std::uint64_t key, SampleBa
   const std::vector<State>& dominance = gate.dominance;
   PerSample<std::int32_t> numbers;
   fill_random(key, numbers);
-  std::vector<double> row(dominance.size());
-  for_each_noisy_row(node, row.size(), batch, context, [&](std::size_t sample, auto winner) {
-    std::ranges::transform(winner, row.begin(), &WideNumber::to_double);
-    drawn[sample] = dominance[select_position(row, numbers[sample])];
-  });
+  std::vector<double> by_rank(dominance.size());
+  for_each_noisy_cpt_row(node, by_rank.size(), batch, context,
+                         [&](std::size_t sample, auto winner) {
+                           std::ranges::transform(winner, by_rank.begin(), &WideNumber::to_double);
+                           drawn[sample] = dominance[select_position(by_rank, numbers[sample])];
+                         });
 }
 
 }  // namespace
@@ -31,12 +32,12 @@ ForwardSampler::ForwardSampler(const Network& network, Context& context)
     if (const auto* table = std::get_if<SparseTable>(&network.node(id).distribution)) {
       sparse_.try_emplace(id, *table, context);
     }
-    const std::span<const double> rows = stored_cpt_rows(network.node(id).distribution);
+    const std::span<const double> cpt_rows = stored_cpt_rows(network.node(id).distribution);
     const std::size_t states = network.states(id);
-    thresholds_[id].resize(rows.size());
-    for (std::size_t start = 0; start < rows.size(); start += states) {
+    thresholds_[id].resize(cpt_rows.size());
+    for (std::size_t start = 0; start < cpt_rows.size(); start += states) {
       context.poll();
-      cumulative_thresholds(rows.subspan(start, states),
+      cumulative_thresholds(cpt_rows.subspan(start, states),
                             std::span(thresholds_[id]).subspan(start, states));
     }
   }
@@ -61,7 +62,7 @@ void ForwardSampler::draw_variable(VariableId id, std::uint64_t key, SampleBatch
   PerSample<std::int32_t> scratch;
   const auto draw_from_stored = [&] {
     select_cpt_rows(*network_, id, batch, scratch);
-    draw_from_rows(thresholds_[id], network_->states(id), scratch, key, drawn);
+    draw_from_cpt_rows(thresholds_[id], network_->states(id), scratch, key, drawn);
   };
   dispatch(
       node.distribution, [&](const Table& /*table*/) { draw_from_stored(); },

@@ -21,7 +21,7 @@ class ForwardSampler {
   void draw(std::uint64_t seed, std::uint64_t number, SampleBatch& batch, Context& context) const;
 
   const Network& network() const { return *network_; }
-  /// The `cumulative_thresholds` of a table's rows or a decision graph's leaves, else empty.
+  /// The `cumulative_thresholds` of a table's CPT rows or a decision graph's leaves, else empty.
   std::span<const std::int32_t> thresholds(VariableId id) const { return thresholds_[id]; }
   /// Selects a variable's random numbers in one batch. It goes by the variable's name, so that
   /// draws do not depend on the order of the variables.

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "inference/approximate/sample_rows.hpp"
+#include "inference/approximate/batch_cpt_rows.hpp"
 #include "inference/approximate/weighted_sampling.hpp"
 
 namespace bayes {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "inference/approximate/sample_rows.hpp"
+#include "inference/approximate/batch_cpt_rows.hpp"
 
 namespace bayes {
 namespace {

@@ -11,9 +11,9 @@
 
 namespace bayes {
 
-template <class Row>
-void copy_ranks(const Row& row, std::span<WideNumber> copy) {
-  for (std::size_t rank = 0; rank < copy.size(); ++rank) copy[rank] = row[rank];
+template <class Ranked>
+void copy_ranks(const Ranked& ranked, std::span<WideNumber> copy) {
+  for (std::size_t rank = 0; rank < copy.size(); ++rank) copy[rank] = ranked[rank];
 }
 
 /// The adjoint of `admit_proposal`: `before[k]` is the mean of `after[max(k, proposal)]`.

@@ -22,8 +22,8 @@ bool family_is_possible(const Network& network, VariableId id, std::span<const S
 
 }  // namespace
 
-SamplingComponent whole_component(const Network& network, const LocalEvidence& evidence,
-                                  std::span<const VariableId> targets) {
+SamplingComponent components_as_one(const Network& network, const LocalEvidence& evidence,
+                                    std::span<const VariableId> targets) {
   std::vector<VariableId> wanted = evidence.variables();
   wanted.insert(wanted.end(), targets.begin(), targets.end());
   const std::vector<bool> relevant = ancestors(network.dag(), wanted);
@@ -45,7 +45,7 @@ std::vector<SamplingComponent> independent_components(const Network& network,
                                                       const LocalEvidence& evidence,
                                                       std::span<const VariableId> targets,
                                                       Context& context) {
-  const SamplingComponent whole = whole_component(network, evidence, targets);
+  const SamplingComponent whole = components_as_one(network, evidence, targets);
   boost::disjoint_sets_with_storage<> linked(network.size());
   for (const VariableId id : whole.families) {
     for (const VariableId parent : network.parents(id)) {

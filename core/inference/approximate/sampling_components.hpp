@@ -9,7 +9,7 @@
 namespace bayes {
 
 /// Unobserved variables that are independent of all others given the evidence. Sampling each
-/// component alone keeps the luck of one out of the weights of another.
+/// component alone keeps the variance of one's weights out of the estimates for another.
 struct SamplingComponent {
   /// The nodes whose distributions bear on the component, parents first: its variables and their
   /// observed children.
@@ -20,10 +20,12 @@ struct SamplingComponent {
   std::vector<VariableId> targets;
 };
 
-/// Both leave out the nodes that are above neither a target nor evidence.
-SamplingComponent whole_component(const Network& network, const LocalEvidence& evidence,
-                                  std::span<const VariableId> targets);
-/// Throws `impossible_evidence` if a family that is wholly observed, and so in no component, is.
+/// All components together, for the methods that do not take them apart. This and the next leave
+/// out the barren nodes, which are above neither a target nor evidence.
+SamplingComponent components_as_one(const Network& network, const LocalEvidence& evidence,
+                                    std::span<const VariableId> targets);
+/// A family that is wholly observed is in no component. Throws `impossible_evidence` if its
+/// probability is 0.
 std::vector<SamplingComponent> independent_components(const Network& network,
                                                       const LocalEvidence& evidence,
                                                       std::span<const VariableId> targets,

@@ -46,8 +46,8 @@ void append_digit_lanes(std::int32_t* indices, int radix, const State* digits) {
   }
 }
 
-/// A branch-free binary search in every lane. No number exceeds a row's last threshold.
-void draw_lanes(const std::int32_t* thresholds, int cells, int states, const std::int32_t* rows,
+/// A branch-free binary search in every lane. No number exceeds a CPT row's last threshold.
+void draw_lanes(const std::int32_t* thresholds, int cells, int states, const std::int32_t* cpt_rows,
                 std::uint64_t key, State* drawn) {
   const Integers tag;
   // A table that fits a register is read by a shuffle, several times faster than by a gather.
@@ -57,7 +57,7 @@ void draw_lanes(const std::int32_t* thresholds, int cells, int states, const std
   const auto widest_step = static_cast<int>(std::bit_floor(static_cast<unsigned>(states - 1)));
   for (std::size_t first = 0; first < SampleBatch::size; first += hn::Lanes(tag)) {
     const auto numbers = random_numbers(key, first);
-    const auto start = hn::Mul(hn::LoadU(tag, rows + first), hn::Set(tag, states));
+    const auto start = hn::Mul(hn::LoadU(tag, cpt_rows + first), hn::Set(tag, states));
     auto state = hn::Zero(tag);
     for (int step = widest_step; step > 0; step /= 2) {
       const auto probe = hn::Min(hn::Add(state, hn::Set(tag, step - 1)), hn::Set(tag, states - 1));
@@ -128,13 +128,13 @@ HWY_EXPORT(exponentiate_lanes);
 HWY_EXPORT(divide_lanes);
 HWY_EXPORT(sum_state_lanes);
 
-void cumulative_thresholds(std::span<const double> row, std::span<std::int32_t> thresholds) {
+void cumulative_thresholds(std::span<const double> cpt_row, std::span<std::int32_t> thresholds) {
   double total = 0;
-  for (const double probability : row) total += probability;
+  for (const double probability : cpt_row) total += probability;
   // Dividing by the total makes the last possible state's share exactly 1, whatever the rounding.
   double sum = 0;
-  for (std::size_t state = 0; state < row.size(); ++state) {
-    sum += row[state];
+  for (std::size_t state = 0; state < cpt_row.size(); ++state) {
+    sum += cpt_row[state];
     thresholds[state] =
         static_cast<std::int32_t>(static_cast<std::int64_t>(sum / total * random_range) - 1);
   }
@@ -148,11 +148,11 @@ void append_digit(PerSample<std::int32_t>& indices, int radix, SampleBatch::Cons
   HWY_DYNAMIC_DISPATCH(append_digit_lanes)(indices.data(), radix, digits.data());
 }
 
-void draw_from_rows(std::span<const std::int32_t> thresholds, int states,
-                    const PerSample<std::int32_t>& rows, std::uint64_t key,
-                    SampleBatch::Column drawn) {
+void draw_from_cpt_rows(std::span<const std::int32_t> thresholds, int states,
+                        const PerSample<std::int32_t>& cpt_rows, std::uint64_t key,
+                        SampleBatch::Column drawn) {
   const auto draw = HWY_DYNAMIC_DISPATCH(draw_lanes);
-  draw(thresholds.data(), static_cast<int>(thresholds.size()), states, rows.data(), key,
+  draw(thresholds.data(), static_cast<int>(thresholds.size()), states, cpt_rows.data(), key,
        drawn.data());
 }
 

@@ -22,8 +22,8 @@ struct WeightSums {
   double squares = 0;
 };
 
-/// Per state, the highest random number that selects it or an earlier one. `row` sums to 1.
-void cumulative_thresholds(std::span<const double> row, std::span<std::int32_t> thresholds);
+/// Per state, the highest random number that selects it or an earlier one. `cpt_row` sums to 1.
+void cumulative_thresholds(std::span<const double> cpt_row, std::span<std::int32_t> thresholds);
 
 /// The random numbers that `key` selects.
 void fill_random(std::uint64_t key, PerSample<std::int32_t>& numbers);
@@ -31,10 +31,10 @@ void fill_random(std::uint64_t key, PerSample<std::int32_t>& numbers);
 /// Appends a digit in base `radix` to each index.
 void append_digit(PerSample<std::int32_t>& indices, int radix, SampleBatch::ConstColumn digits);
 
-/// Draws each sample's state from its row of `thresholds`, with the numbers that `key` selects.
-void draw_from_rows(std::span<const std::int32_t> thresholds, int states,
-                    const PerSample<std::int32_t>& rows, std::uint64_t key,
-                    SampleBatch::Column drawn);
+/// Draws each sample's state from its CPT row of `thresholds`, with the numbers that `key` selects.
+void draw_from_cpt_rows(std::span<const std::int32_t> thresholds, int states,
+                        const PerSample<std::int32_t>& cpt_rows, std::uint64_t key,
+                        SampleBatch::Column drawn);
 
 /// `weights` = exp(`log_weights` - `log_unit`), which is at most 1. Returns their sums.
 WeightSums exponentiate(const PerSample<double>& log_weights, double log_unit,

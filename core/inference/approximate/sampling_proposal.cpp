@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/random.hpp"
-#include "inference/approximate/sample_rows.hpp"
+#include "inference/approximate/batch_cpt_rows.hpp"
 
 namespace bayes {
 namespace {
@@ -23,15 +23,16 @@ double tail_cutoff(int states, std::size_t component_size) {
   return std::min(published, 0.5 / (1.0 * states * component_size));
 }
 
-void scale_to_one(std::span<double> row) {
-  const double total = std::accumulate(row.begin(), row.end(), 0.0);
-  for (double& probability : row) probability /= total;
+void scale_to_one(std::span<double> cpt_row) {
+  const double total = std::accumulate(cpt_row.begin(), cpt_row.end(), 0.0);
+  for (double& probability : cpt_row) probability /= total;
 }
 
-/// A row that the tilt rules out altogether keeps its prior; its samples get weight 0 further on.
-template <class Row>
-void tilt_row(const Row& prior, std::span<const double> tilt, double cutoff,
-              std::span<double> tilted) {
+/// A CPT row that the tilt rules out altogether keeps its prior; its samples get weight 0 further
+/// on.
+template <class CptRow>
+void tilt_cpt_row(const CptRow& prior, std::span<const double> tilt, double cutoff,
+                  std::span<double> tilted) {
   const auto floored = [&](std::size_t state) {
     return WideNumber(prior[state]).at_least(smallest_factor);
   };
@@ -152,8 +153,8 @@ Proposal::Step Proposal::plan_drawn(VariableId id, std::size_t component_size) c
   if (query_.guide != nullptr) step.cutoff = tail_cutoff(network_.states(id), component_size);
   dispatch(
       network_.node(id).distribution,
-      [&](const Table& table) { tilt_rows(step, table.probabilities); },
-      [&](const DecisionGraph& graph) { tilt_rows(step, graph.leaves); },
+      [&](const Table& table) { tilt_cpt_rows(step, table.probabilities); },
+      [&](const DecisionGraph& graph) { tilt_cpt_rows(step, graph.leaves); },
       [&](const Noisy& gate) {
         step.treatment = Treatment::tilted_noisy;
         step.tilt = gathered(step.tilt, gate.dominance);
@@ -180,17 +181,17 @@ std::vector<double> Proposal::tilt_of(VariableId id) const {
   return tilt;
 }
 
-void Proposal::tilt_rows(Step& step, std::span<const double> rows) const {
+void Proposal::tilt_cpt_rows(Step& step, std::span<const double> cpt_rows) const {
   const std::size_t states = step.tilt.size();
   step.treatment = Treatment::tilted;
-  step.thresholds.resize(2 * rows.size());
-  step.log_ratios.resize(rows.size());
+  step.thresholds.resize(2 * cpt_rows.size());
+  step.log_ratios.resize(cpt_rows.size());
   std::vector<double> tilted(states);
-  for (std::size_t start = 0; start < rows.size(); start += states) {
+  for (std::size_t start = 0; start < cpt_rows.size(); start += states) {
     query_.context.poll();
-    const std::span<const double> prior = rows.subspan(start, states);
+    const std::span<const double> prior = cpt_rows.subspan(start, states);
     const auto thresholds = std::span(step.thresholds).subspan(2 * start, 2 * states);
-    tilt_row(prior, step.tilt, step.cutoff, tilted);
+    tilt_cpt_row(prior, step.tilt, step.cutoff, tilted);
     cumulative_thresholds(tilted, thresholds.first(states));
     cumulative_thresholds(prior, thresholds.last(states));
     for (std::size_t state = 0; state < states; ++state) {
@@ -223,7 +224,7 @@ void Proposal::run(const Step& step, std::uint64_t key, Round& round) const {
     case Treatment::tested:
       query_.sampler.draw_variable(step.id, key, round.batch, query_.context);
       std::ranges::copy(column, indices.begin());
-      draw_from_rows(step.thresholds, 2, indices, scramble(key), indices);
+      draw_from_cpt_rows(step.thresholds, 2, indices, scramble(key), indices);
       return add_looked_up(step.log_weights, indices, round.log_weights);
     case Treatment::held:
       select_cpt_rows(network_, step.id, round.batch, indices);
@@ -258,9 +259,9 @@ void Proposal::run_tilted(const Step& step, std::uint64_t key, Round& round) con
   const SampleBatch::Column column = round.batch.column(step.id);
   PerSample<std::int32_t> cells;
   select_cpt_rows(network_, step.id, round.batch, cells);
-  PerSample<std::int32_t> rows = cells;
-  append_digit(rows, 2, round.defensive);
-  draw_from_rows(step.thresholds, network_.states(step.id), rows, key, column);
+  PerSample<std::int32_t> cpt_rows = cells;
+  append_digit(cpt_rows, 2, round.defensive);
+  draw_from_cpt_rows(step.thresholds, network_.states(step.id), cpt_rows, key, column);
   round.impose_first_sample(step.id);
   append_digit(cells, network_.states(step.id), column);
   add_looked_up(step.log_ratios, cells, round.log_ratios);
@@ -273,7 +274,7 @@ void Proposal::run_held_noisy(const Step& step, Round& round) const {
   const auto weigh = [&](std::size_t sample, std::span<const WideNumber> winner) {
     round.log_weights[sample] += winner[rank].log();
   };
-  for_each_noisy_row(node, rank + 1, round.batch, query_.context, weigh);
+  for_each_noisy_cpt_row(node, rank + 1, round.batch, query_.context, weigh);
 }
 
 void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, Round& round) const {
@@ -285,7 +286,7 @@ void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, Round& roun
   std::vector<double> tilted(step.tilt.size());
   const auto draw_sample = [&](std::size_t sample, std::span<const WideNumber> winner) {
     std::ranges::transform(winner, prior.begin(), &WideNumber::to_double);
-    tilt_row(winner, step.tilt, step.cutoff, tilted);
+    tilt_cpt_row(winner, step.tilt, step.cutoff, tilted);
     const std::size_t rank =
         sample == 0 && !round.first_sample.empty()
             ? gate.rank_of(round.first_sample[step.id])
@@ -293,7 +294,7 @@ void Proposal::run_tilted_noisy(const Step& step, std::uint64_t key, Round& roun
     round.batch.column(step.id)[sample] = gate.dominance[rank];
     round.log_ratios[sample] += log_ratio(tilted[rank], winner[rank]);
   };
-  for_each_noisy_row(node, tilted.size(), round.batch, query_.context, draw_sample);
+  for_each_noisy_cpt_row(node, tilted.size(), round.batch, query_.context, draw_sample);
 }
 
 void Proposal::run_held_sparse(const Step& step, Round& round) const {

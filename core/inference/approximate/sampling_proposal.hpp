@@ -32,10 +32,10 @@ struct SamplingQuery {
 /// The distribution from which a component's samples are drawn, and their importance weights.
 ///
 /// Logic sampling draws every variable from its prior and gives weight 1 or 0. Likelihood weighting
-/// holds the observed variables. With a guide this is EPIS-BN (Yuan and Druzdzel): each row is also
-/// tilted by the variable's lambda, and small probabilities are raised to thicken the tails. One
-/// sample in eight then ignores the tilt (Hesterberg's defensive mixture), which bounds the weights
-/// where the guide is wrong.
+/// holds the observed variables. With a guide this is EPIS-BN (Yuan and Druzdzel): each CPT row is
+/// also tilted by the variable's lambda, and small probabilities are raised to thicken the tails.
+/// One sample in eight then ignores the tilt (Hesterberg's defensive mixture), which bounds the
+/// weights where the guide is wrong.
 class Proposal {
  public:
   Proposal(const SamplingQuery& query, const SamplingComponent& component);
@@ -67,10 +67,10 @@ class Proposal {
   struct Step {
     VariableId id;
     Treatment treatment = Treatment::drawn;
-    /// Tested: per state, a row for keeping the sample or not. Tilted: per row, the tilted one and
-    /// then the prior.
+    /// Tested: per state, thresholds for keeping the sample or not. Tilted: per CPT row, the tilted
+    /// one and then the prior.
     std::vector<std::int32_t> thresholds{};
-    /// Tested: for kept and rejected. Held: per row. Else per state, or empty without evidence.
+    /// Tested: for kept and rejected. Held: per CPT row. Else per state, or empty without evidence.
     std::vector<double> log_weights{};
     /// Per state; for a noisy node, per rank.
     std::vector<double> tilt{};
@@ -99,7 +99,7 @@ class Proposal {
   Step plan_held(VariableId id) const;
   Step plan_drawn(VariableId id, std::size_t component_size) const;
   std::vector<double> tilt_of(VariableId id) const;
-  void tilt_rows(Step& step, std::span<const double> rows) const;
+  void tilt_cpt_rows(Step& step, std::span<const double> cpt_rows) const;
 
   void run(const Step& step, std::uint64_t key, Round& round) const;
   void run_tilted(const Step& step, std::uint64_t key, Round& round) const;

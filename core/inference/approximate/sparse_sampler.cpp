@@ -25,29 +25,31 @@ SparseSampler::SparseSampler(const SparseTable& table, Context& context)
                                   (table.fallback.size() + table.own.size() + table.spare.size()),
                               "the sampler's tables")),
       fallback_(table.fallback.size()),
-      rows_(table.own.size() + table.spare.size()) {
+      cpt_rows_(table.own.size() + table.spare.size()) {
   cumulative_thresholds(table.fallback, fallback_);
   std::vector<double> shares;
-  for (std::size_t row = 0; row < table.spare.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < table.spare.size(); ++cpt_row) {
     context.poll();
-    shares.assign(table.own.begin() + table.starts[row], table.own.begin() + table.starts[row + 1]);
-    shares.push_back(table.spare[row]);
-    cumulative_thresholds(shares, std::span(rows_).subspan(table.starts[row] + row, shares.size()));
+    shares.assign(table.own.begin() + table.starts[cpt_row],
+                  table.own.begin() + table.starts[cpt_row + 1]);
+    shares.push_back(table.spare[cpt_row]);
+    cumulative_thresholds(
+        shares, std::span(cpt_rows_).subspan(table.starts[cpt_row] + cpt_row, shares.size()));
   }
 }
 
 void SparseSampler::draw(const PerSample<std::uint64_t>& configurations, std::uint64_t key,
                          SampleBatch::Column drawn) const {
-  draw_from_rows(fallback_, static_cast<int>(fallback_.size()), {}, scramble(~key), drawn);
+  draw_from_cpt_rows(fallback_, static_cast<int>(fallback_.size()), {}, scramble(~key), drawn);
   PerSample<std::int32_t> numbers;
   fill_random(key, numbers);
   for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
-    const std::optional<std::size_t> row = find_cpt_row(*table_, configurations[sample]);
-    if (!row) continue;
-    const std::int32_t* by_cell = &rows_[*row];
-    const std::int32_t* spare = by_cell + table_->starts[*row + 1];
+    const std::optional<std::size_t> cpt_row = find_cpt_row(*table_, configurations[sample]);
+    if (!cpt_row) continue;
+    const std::int32_t* by_cell = &cpt_rows_[*cpt_row];
+    const std::int32_t* spare = by_cell + table_->starts[*cpt_row + 1];
     const std::int32_t* chosen =
-        std::lower_bound(by_cell + table_->starts[*row], spare, numbers[sample]);
+        std::lower_bound(by_cell + table_->starts[*cpt_row], spare, numbers[sample]);
     if (chosen != spare) drawn[sample] = table_->states[chosen - by_cell];
   }
 }
@@ -58,15 +60,15 @@ SparseTable tilt_sparse(SparseTable table, std::span<const double> tilt, Context
   for (std::size_t state = 0; fallback_total > 0 && state < tilt.size(); ++state) {
     table.fallback[state] = table.fallback[state] * tilt[state] / fallback_total;
   }
-  for (std::size_t row = 0; row < table.spare.size(); ++row) {
+  for (std::size_t cpt_row = 0; cpt_row < table.spare.size(); ++cpt_row) {
     context.poll();
-    double total = table.spare[row] * fallback_total;
-    for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+    double total = table.spare[cpt_row] * fallback_total;
+    for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
       total += table.own[cell] * tilt[table.states[cell]];
     }
     if (total == 0) continue;
-    table.spare[row] = table.spare[row] * fallback_total / total;
-    for (std::size_t cell = table.starts[row]; cell < table.starts[row + 1]; ++cell) {
+    table.spare[cpt_row] = table.spare[cpt_row] * fallback_total / total;
+    for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
       table.own[cell] = table.own[cell] * tilt[table.states[cell]] / total;
     }
   }

@@ -14,7 +14,7 @@ namespace bayes {
 PerSample<std::uint64_t> select_configurations(const Network& network, VariableId id,
                                                const SampleBatch& batch);
 
-/// Draws from a sparse table, which must outlive it: a listed cell, or with the row's spare
+/// Draws from a sparse table, which must outlive it: a listed cell, or with the CPT row's spare
 /// probability a state of the fallback.
 class SparseSampler {
  public:
@@ -26,13 +26,13 @@ class SparseSampler {
  private:
   const SparseTable* table_;
   Reservation memory_;
-  /// `cumulative_thresholds`: of the fallback, and of each row's cells followed by its spare.
+  /// `cumulative_thresholds`: of the fallback, and of each CPT row's cells followed by its spare.
   std::vector<std::int32_t> fallback_;
-  std::vector<std::int32_t> rows_;
+  std::vector<std::int32_t> cpt_rows_;
 };
 
-/// Each row times `tilt`, scaled to 1, which is a sparse table again. A row that the tilt rules out
-/// altogether stays as it is. The caller has reserved its memory.
+/// Each CPT row times `tilt`, scaled to 1, which is a sparse table again. A CPT row that the tilt
+/// rules out altogether stays as it is. The caller has reserved its memory.
 SparseTable tilt_sparse(SparseTable table, std::span<const double> tilt, Context& context);
 
 }  // namespace bayes

@@ -6,8 +6,8 @@
 // Turns a component into a `Plan` (factor/plan.hpp). Its leaves are the component's factors and
 // likelihoods, cut down to the free variables and to the states that those may still take:
 //
-//     leaf[cell] = values[anchor + offsets[cell]],   anchor = sum over fixed members of state *
-//     stride
+//     leaf[cell] = values[anchor + offsets[cell]]
+//     anchor     = sum over the fixed members of  state * stride
 //
 // Only the anchor depends on the fixed states, so one plan serves all of them. The goal decides
 // what the plan computes, with m the selected variables and h the others:
@@ -33,7 +33,7 @@ constexpr double searches_worth_a_sweep = 2;
 constexpr double search_work_per_cell = 0.05;
 /// Ends the search for a plan so costly that its share of time would not.
 constexpr int most_search_attempts = 300;
-/// Finding a row of a sparse table takes as long as this many multiplications.
+/// Finding a CPT row of a sparse table takes as long as this many multiplications.
 constexpr double operations_per_look_up = 16;
 /// In choosing where to read a marginal, this many cells of a step count as one cell that is read.
 constexpr double step_cells_per_read_cell = 4;
@@ -131,12 +131,12 @@ Hypergraph Planner::hypergraph() const {
     if (plan().scopes[leaf].size() > 1) graph.scopes.add(plan().scopes[leaf]);
   }
   for (const int variable : current_.variables) graph.stages.push_back(stage(variable));
-  for (const auto& [table, child, cells_per_row] : plan().sparse_leaves) {
+  for (const auto& [table, child, cells_per_cpt_row] : plan().sparse_leaves) {
     const int largest =
         std::ranges::max(plan().scopes[table], {}, [&, child = child](int position) {
           return position == child ? 0 : plan().sizes[position];
         });
-    graph.links.push_back({largest, child, (1 + cells_per_row) / plan().sizes[child]});
+    graph.links.push_back({largest, child, (1 + cells_per_cpt_row) / plan().sizes[child]});
   }
   return graph;
 }
@@ -162,28 +162,29 @@ void Planner::add_leaf(ComponentPlan::Source source, int index) {
   scopes.close();
 }
 
-/// Returns the rows of the table that filling the leaf looks up.
+/// Returns the CPT rows of the table that filling the leaf looks up.
 double Planner::add_sparse_leaf(int factor) {
   Plan& plan = current_.plan;
   const int table = plan.scopes.size();
   add_leaf(ComponentPlan::Source::sparse_factor, factor);
   const VariableId node = graph_->factor(factor).owner;
   const int child = domains_->is_fixed(node) ? Plan::none : positions_[node];
-  double rows = 1;
+  double cpt_rows = 1;
   for (const int position : plan.scopes[table]) {
-    if (position != child) rows *= plan.sizes[position];
+    if (position != child) cpt_rows *= plan.sizes[position];
     current_.sparse_size += plan.sizes[position];
   }
-  if (child == Plan::none || plan.scopes[table].size() == 1 || request_.dense_leaves) return rows;
+  if (child == Plan::none || plan.scopes[table].size() == 1 || request_.dense_leaves)
+    return cpt_rows;
 
   const Network& network = graph_->network();
   const auto& sparse = std::get<SparseTable>(network.node(node).distribution);
-  const double per_row = cells_per_row(sparse, network.shape(node).configurations());
-  plan.sparse_leaves.push_back({table, child, per_row});
-  current_.sparse_size += rows * per_row;
+  const double per_cpt_row = cells_per_row(sparse, network.shape(node).configurations());
+  plan.sparse_leaves.push_back({table, child, per_cpt_row});
+  current_.sparse_size += cpt_rows * per_cpt_row;
   // A marginal is read from a dense table, and the child may be in no other.
   if (request_.goal == Goal::marginals) add_leaf(ComponentPlan::Source::toggle, node);
-  return rows;
+  return cpt_rows;
 }
 
 void Planner::build(Context& context) {

@@ -22,8 +22,7 @@
 // becomes a chain whose link a[j] is the split or leaf reached after j rounds, each of which tests
 // one parent:
 //
-//     P(node | x) = sum over a of  P(node | last a)  product over j of  [x leads from a[j-1] to
-//     a[j]]
+//     P(node | x) = sum over a of  P(node | last a)  product over j of  [x moves a[j-1] to a[j]]
 
 namespace bayes {
 namespace {
@@ -84,12 +83,12 @@ class Decomposer {
       const int next = link(index + 1);
       const std::span<double> values =
           add_factor({parents_[causes[index]], held, next}, 1.0 * effects.size() * states);
-      for (std::size_t row = 0; row < effects.size(); row += states) {
+      for (std::size_t first_cell = 0; first_cell < effects.size(); first_cell += states) {
         for (std::size_t rank = 0; rank < states; ++rank) {
-          double* outcomes = &values[(row + noisy.dominance[rank]) * states];
+          double* outcomes = &values[(first_cell + noisy.dominance[rank]) * states];
           for (std::size_t proposed = 0; proposed < states; ++proposed) {
             outcomes[noisy.dominance[std::max(rank, proposed)]] +=
-                effects[row + noisy.dominance[proposed]];
+                effects[first_cell + noisy.dominance[proposed]];
           }
         }
         context_.poll();
@@ -152,8 +151,8 @@ class Decomposer {
   void add_leaves(const DecisionGraph& graph, std::vector<int> scope, std::vector<int> leaves) {
     scope.push_back(node_);
     const std::size_t states = shape_.states;
-    auto row = add_factor(std::move(scope), 1.0 * leaves.size() * states).begin();
-    for (const int leaf : leaves) row = std::copy_n(&graph.leaves[leaf * states], states, row);
+    auto cell = add_factor(std::move(scope), 1.0 * leaves.size() * states).begin();
+    for (const int leaf : leaves) cell = std::copy_n(&graph.leaves[leaf * states], states, cell);
     result_.stored_cpt_rows = std::move(leaves);
   }
 
@@ -211,9 +210,9 @@ class Decomposer {
       held.insert(held.begin(), parents_[parent]);
       held.push_back(next);
       const std::span<double> values = add_factor(held, 1.0 * moves.size() * reached.size());
-      for (std::size_t row = 0; row < moves.size(); ++row) {
-        values[row * reached.size() +
-               (std::ranges::lower_bound(reached, moves[row]) - reached.begin())] = 1;
+      for (std::size_t move = 0; move < moves.size(); ++move) {
+        values[move * reached.size() +
+               (std::ranges::lower_bound(reached, moves[move]) - reached.begin())] = 1;
       }
       held = {next};
     }
@@ -237,18 +236,18 @@ std::vector<double> proposal_posteriors(const Noisy& noisy, std::span<const doub
                                         std::span<const double> link) {
   const std::size_t states = noisy.dominance.size();
   std::vector<double> proposals(effects.size(), 0);
-  for (std::size_t row = 0; row < effects.size(); row += states) {
+  for (std::size_t first_cell = 0; first_cell < effects.size(); first_cell += states) {
     double dominated = 0;
     for (std::size_t rank = 0; rank < states; ++rank) {
       const State held = noisy.dominance[rank];
-      const double* outcomes = &link[(row + held) * states];
-      dominated += effects[row + held];
+      const double* outcomes = &link[(first_cell + held) * states];
+      dominated += effects[first_cell + held];
       for (std::size_t proposed = 0; proposed < states; ++proposed) {
         const State state = noisy.dominance[proposed];
         if (proposed > rank) {
-          proposals[row + state] += outcomes[state];
+          proposals[first_cell + state] += outcomes[state];
         } else if (dominated > 0) {
-          proposals[row + state] += outcomes[held] * effects[row + state] / dominated;
+          proposals[first_cell + state] += outcomes[held] * effects[first_cell + state] / dominated;
         }
       }
     }

@@ -82,7 +82,7 @@ bool Domains::narrow(std::span<const int> factors, Context& context) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a table has fewer than 32 variables of several states.
-std::uint64_t Domains::find_supports(std::size_t depth, const std::uint64_t* rows,
+std::uint64_t Domains::find_supports(std::size_t depth, const std::uint64_t* masks,
                                      std::uint64_t allowed, Context& context) {
   Loop& loop = loops_[depth];
   std::uint64_t reached = 0;
@@ -90,9 +90,9 @@ std::uint64_t Domains::find_supports(std::size_t depth, const std::uint64_t* row
   const bool innermost = depth + 1 == loops_.size();
   if (!innermost) context.poll();
   for_each_state(loop.variable, [&](State state) {  // NOLINT(misc-no-recursion)
-    const std::uint64_t* row = rows + state * loop.row_stride;
-    const std::uint64_t found =
-        innermost ? *row & allowed : find_supports(depth + 1, row, allowed, context);
+    const std::uint64_t* inner_masks = masks + state * loop.mask_stride;
+    const std::uint64_t found = innermost ? *inner_masks & allowed
+                                          : find_supports(depth + 1, inner_masks, allowed, context);
     reached |= found;
     supported |= found != 0 ? state_bit(state) : 0;
   });
@@ -103,20 +103,20 @@ std::uint64_t Domains::find_supports(std::size_t depth, const std::uint64_t* row
 bool Domains::revise(int factor, Context& context) {
   const std::span<const FactorGraph::Member> members = graph_->members(factor);
   const int last = members.back().variable;
-  const std::uint32_t row_size = graph_->size(last);
-  const std::uint64_t* rows = graph_->supports(factor).data();
+  const std::uint32_t last_size = graph_->size(last);
+  const std::uint64_t* masks = graph_->supports(factor).data();
   loops_.clear();
   for (const auto& member : members.first(members.size() - 1)) {
-    const std::size_t row_stride = member.stride / row_size;
+    const std::size_t mask_stride = member.stride / last_size;
     if (is_fixed(member.variable)) {
-      rows += states_[member.variable] * row_stride;
+      masks += states_[member.variable] * mask_stride;
     } else {
-      loops_.push_back({member.variable, row_stride, 0});
+      loops_.push_back({member.variable, mask_stride, 0});
     }
   }
   const std::uint64_t allowed = entries_[last].mask;
   const std::uint64_t reached =
-      loops_.empty() ? *rows & allowed : find_supports(0, rows, allowed, context);
+      loops_.empty() ? *masks & allowed : find_supports(0, masks, allowed, context);
   if (reached == 0) return false;
 
   loops_.push_back({last, 0, reached});

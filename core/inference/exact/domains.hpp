@@ -56,14 +56,14 @@ class Domains {
   /// A free variable of the factor under revision, other than its last.
   struct Loop {
     int variable;
-    std::size_t row_stride;
+    std::size_t mask_stride;
     std::uint64_t supported;
   };
   enum class Status : std::uint8_t { excluded, settled, queued };
 
   bool restrict_to(int variable, std::uint64_t mask);
   bool revise(int factor, Context& context);
-  std::uint64_t find_supports(std::size_t depth, const std::uint64_t* rows, std::uint64_t allowed,
+  std::uint64_t find_supports(std::size_t depth, const std::uint64_t* masks, std::uint64_t allowed,
                               Context& context);
 
   const FactorGraph* graph_;

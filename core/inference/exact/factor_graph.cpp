@@ -103,10 +103,10 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
   context.poll();
   const bool has_zeros = std::ranges::find(values, 0.0) != values.end();
   const std::size_t states = sizes_[scope.back()];
-  const std::size_t rows = has_zeros ? values.size() / states : 0;
+  const std::size_t masks = has_zeros ? values.size() / states : 0;
   const double bytes =
       bytes_per_member * static_cast<double>(scopes_.items().size() + scope.size()) +
-      bytes_per_support * static_cast<double>(supports_.items().size() + rows);
+      bytes_per_support * static_cast<double>(supports_.items().size() + masks);
   if (bytes > static_cast<double>(memory_.bytes()))
     memory_.resize(reservation_headroom * bytes, "exact inference");
 
@@ -121,7 +121,7 @@ void FactorGraph::add_factor(VariableId owner, std::span<const int> scope,
   members_.close();
 
   const double* value = values.data();
-  for (std::uint64_t& support : supports_.extend(rows)) {
+  for (std::uint64_t& support : supports_.extend(masks)) {
     support = 0;
     for (std::size_t state = 0; state < states; ++state) {
       support |= static_cast<std::uint64_t>(*value++ != 0) << (state % state_mask_bits);

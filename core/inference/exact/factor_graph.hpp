@@ -84,8 +84,8 @@ class FactorGraph {
                               : factor.values[cell];
   }
 
-  /// Per row of a dense factor that has zeros: bit s modulo 64 for each possible state s of its
-  /// last variable.
+  /// For a dense factor that has zeros, a mask of its last variable's possible states for each
+  /// combination of the others.
   std::span<const std::uint64_t> supports(int factor) const { return supports_[factor]; }
 
   /// Each variable's place in an elimination of the whole graph, which also serves its components.

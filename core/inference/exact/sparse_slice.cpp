@@ -8,9 +8,9 @@ namespace bayes {
 namespace {
 
 /// `find_cpt_row` for configurations that mostly come in order, which then need no search.
-class RowCursor {
+class CptRowCursor {
  public:
-  explicit RowCursor(const SparseTable& table) : listed_(table.configurations) {}
+  explicit CptRowCursor(const SparseTable& table) : listed_(table.configurations) {}
 
   std::optional<std::size_t> seek(std::uint64_t configuration) {
     if (configuration < least_ || (next_ < listed_.size() && listed_[next_] < configuration))
@@ -28,7 +28,7 @@ class RowCursor {
   }
 
   std::span<const std::uint64_t> listed_;
-  /// The first row whose configuration is at least `least_`.
+  /// The first CPT row whose configuration is at least `least_`.
   std::size_t next_ = 0;
   std::uint64_t least_ = 0;
 };
@@ -63,9 +63,9 @@ void SparseSlice::free(VariableId member, std::span<const State> states) {
 }
 
 template <class Visit>
-void SparseSlice::for_each_row(Context& context, Visit visit) const {
+void SparseSlice::for_each_cpt_row(Context& context, Visit visit) const {
   if (parents_.empty()) return visit(find_cpt_row(*table_, first_configuration_));
-  RowCursor cursor(*table_);
+  CptRowCursor cursor(*table_);
   const FreeParent fastest = parents_.back();
   boost::container::small_vector<std::size_t, 8> places(parents_.size() - 1);
   const auto advance = [&] {
@@ -89,20 +89,21 @@ void SparseSlice::expand(std::span<double> cells, Context& context) const {
   const SparseTable& table = *table_;
   double* next = cells.data();
   if (child_states_.empty()) {
-    return for_each_row(context, [&, state = fixed_[node_]](std::optional<std::size_t> row) {
-      *next++ = cpt_row_probability(table, row, state);
-    });
+    return for_each_cpt_row(context,
+                            [&, state = fixed_[node_]](std::optional<std::size_t> cpt_row) {
+                              *next++ = cpt_row_probability(table, cpt_row, state);
+                            });
   }
   const std::size_t stride = child_stride_;
   std::size_t done = 0;
-  for_each_row(context, [&](std::optional<std::size_t> row) {
+  for_each_cpt_row(context, [&](std::optional<std::size_t> cpt_row) {
     context.poll();
-    const double spare = row ? table.spare[*row] : 1;
+    const double spare = cpt_row ? table.spare[*cpt_row] : 1;
     for (std::size_t place = 0; place < child_states_.size(); ++place) {
       next[place * stride] = spare * table.fallback[child_states_[place]];
     }
-    const std::size_t end = row ? table.starts[*row + 1] : 0;
-    for (std::size_t cell = row ? table.starts[*row] : 0; cell < end; ++cell) {
+    const std::size_t end = cpt_row ? table.starts[*cpt_row + 1] : 0;
+    for (std::size_t cell = cpt_row ? table.starts[*cpt_row] : 0; cell < end; ++cell) {
       if (const auto place = place_among(child_states_, table.states[cell])) {
         next[*place * stride] += table.own[cell];
       }
@@ -118,9 +119,9 @@ SparseFactor SparseSlice::keep_sparse(std::span<double> cells, Context& context)
   std::ranges::transform(child_states_, factor.fallback.begin(),
                          [&](State state) { return table.fallback[state]; });
   std::size_t next = 0;
-  for_each_row(context, [&](std::optional<std::size_t> row) {
-    factor.lists[next] = row ? static_cast<double>(*row) : SparseFactor::unlisted;
-    factor.spare[next++] = row ? table.spare[*row] : 1;
+  for_each_cpt_row(context, [&](std::optional<std::size_t> cpt_row) {
+    factor.lists[next] = cpt_row ? static_cast<double>(*cpt_row) : SparseFactor::unlisted;
+    factor.spare[next++] = cpt_row ? table.spare[*cpt_row] : 1;
   });
   return factor;
 }

@@ -32,10 +32,10 @@ class SparseSlice {
     std::uint64_t stride;
   };
 
-  /// Calls `visit(row)`, with a position among the listed configurations or none, for each
+  /// Calls `visit(cpt_row)`, with a position among the listed configurations or none, for each
   /// combination of the free parents.
   template <class Visit>
-  void for_each_row(Context& context, Visit visit) const;
+  void for_each_cpt_row(Context& context, Visit visit) const;
 
   const Network* network_ = nullptr;
   const SparseTable* table_ = nullptr;

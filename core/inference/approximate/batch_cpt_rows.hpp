@@ -11,17 +11,17 @@
 
 namespace bayes {
 
-/// A table's rows or a decision graph's leaves; empty for the other distributions.
+/// A table's CPT rows or a decision graph's leaves; empty for the other distributions.
 std::span<const double> stored_cpt_rows(const Distribution& distribution);
 
 /// Each sample's leaf or parent configuration. The node is deterministic, or has `stored_cpt_rows`.
 void select_cpt_rows(const Network& network, VariableId id, const SampleBatch& batch,
-                     PerSample<std::int32_t>& rows);
+                     PerSample<std::int32_t>& cpt_rows);
 
 /// Calls `visit(sample, winner)` with a noisy node's lowest `ranks` probabilities in each sample.
 template <class Visit>
-void for_each_noisy_row(const Node& node, std::size_t ranks, const SampleBatch& batch,
-                        Context& context, const Visit& visit) {
+void for_each_noisy_cpt_row(const Node& node, std::size_t ranks, const SampleBatch& batch,
+                            Context& context, const Visit& visit) {
   std::vector<WideNumber> winner(ranks);
   for (std::size_t sample = 0; sample < SampleBatch::size; ++sample) {
     context.poll();
@@ -48,7 +48,8 @@ void for_each_cpt_row(const Network& network, VariableId id, const SampleBatch& 
   }
 }
 
-/// The position that a random number selects in `row`, which sums to 1; never one of probability 0.
-int select_position(std::span<const double> row, std::int32_t number);
+/// The position that a random number selects in `cpt_row`, which sums to 1; never one of
+/// probability 0.
+int select_position(std::span<const double> cpt_row, std::int32_t number);
 
 }  // namespace bayes
