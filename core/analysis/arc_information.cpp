@@ -23,7 +23,9 @@ constexpr std::size_t queries_per_large_family = 100'000;
 constexpr std::size_t most_draws_per_large_family = 4096;
 constexpr std::size_t states_per_large_family = 4'000'000;
 
-/// Sums the mutual information between a child and one parent over groups of the child's CPT rows.
+/// Sums the mutual information between a child and one parent, given the other parents. A group is
+/// the CPT rows that share the others' states, and adds the entropy of their mixture minus their
+/// own entropies, each times its probability.
 class InformationSum {
  public:
   explicit InformationSum(int states) : mixture_(states) {}
@@ -177,7 +179,7 @@ void add_draw(const Network& network, VariableId id, std::vector<State>& states,
   }
 }
 
-/// A draw passes over the states of every member.
+/// Each draw takes a query for each parent and a pass over every member's states; both are limited.
 std::size_t draws_for(const FamilyShape& shape) {
   const std::size_t states = std::accumulate(shape.parent_states.begin(), shape.parent_states.end(),
                                              static_cast<std::size_t>(shape.states));

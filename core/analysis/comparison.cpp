@@ -88,7 +88,8 @@ std::optional<double> cross_entropy(const Correspondence& match, VariableId id, 
   do {
     context.poll();
     for (std::size_t position = 0; position < states.size(); ++position) {
-      // A parent's unmatched state is impossible, or makes that parent's own term infinite.
+      // Any state can stand in for one that the network lacks: either its weight is 0, or the
+      // parent's own term makes the divergence infinite anyway.
       states[position] = std::max(match.states[node.parents[position]][their_states[position]], 0);
     }
     write_cpt_row(node.distribution, match.network.shape(id), states, cpt_row);

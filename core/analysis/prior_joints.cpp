@@ -39,7 +39,8 @@ PriorJoints::PriorJoints(const Network& network, Inference& inference,
       links_(sparse_links(network)),
       families_(network.size()) {
   std::vector<int> states;
-  // Evidence that says nothing makes the inference include every node.
+  // Likelihoods of 1 on the leaves change nothing, but keep every node from being dropped as
+  // barren.
   Evidence vacuous(network.size());
   for (VariableId id = 0; id < network.size(); ++id) {
     states.push_back(network.states(id));

@@ -25,8 +25,8 @@ bool has_small_family(const Network& network, VariableId id);
 /// propagation.
 class PriorJoints {
  public:
-  /// Where the network is too dense for that, the sets' own junction trees may have `cell_budget`
-  /// cells together. The arguments must outlive it.
+  /// Where one propagation is too costly, each set gets a query of its own, and their junction
+  /// trees may have `cell_budget` cells together. The arguments must outlive this object.
   PriorJoints(const Network& network, Inference& inference, std::optional<double> cell_budget,
               Context& context);
 
@@ -34,7 +34,7 @@ class PriorJoints {
   std::optional<PriorJoint> of(std::span<const VariableId> variables);
 
  private:
-  /// Charges the budget for a query, if it can bear it.
+  /// Charges the budget for a query. False, with nothing charged, when the query is too costly.
   bool afford(std::span<const VariableId> variables);
   PriorJoint sum_family(VariableId id, std::span<const VariableId> variables) const;
 

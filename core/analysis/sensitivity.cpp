@@ -50,7 +50,8 @@ Evidence with_answer(const Network& network, Evidence evidence, VariableId targe
   return evidence;
 }
 
-/// Turns one CPT row's partial derivatives into those along the CPT row's proportional covariation.
+/// Turns the partial derivatives of a CPT row's cells into those under proportional covariation: as
+/// one cell grows, the others shrink in proportion, so that their sum stays 1.
 void covary(std::span<const double> cpt_row, std::span<double> derivatives) {
   // Sums over the other cells come from both sides: subtracting from a total would lose tiny ones.
   struct Others {
@@ -71,7 +72,7 @@ void covary(std::span<const double> cpt_row, std::span<double> derivatives) {
   }
 }
 
-/// Leaves the derivatives at 0 when no parameter can unsettle the answer.
+/// Leaves the derivatives at 0 when the answer's probability is exactly 0 or 1.
 void differentiate(const Network& network, Inference& inference, const Evidence& affirmed,
                    const Evidence& denied, std::vector<std::vector<double>>& derivatives,
                    Context& context) {
@@ -102,7 +103,7 @@ void differentiate(const Network& network, Inference& inference, const Evidence&
 Sensitivity sensitivity(const Network& network, Inference& inference, VariableId target,
                         State state, const Evidence& evidence, Context& context) {
   if (std::isinf(inference.log_probability(evidence, context))) throw_impossible_evidence();
-  // The result, both families' marginals, and a copy of the network.
+  // The result, the two sets of family marginals, and a copy of the network.
   Sensitivity result{context.reserve(4.0 * network.bytes(), "the derivatives"), {}};
   for (const Node& node : network.nodes()) {
     context.poll();

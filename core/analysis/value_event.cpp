@@ -34,7 +34,7 @@ class ValueShares {
 
   double of(const ValueSet::Value& value) const {
     if (!value.label.empty()) return matcher_.pooled_share(value.label);
-    // Written bins know nothing of their values, so a number can only name its bin.
+    // Bins that were written by hand have no training values, so a number stands for its whole bin.
     if (!knows_values_) return 1;
     const double share = shares_in_range(variable_, matcher_, range_of(value.number))[value.state];
     // Between training values of a continuous type, the share is only the width of one double.
@@ -57,7 +57,7 @@ class ValueShares {
   bool knows_values_;
 };
 
-/// For single values, given at most a range.
+/// `chances_of` where `asked` lists single values, and at most a range is known.
 std::vector<double> chances_of_values(const ValueSet& asked, std::optional<NumberRange> known,
                                       const Variable& variable, const StateMatcher& matcher,
                                       Context& context) {
@@ -78,7 +78,8 @@ std::vector<double> chances_of_values(const ValueSet& asked, std::optional<Numbe
   return chances;
 }
 
-/// Sets the states of which `known` lists single values, taking those to be equally likely.
+/// Overwrites the chance of each state in which `known` lists single values, with the share of
+/// those values that `asked` holds.
 void count_known_values(const ValueSet& asked, const ValueSet& known,
                         std::vector<double>& chances) {
   std::vector<double> listed(chances.size(), 0);

@@ -36,8 +36,8 @@ struct ByteKey {
   }
 };
 
-/// Maps a column's raw values to small numbers, once per cell of a scan. Small dictionaries are
-/// kept free of collisions, so that a look-up has no branch to mispredict.
+/// Maps a column's raw values to small numbers, once for each value of a scan. Small dictionaries
+/// are kept free of collisions, so that a look-up has no branch to mispredict.
 class ByteDictionary {
   struct Entry;
 

@@ -34,7 +34,7 @@ inline constexpr std::size_t member_count = std::size(std::remove_cvref_t<Type>:
 /// References to all the members.
 template <Record Type>
 auto members_of(Type& record) {
-// C++20 has no pack of bindings.
+// C++20 cannot bind a pack of members, so each count needs a case of its own.
 #define BAYES_BIND(count, ...)                   \
   if constexpr (member_count<Type> == (count)) { \
     auto& [__VA_ARGS__] = record;                \

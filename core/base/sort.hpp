@@ -20,7 +20,7 @@ void cancellable_sort(std::span<Item> items, Less less, Context& context, std::s
                       SortShort sort_short) {
   context.poll();
   if (items.size() <= longest) return sort_short(items);
-  // Moves what `is_low` to the front without branching.
+  // Moves the items for which `is_low` holds to the front, without branching.
   const auto partition = [&](std::span<Item> stretch, auto is_low) {
     std::size_t front = 0;
     for (std::size_t index = 0; index < stretch.size(); ++index) {

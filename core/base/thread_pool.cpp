@@ -9,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Searches hand out work every few microseconds, far more often than a sleeper can wake.
+/// A search hands out work every few microseconds, sooner than a sleeping thread could wake, so a
+/// thread spins for a while before it sleeps.
 template <class Condition>
 void spin_briefly(Condition done) {
   const auto deadline = std::chrono::steady_clock::now() + 100us;

@@ -48,7 +48,7 @@ class BackDoorGraph {
  private:
   struct Flood {
     std::vector<bool> reached;
-    /// The nodes that stopped it, sorted.
+    /// The impassable nodes next to those reached, sorted.
     NodeSet shore;
   };
 
@@ -58,7 +58,8 @@ class BackDoorGraph {
     return flags;
   }
 
-  /// Spreads family by family, so that a node's parents need not be married pair by pair.
+  /// Searches the moral graph a family at a time, so that the edges between parents need not be
+  /// made.
   Flood flood(VariableId start, const std::vector<bool>& passable) const {
     Flood flood{std::vector<bool>(dag_.size()), {}};
     std::vector<bool> touched(dag_.size());

@@ -38,7 +38,7 @@ class EffectBounds {
     result_.bounds.resize(causes_ * effects_);
   }
 
-  /// `graph` directs every edge at the cause.
+  /// Widens the bounds to hold the effect in `graph`, which directs every edge at the cause.
   void cover(const Pdag& graph) {
     std::vector<VariableId> downstream = findings_;
     downstream.push_back(effect_);
@@ -81,7 +81,8 @@ class EffectBounds {
     for (std::size_t state = 0; state < causes_; ++state) widen(state, posterior.front());
   }
 
-  /// A randomised trial: with the cause set by lot, seeing it is the same as setting it.
+  /// As in a randomised trial: once the cause is uniform and has no parents, observing it is the
+  /// same as setting it.
   void cover_own_graph() {
     const Table lot{std::vector<double>(causes_, 1.0 / causes_)};
     const IntervenedNetwork trial =
@@ -141,7 +142,7 @@ class EffectBounds {
   VariableId effect_;
   const Evidence& evidence_;
   Context& context_;
-  /// State counts.
+  /// The numbers of states of the cause and of the effect.
   std::size_t causes_;
   std::size_t effects_;
   std::vector<VariableId> findings_;

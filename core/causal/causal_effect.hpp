@@ -23,7 +23,7 @@ struct CausalEffect {
 };
 
 /// The range of P(effect | do(cause), evidence) over the DAGs that are equivalent to the model's
-/// and keep the directions that the user fixed. `engine` is the model's.
+/// and keep the directions that the user fixed. `inference` is on the model's network.
 CausalEffect causal_effect(const Model& model, Inference& inference, VariableId cause,
                            VariableId effect, const Evidence& evidence, Context& context);
 

@@ -54,7 +54,7 @@ class Column {
   std::span<const double> numbers() const { return numbers_; }
   std::span<double> numbers() { return numbers_; }
 
-  /// `unobserved` stands for NULL in both.
+  /// For both of these, `unobserved` stands for NULL.
   State at(std::size_t row) const {
     const int code = is_narrow() ? narrow_[row] : wide_[row];
     return code == states_ ? unobserved : code;
@@ -78,7 +78,8 @@ class Column {
     return is_narrow() ? visitor(std::span(narrow_)) : visitor(std::span(wide_));
   }
 
-  /// Calls `visitor` with the values of both, be they codes or numbers. `to` has the same states.
+  /// Calls `visitor` with the values of this column and of `to`, be they codes or numbers. `to` has
+  /// the same states.
   template <class Visitor>
   void visit_with(Column& to, Visitor&& visitor) const {
     if (is_continuous()) return visitor(numbers(), to.numbers());
@@ -120,7 +121,7 @@ struct Dataset {
   double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
   double total_weight() const;
   bool has_nulls() const;
-  /// Whether any column is.
+  /// Whether any column is continuous.
   bool is_continuous() const;
   std::vector<int> state_counts() const;
   /// Writes one state per variable.

@@ -37,8 +37,9 @@ struct DesignEffects {
 
   bool are_all_one() const { return mean == Kinship{}; }
   double correlation(VariableId id) const { return correlations.empty() ? 0 : correlations[id]; }
-  /// Of a table's cells. One parent that follows the entity is enough to put an entity's rows into
-  /// one row of the table, and without parents they all are there.
+  /// The correlation that applies to the counts of a family. One parent that follows the entity is
+  /// enough to put all of an entity's rows into one configuration, and without parents there is
+  /// only one.
   double correlation(VariableId child, std::span<const VariableId> parents) const {
     double closest = parents.empty() ? 1 : 0;
     for (const VariableId parent : parents) closest = std::max(closest, correlation(parent));

@@ -23,8 +23,9 @@ EntityRows entity_rows(const RawTable& table, Context& context);
 void discount_weights(std::vector<double>& weights, std::span<const std::uint64_t> keys,
                       const Entities& entities);
 
-/// What folds and resamples keep whole, in an order that depends only on the rows' content. Nothing
-/// where that is each observation among weights that are counts.
+/// The groups of rows that folds and resamples keep whole, in an order that depends only on the
+/// rows' content. Nothing when there are no keys and weights are counts, since each observation is
+/// then a unit of its own.
 std::optional<EntityRows> resampling_units(const RawTable& table, Context& context);
 
 /// One per row, or none when the table has no entities. The caller reserves them. With `sampling`,

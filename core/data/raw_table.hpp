@@ -26,7 +26,7 @@ struct ColumnInfo {
   std::vector<std::string> declared_labels{};
   /// Text stays text, even if it holds only numbers.
   bool keep_text = false;
-  /// Its type or collation does.
+  /// Whether its type or collation ignores letter case.
   bool ignores_case = false;
   /// A model has a variable for it, so it is never taken for free text.
   bool is_variable = false;
@@ -93,7 +93,7 @@ struct Entities {
   double observation_weight = 1;
   /// Averaged over the whole source.
   Kinship source_kinship{};
-  /// Whether they are only stretches of time, within which rows may be alike.
+  /// Whether the entities are only stretches of time, within which rows may be alike.
   bool are_periods = false;
   /// The columns whose `hash_columns` are the keys.
   std::vector<int> key_columns{};
@@ -155,8 +155,8 @@ Dataset encode(const RawTable& table, std::span<const Variable> variables, Conte
 
 void warn_of_long_values(const RawTable& table, Context& context);
 
-/// That, and one warning that names the variables for which the source holds values that are no
-/// states.
+/// Calls `warn_of_long_values`, and gives one warning that names the variables for which the source
+/// holds values that are no states.
 void warn_of_unseen_values(const RawTable& table, std::span<const Variable> variables,
                            Context& context);
 

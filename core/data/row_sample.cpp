@@ -95,7 +95,8 @@ class HashPartitions {
   Reservation memory_;
 };
 
-/// How many rows to take of each content, by hash. Hashes are uniform, so a guess finds them.
+/// How many rows to take of each content, by hash. Hashes are uniform, so their leading bits index
+/// buckets of about one entry.
 class Quotas {
  public:
   /// In ascending order of hash.
@@ -131,8 +132,8 @@ class Quotas {
   std::vector<std::uint32_t> starts_;
 };
 
-/// A row's hash carries its chance in its lowest bits, as a logarithm, so that sorted hashes are
-/// all that the draw needs.
+/// A row's "ticket" is its hash with its chance of being drawn in the lowest bits, as a logarithm.
+/// Sorted tickets are then all that the draw needs.
 constexpr std::uint64_t chance_mask = 0xFFFF;
 constexpr double chance_steps_per_halving = 1024;
 
@@ -242,7 +243,7 @@ std::optional<TableSample> sample_rows(const RawTable& table, const Column* need
 
 void weigh_as_evidence(RawTable& sample, const Sampling& sampling) {
   if (std::isinf(sampling.rate)) return;
-  // Weights that are too small to be counts stay as small.
+  // A rate above 1 means weights below 1, which are not to be raised.
   const double unit = std::min(1.0, 1 / sampling.rate);
   for (double& weight : sample.weights) weight = unit * std::max(sampling.rate * weight, 1.0);
   double& observation = sample.entities.observation_weight;

@@ -60,7 +60,6 @@ void forget_unused_values(RawColumn& column) {
 
 }  // namespace
 
-/// Splitting on the leading bits first keeps each sort short enough to cancel between.
 std::vector<std::uint64_t> hash_columns(const RawTable& table, std::span<const int> columns,
                                         std::uint64_t seed, Context& context) {
   std::vector<std::uint64_t> hashes(table.rows);

@@ -20,7 +20,8 @@ std::vector<std::uint64_t> hash_columns(const RawTable& table, std::span<const i
 std::vector<std::uint64_t> hash_contents(const RawTable& table, std::uint64_t seed,
                                          Context& context);
 
-/// The lot drawn by the `occurrence`th of the rows with this content, counting from 0.
+/// The "lot", a uniform random number, of the `occurrence`th of the rows with this content,
+/// counting from 0. Equal rows thus get independent lots, and the same ones in any order.
 std::uint64_t lot_of(std::uint64_t content, std::uint64_t occurrence);
 
 /// All rows, in the order of their lots: a repeatable shuffle.

@@ -43,8 +43,8 @@ void count_block(const CountQuery& query, const Dataset& rows, Context& context)
 }
 
 std::size_t rows_that_fit(std::size_t bytes_per_row, std::size_t memory_limit) {
-  // The raw rows, their states, merged and completed copies, bitmaps, and sort keys beside them.
-  // Narrow rows need more than that while their entities are found.
+  // Learning holds the raw rows, their states, merged and completed copies, bitmaps and sort keys.
+  // For narrow rows, finding the entities takes more than that.
   const std::size_t working_bytes = std::max(6 * bytes_per_row + 64, 2 * bytes_per_row + 144);
   return std::max<std::size_t>(memory_limit / 4 * 3 / working_bytes, 100);
 }

@@ -36,7 +36,7 @@ struct CountQuery {
   std::vector<std::vector<VariableId>> families;
   /// Whether rows with a NULL in any variable are left out.
   bool only_complete_rows = false;
-  /// Their `discounts` apply where the source holds whole rows.
+  /// The entities' `discounts` apply where the source holds whole rows.
   const Entities* entities = nullptr;
   /// Receives rows in which the members of the listed families have their true joint weights; the
   /// other columns may hold anything. Over all calls, each family gets each row once.

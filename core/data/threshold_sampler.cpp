@@ -17,7 +17,8 @@ double SamplingRate::for_size(double size) const {
   for (const auto& entry : magnitudes_) {
     weight_up_to.push_back((weight_up_to.empty() ? 0 : weight_up_to.back()) + entry.second.weight);
   }
-  // The heaviest are certain for as long as the rate that the rest leave says so.
+  // Items whose chance would reach 1 are certain to be drawn. Take them out, heaviest first, and
+  // find the rate for the rest.
   for (auto entry = magnitudes_.rbegin(); weight_up_to.size() > 1; ++entry) {
     const auto [items, weight] = entry->second;
     if (items >= size || size * weight < items * weight_up_to.back()) break;
@@ -30,7 +31,7 @@ double SamplingRate::for_size(double size) const {
   return std::ldexp(double{fraction}, exponent);
 }
 
-// A sample that is thinned again has another threshold, and so draws other numbers.
+// The seed depends on the threshold, so that thinning a sample again draws other numbers.
 ThresholdSampler::ThresholdSampler(const SamplingRate& rate, double size)
     : threshold_(1 / rate.for_size(size)),
       random_(std::bit_cast<std::uint64_t>(threshold_), static_cast<std::uint64_t>(size)) {}

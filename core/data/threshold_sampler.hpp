@@ -15,7 +15,7 @@ namespace bayes {
 class SamplingRate {
  public:
   void add(double weight, double items = 1);
-  /// There are more items than that.
+  /// The rate for an expected `size` items, which is fewer than have been added.
   double for_size(double size) const;
 
  private:

@@ -16,7 +16,8 @@ class AccuracyLandscape {
  public:
   /// Fitness that differs by less than this differs by rounding alone.
   static constexpr double noise = 1e-14;
-  /// Accuracy is flat wherever no majority changes. This much purity shows the way across.
+  /// Accuracy is flat wherever no majority changes, so a little of the bins' Gini purity is added
+  /// to guide the search there.
   static constexpr double purity_weight = 1e-9;
 
   AccuracyLandscape(const ClassBlocks& blocks, int most_edges, Context& context)

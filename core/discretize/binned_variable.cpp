@@ -16,8 +16,9 @@ namespace {
 /// The candidates for a bin's knots divide it into this many parts of equal weight.
 constexpr std::size_t candidate_parts = 64;
 
-/// The positions of all of a few values. Of many: quantiles, ever nearer to both ends, and the two
-/// sides of the widest gap after each of those.
+/// The positions of the values that may become knots: all, if they are few. Otherwise quantiles,
+/// values ever nearer to both ends, and the two sides of the widest gap between each of those and
+/// the next.
 std::vector<std::size_t> knot_candidates(const SortedValues& sorted, std::size_t first,
                                          std::size_t last) {
   std::vector<std::size_t> positions;

@@ -60,7 +60,7 @@ class SummedTable {
   std::vector<double> sums_;
 };
 
-/// The nats that tell two weights apart, and that merging them loses.
+/// The information, in nats times weight, that is lost by merging two weights into one.
 double mixing_information(double first, double second) {
   if (first <= 0 || second <= 0) return 0;
   const double sum = first + second;

@@ -135,7 +135,8 @@ double explained_squares(const UnitLine& line, const std::vector<double>& centre
 
 std::vector<double> kmeans_positions(const SortedValues& sorted, int bins, Context& context) {
   const UnitLine line(sorted, context);
-  // At the start the lowest and the highest value are equally far from their centres.
+  // At the start the lowest and the highest value are equally far from their centres, so that tie
+  // is broken both ways and the better result kept.
   constexpr double lean = 1e-12;
   std::vector<double> centres = lloyd_centres(line, bins, lean, context);
   std::vector<double> others = lloyd_centres(line, bins, -lean, context);

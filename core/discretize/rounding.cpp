@@ -148,8 +148,8 @@ std::vector<double> cuts_at_boundaries(const SortedValues& sorted,
     while (highest + 1 < last && cumulative[highest + 1] - cumulative[boundary] < movable) {
       ++highest;
     }
-    // A cut keeps to the middle of a wide gap, where new values on either side stay with their
-    // kind.
+    // A cut keeps to the middle of a wide gap, so that a new value near either side gets that
+    // side's bin.
     const bool wide = half_distance(values[highest - 1], values[highest]) >
                       half_distance(values[first], values[last - 1]) / 10;
     const double low = round_up(point_in_gap(sorted, lowest, 0.25), sorted.grain);

@@ -21,7 +21,7 @@ inline constexpr Choice<DrawingFormat> drawing_formats[] = {{"text", DrawingForm
                                                             {"mermaid", DrawingFormat::mermaid}};
 
 /// The graph with each variable's posterior. When exact inference is out of reach, it warns and
-/// draws the graph alone. `engine` is the model's.
+/// draws the graph alone. `inference` is on the model's network.
 std::string draw(const Model& model, Inference& inference, const Evidence& evidence,
                  DrawingFormat format, Context& context);
 

@@ -17,7 +17,7 @@ namespace {
 
 using Pair = ContractionBlock::Pair;
 
-/// Shorter runs are quicker cell by cell.
+/// A shorter axis is quicker cell by cell than in vectors.
 constexpr std::uint32_t shortest_run = 3;
 /// These keep a block's offsets quick to list and its cells in the processor's cache.
 constexpr std::size_t most_listed = 64;

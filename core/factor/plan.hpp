@@ -40,7 +40,7 @@ struct Plan {
     /// The first variable that the step eliminates, or `none`.
     int variable = none;
     Reduction reduction = Reduction::sum;
-    /// Of the two inputs' variables together; with a sparse input, those that the step visits.
+    /// The combinations of both inputs' variables; with a sparse input, those that the step visits.
     double cells = 1;
   };
 
@@ -83,7 +83,7 @@ struct Plan {
 
   /// The work of one pass, in multiplications; infinite for a plan that was given up.
   double operations = 0;
-  /// Of all tables.
+  /// The cells of all tables together.
   double cells = 0;
 
   /// Per step, from `lay_out`. Only small steps list their cells, as the bytes of a `Cell`.

@@ -142,7 +142,7 @@ class CptRowTracker {
 
   /// Throws when the CPT row has been given before.
   void mark(std::size_t configuration, Offset where);
-  /// Calls `fill` for each CPT row not yet given; without `fill`, such a CPT row is an error.
+  /// Calls `fill` for each CPT row not yet given; without `fill`, a missing one is an error.
   void finish(Offset where, const std::function<void(std::size_t)>& fill = {}) const;
 
  private:

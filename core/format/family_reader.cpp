@@ -10,7 +10,8 @@ namespace {
 
 constexpr double tree_node_bytes = 96;
 
-/// The last name of a way to divide a text as far as some position.
+/// One way to divide a text into declared names as far as some position, by the last of those
+/// names.
 struct Division {
   std::size_t start = 0;
   VariableId id = 0;

@@ -10,8 +10,8 @@
 
 namespace bayes {
 
-/// The graph whose arcs are those that every DAG equivalent to `dag` shares. With `fixed`, which
-/// are arcs of `dag`, only the equivalent DAGs that have those arcs count.
+/// The CPDAG: its arcs are those that every DAG equivalent to `dag` shares. With `fixed`, which are
+/// arcs of `dag`, only the equivalent DAGs that have those arcs count.
 Pdag equivalence_class(const Dag& dag, Context& context, std::span<const Arc> fixed = {});
 
 /// The parents of `child` in `dag` whose arcs every equivalent DAG shares, given the same for each

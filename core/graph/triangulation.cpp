@@ -18,7 +18,7 @@ constexpr int most_neighbors = 48;
 /// A search for an order gives up early on graphs whose first orders have more cells.
 constexpr double hopeless_cells = 1e14;
 constexpr double most_search_work = 1e9;
-/// A link that saves less counts as dense.
+/// A link of a higher density counts as dense.
 constexpr double most_link_density = 0.25;
 /// Worse than any heuristic's own score.
 constexpr double deferred_score = 1e30;
@@ -104,7 +104,7 @@ class Eliminator {
 
  private:
   struct Vertex {
-    /// May still list eliminated ones.
+    /// The list may still hold eliminated variables.
     std::vector<int> neighbors;
     int degree = 0;
     int fill = 0;

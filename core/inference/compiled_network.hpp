@@ -32,8 +32,8 @@ class CompiledNetwork {
   void change_distributions(
       const std::function<std::optional<Distribution>(VariableId)>& replacement, Context& context);
 
-  /// Counts those changes, and the ones that also changed the factors' scopes or kinds. Plans of
-  /// exact inference outlive the others.
+  /// `values` counts those changes, and `layout` the ones that also changed the factors' scopes or
+  /// kinds. Plans of exact inference stay valid until `layout` changes.
   struct Version {
     std::uint64_t values = 0;
     std::uint64_t layout = 0;

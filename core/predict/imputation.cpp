@@ -16,8 +16,8 @@ bool holds_placeholder(const Variable& variable, const BinSummary& bin) {
          !bin.quantiles.empty() && bin.quantiles.front() == bin.quantiles.back();
 }
 
-/// The mean of a placeholder and real dates is neither. So it is the placeholder where that is
-/// likelier than the real dates together, and else their mean.
+/// The mean of a placeholder and real dates would be neither. So the result is the placeholder if
+/// that is likelier than the real dates together, and else their mean.
 double mean_beside_placeholders(const Variable& variable, std::span<const double> probabilities) {
   std::vector<double> real(probabilities.begin(),
                            probabilities.begin() + variable.ordinary_states());

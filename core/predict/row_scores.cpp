@@ -96,7 +96,8 @@ std::vector<Effect> explain(Inference& inference, const Evidence& row, VariableI
     const auto lacking = with_all && affects[id] ? log_odds_given(without(row, id)) : with_all;
     Effect effect{id, std::nullopt};
     if (with_all && lacking) {
-      // Certainty both with and without the value is no effect, and neither is rounding error.
+      // Certainty both with and without the value gives NaN. That counts as no effect, as does a
+      // difference within rounding.
       const double difference = *with_all - *lacking;
       effect.log_odds = std::abs(difference) > 1e-13 ? difference : 0;
     }

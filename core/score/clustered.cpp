@@ -46,7 +46,8 @@ class ClusteredScorer final : public FamilyScorer {
     return (is_linear_ ? 1 : states(id) - 1) * design_.correlation(id);
   }
 
-  /// Over that of the child alone, which every graph pays.
+  /// The extra penalty for a family's repeated parameters, less that of the child alone, which
+  /// every graph pays.
   double surcharge(VariableId child, std::span<const VariableId> parents) const {
     long double terms = 1;
     for (const VariableId parent : parents) {

@@ -9,7 +9,7 @@
 namespace bayes {
 namespace {
 
-/// A product of two such panels takes well under a millisecond.
+/// A panel is a block of the data of this size. The product of two takes well under a millisecond.
 constexpr Eigen::Index panel_columns = 56;
 constexpr Eigen::Index panel_rows = 256;
 

@@ -35,8 +35,8 @@ class UniformDirichletScorer final : public TableScorer {
 
   bool is_score_equivalent() const override { return kind_ == Score::bdeu; }
 
-  /// The first row of each cell that occurs has a probability of at most 1 / states (de Campos and
-  /// Ji), and more parents only split the cells.
+  /// Predicted one after another, the first observation in each occupied cell has a probability of
+  /// at most 1 / states (de Campos and Ji), and more parents only split the cells.
   double upper_bound(VariableId child, std::span<const VariableId> parents) override {
     double cells = 0;
     if (kind_ != Score::k2 && !parents.empty() && has_whole_counts()) {

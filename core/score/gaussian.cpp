@@ -82,7 +82,7 @@ class GaussianTester final : public IndependenceTester {
     return complete;
   }
 
-  /// The first two given the rest.
+  /// Tests the first two variables given the rest.
   TestResult test_listed(std::vector<VariableId> ids) const {
     TestResult result;
     const auto test_on = [&](const Covariance& covariance) {

@@ -25,8 +25,8 @@ class LikelihoodScorer final : public TableScorer {
     }
   }
 
-  /// A parent gains at most its own entropy, and at most what is left of the child's. Those whose
-  /// penalty alone is higher are not counted.
+  /// A parent gains at most its own entropy, and at most what is left of the child's. A candidate
+  /// whose penalty alone is higher is ruled out without counting its table.
   void score_additions(VariableId child, std::span<const VariableId> parents,
                        std::span<const VariableId> candidates, std::span<double> scores) override {
     if (uses_regret_) return TableScorer::score_additions(child, parents, candidates, scores);

@@ -6,8 +6,8 @@
 namespace bayes {
 namespace {
 
-/// Each family's arcs in the order in which they would be added greedily, with their gains made to
-/// descend, so that sorting keeps that order.
+/// Ranks a family's arcs by removing the weakest again and again. They are appended strongest
+/// first, with their gains made to descend, so that a stable sort keeps that order.
 void rank_family(const SearchProblem& problem, const Dag& dag, VariableId child,
                  std::vector<std::pair<double, Arc>>& ranked) {
   const auto required = problem.constraints.required_parents(child);
@@ -43,8 +43,8 @@ std::vector<Arc> arcs_by_value(const SearchProblem& problem, const Dag& dag, Con
   return arcs;
 }
 
-/// Keeps the most valuable arcs that fit the budget. They are tried in runs that double after a
-/// success and halve after a failure, because each estimate of the cells is costly.
+/// Keeps the most valuable arcs that fit the budget. They are tried in runs that grow by half after
+/// a success and halve after a failure, because each estimate of the cells is costly.
 Dag thin_to_budget(const SearchProblem& problem, const Dag& full, const CellBudget& budget,
                    Context& context) {
   const std::vector<Arc> arcs = arcs_by_value(problem, full, context);

@@ -50,7 +50,8 @@ std::vector<std::vector<VariableId>> neighbor_cliques(const Pdag& graph, Variabl
   for (std::size_t next = 0; next < cliques.size() && std::ssize(cliques[next]) < largest; ++next) {
     context.poll();
     const std::vector<VariableId> base = cliques[next];
-    // Two neighbours of one node are never joined by an arc.
+    // In a CPDAG, adjacent neighbours of one node are joined by an edge and never by an arc, so the
+    // shorter of the two lists of neighbours holds every candidate.
     const bool fewer =
         !base.empty() && graph.neighbors(base.back()).size() < graph.neighbors(node).size();
     for (const VariableId added : graph.neighbors(fewer ? base.back() : node)) {
@@ -91,7 +92,7 @@ std::optional<Dag> admissible_member(const Pdag& graph, const Constraints& const
     if (!constraints.allows(head, tail)) directed.orient(tail, head);
   }
   std::optional<Dag> member = consistent_extension(directed, context);
-  // The arcs just added may collide with each other.
+  // The edges that the constraints directed may form a new collider, which leaves the class.
   if (member && equivalence_class(*member, context) != graph) return std::nullopt;
   return member;
 }

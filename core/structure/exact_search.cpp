@@ -130,7 +130,7 @@ Dag exact_search(const SearchProblem& problem, Context& context) {
   }
   OrderingProgram program(problem, context);
   const double known = problem.scorer.score(order_search(problem, {}, context));
-  // Each family may have lost a tolerance for each parent that was not worth more.
+  // Pruning drops parents that gain less than the tolerance, so the floor allows one for every arc.
   return program.run(known - (size * size + 1) * problem.scorer.tolerance());
 }
 

@@ -93,7 +93,8 @@ double FamilyLattice::cells_of(VariableId child, std::span<const VariableId> par
   return cells;
 }
 
-/// Those that improve the family. Where another is a good swap, the removal alone is better.
+/// The added parents that improve the family. Swaps need no others: if one that does not improve a
+/// subset makes a good swap, the removal alone is at least as good.
 std::span<const FamilyLattice::Addition> FamilyLattice::additions(const Family& family) {
   if (family.has_additions_.load(std::memory_order_acquire)) return family.additions_;
   Shelf& shelf = shelves_[family.child];
@@ -141,7 +142,9 @@ void FamilyLattice::find_steps(const Family& family) {
     add_steps_from(family, nobody);
   std::ranges::stable_sort(steps, std::greater(), &Step::score);
 
-  // Only the best step that needs a given variable can ever be taken, and none after a removal.
+  // An ordering takes the first step whose added parent comes before the child. So only the best
+  // step for each added parent can ever be taken, and none after a removal, which is always
+  // allowed.
   std::vector<Step> useful;
   for (const Step& step : steps) {
     if (std::ranges::find(useful, step.added, &Step::added) == useful.end()) useful.push_back(step);

@@ -65,7 +65,8 @@ void GainTables::fill(std::span<const Job> jobs) {
     job.table->score = problem_.scorer.score(job.child, job.table->parents);
     job.table->gains.assign(size, barred_gain);
   };
-  // Each share splits the rows anew, so a family is shared out only to keep threads busy.
+  // Each part of a family's candidates splits the rows anew, so a family is divided only to keep
+  // threads busy.
   const std::size_t choices =
       problem_.candidates != nullptr ? (*problem_.candidates)[jobs[0].child].size() : size;
   const std::size_t parts = std::min(context_.threads() / jobs.size(), choices / 12);

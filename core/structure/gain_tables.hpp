@@ -38,7 +38,7 @@ class GainTables {
   };
 
   void fill(std::span<const Job> jobs);
-  /// Scores the `part`th of `parts` shares of the changes.
+  /// Scores one of `parts` equal parts of the family's changes.
   void fill_part(const Job& job, std::size_t part, std::size_t parts);
 
   const SearchProblem& problem_;

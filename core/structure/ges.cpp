@@ -48,9 +48,9 @@ class EquivalenceSearch {
 
  private:
   struct Additions {
-    /// Of each parent that improves a family, the best first.
+    /// The gain of each parent that improves a family, the best first.
     std::vector<std::pair<double, VariableId>> gains;
-    /// These many at the front are adjacent to the head.
+    /// This many at the front are already adjacent to the head, and so cannot be inserted.
     std::size_t taken = 0;
   };
 
@@ -59,7 +59,7 @@ class EquivalenceSearch {
     std::vector<VariableId> clique;
     std::vector<VariableId> parents;
     Additions* additions = nullptr;
-    /// Those before it were found invalid.
+    /// The next of the additions to try; those before it were found invalid.
     std::size_t next = 0;
   };
 

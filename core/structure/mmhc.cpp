@@ -10,8 +10,8 @@
 namespace bayes {
 namespace {
 
-/// A new member joins the sets of a size only while there are no more than this. Around a hub a few
-/// more candidates then reach the climb, which can decline them.
+/// Conditioning sets of one size are tried only while there are no more of them than this. Around a
+/// hub a few more candidates then reach the climb, which can decline them.
 constexpr double max_sets_of_one_size = 50;
 
 /// Max-min parents and children of one variable.
@@ -124,7 +124,8 @@ Dag max_min_hill_climb(const SearchProblem& problem, const IndependenceTester& t
     neighbors[index] =
         NeighborSearch(static_cast<VariableId>(index), tester, options, context).run();
   });
-  // One end can keep a descendant that only the other end's parents separate.
+  // The symmetry correction: a pair stays only if each end lists the other, because one end can
+  // keep a descendant that only the other end's parents separate.
   std::vector<std::vector<VariableId>> candidates(size);
   for (VariableId child = 0; child < size; ++child) {
     context.poll();

@@ -55,8 +55,8 @@ void MovingClass::set_parents(VariableId child, const ParentSet& parents) {
   }
 }
 
-/// Turns the member's undirected component so that the clique `first` leads it, by maximum
-/// cardinality search, which makes no collider in a chordal graph.
+/// Redirects the member's arcs within one chain component so that the clique `first` comes first.
+/// Maximum cardinality search does that without a new collider, since the component is chordal.
 void MovingClass::lead_component(const std::vector<VariableId>& first) {
   const auto is_leading = [&](VariableId parent) {
     return graph_.has_arc(parent, first.back()) || has_parent(first, parent);

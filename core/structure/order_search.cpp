@@ -4,6 +4,17 @@
 #include "structure/order_trials.hpp"
 #include "structure/search.hpp"
 
+// Searches over orderings of the variables (Teyssier and Koller, 2005). Within one ordering, each
+// variable can take its best parents among the earlier ones without closing a cycle:
+//
+//     score(ordering) = sum over variables of  max over earlier parents of  score(variable,
+//     parents)
+//
+// That maximum is found greedily, among likely parents (likely_parents.hpp, family_lattice.hpp). A
+// "trial" moves a few variables near one centre (ordering.hpp), and a "pass" makes one trial at
+// each variable (order_trials.hpp). A "hot" pass also accepts losses, as in annealing, and a "cold"
+// one does not. A "round" is a series of passes on one set of likely parents.
+
 namespace bayes {
 namespace {
 
@@ -12,7 +23,7 @@ constexpr int most_unscreened_variables = 32;
 constexpr int screened_candidates = 12;
 constexpr int most_descent_passes = 20;
 
-/// What one round may spend. All of it is counted, none of it timed.
+/// What one round may spend. Work is counted and never timed, so that results are repeatable.
 struct RoundBudget {
   int hot_passes = 0;
   /// The round ends after this many cold passes, or after `idle_passes` in a row that gain nothing.
@@ -38,8 +49,8 @@ struct RoundBudget {
   }
 };
 
-/// A tenth of what the average arc gains. That grows with the rows, while the walls between local
-/// optima, which are penalties of extra arcs, hardly do; hence the ceiling.
+/// A tenth of what the average arc gains, up to a ceiling. That gain grows with the rows, while the
+/// barriers between local optima, which are the penalties of extra arcs, hardly do.
 double opening_temperature(const SearchProblem& problem, const Dag& dag) {
   const Dag bare = problem.constraints.required_graph(dag.size());
   const double gain = problem.scorer.score(dag) - problem.scorer.score(bare);

@@ -91,7 +91,7 @@ std::vector<Revision> OrderTrials::run_batch(std::span<const VariableId> centres
     if (perturbs) ordering.perturb(centres[index], own);
     ordering.improve(own);
     revisions[index] = ordering.revision();
-    // Gains that differ only by rounding must keep their order.
+    // Whole nats, so that rounding errors in the gains cannot change the order of merging.
     revisions[index].gain = std::round(revisions[index].gain);
   });
   std::ranges::stable_sort(revisions, std::greater(), &Revision::gain);

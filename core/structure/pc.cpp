@@ -54,7 +54,8 @@ class ColliderVote {
     double best_p_value = 0;
   };
 
-  /// Kept at both ends, each with the sets drawn from its own neighbours.
+  /// An unshielded triple. Each end keeps a copy, which counts the sets drawn from its own
+  /// neighbours.
   struct Triple {
     VariableId end;
     VariableId middle;
@@ -102,7 +103,7 @@ class ColliderVote {
     for_each_subset({}, pools_[node], size, [&](auto given) {
       context_.poll();
       ends.clear();
-      // A set that both ends could draw is left to the lower.
+      // A set that both ends could draw is tested only at the end with the lower number.
       std::ranges::copy_if(open, std::back_inserter(ends), [&](VariableId end) {
         return node < end || !draws_sets(pools_[end].size(), size, options_) ||
                !std::ranges::all_of(given, [&](VariableId id) { return in_pool(id, end); });

@@ -12,7 +12,7 @@
 namespace bayes {
 namespace {
 
-/// All the sets of 18 neighbours are within this.
+/// The most conditioning sets of one size. It admits every size for up to 18 neighbours.
 constexpr double max_sets_per_variable = 50'000;
 
 /// Level by level, removes the edges that a set of that many neighbours separates. Neighbours are
@@ -141,7 +141,7 @@ class SkeletonSearch {
     const auto in_other_pool = [&](VariableId member) {
       return links_(other, member) != Link::absent && options_.constraints.allows(member, other);
     };
-    // A set that both ends could draw is left to the lower.
+    // A set that both ends could draw is tested only at the end with the lower number.
     if (other < node && std::ranges::all_of(given, in_other_pool) &&
         draws_sets(pools_[other].size(), static_cast<int>(given.size()), options_)) {
       return false;

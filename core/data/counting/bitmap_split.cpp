@@ -12,8 +12,8 @@ using counting_kernels::Word;
 constexpr std::size_t most_split_cells = 1024;
 constexpr std::size_t most_split_sums = 1 << 16;
 
-/// Passed from one split to the next. Allocating megabytes for each would fragment the heap until
-/// it held many times the memory limit.
+/// Scratch space that each split hands on to the next. Allocating megabytes for each would fragment
+/// the heap until it held many times the memory limit.
 thread_local BitmapWords spare_words;
 
 /// The rows of one block, split by the states of some variables. Empty parts are dropped.

@@ -109,7 +109,8 @@ double words_per_histogram_row() {
   return static_cast<double>(hn::Lanes(Words())) * (has_popcount ? 2 : 0.7);
 }
 
-/// No partial number reaches `null_cell`, so a row that has it keeps it.
+/// Appends a column's state to each row's cell number. No real number reaches `null_cell`, so it
+/// can mark a row with a NULL through all later columns.
 template <class Tag, class Code>
 HWY_INLINE void append_digit(Tag tag, const Code* codes, std::uint32_t states,
                              std::uint32_t null_cell, std::uint32_t* cells) {

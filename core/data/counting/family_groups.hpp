@@ -22,8 +22,8 @@ struct FamilyGroup {
   std::vector<VariableId> members;
 };
 
-/// Packs the families into few groups, for when each pass is dear. A group has no more cells than
-/// its largest family, or than `cheap_cells`.
+/// Packs the families into few groups, for a source on which each pass is costly. A group has no
+/// more cells than its largest family, or than `cheap_cells`.
 std::vector<FamilyGroup> group_families(std::span<const Variable> variables,
                                         std::span<const std::vector<VariableId>> members,
                                         Context& context);

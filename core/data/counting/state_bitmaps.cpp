@@ -21,7 +21,7 @@ std::size_t words_for(std::size_t rows) {
 /// The weights as whole multiples of the largest unit that divides them all.
 struct WholeWeights {
   double unit = 1;
-  /// Every bit that some multiple has, and the set bits of all multiples together.
+  /// `planes` is the OR of all multiples, and `bits` the sum of their numbers of set bits.
   std::uint64_t planes = 1;
   double bits = 0;
 

@@ -16,7 +16,8 @@ namespace {
 
 constexpr double null_number = std::numeric_limits<double>::quiet_NaN();
 
-/// Among more, `29.9` beside `29.90` is careless formatting rather than two version numbers.
+/// Up to this many distinct numbers, two spellings of one, such as `29.9` and `29.90`, keep the
+/// column text, as version numbers need. Among more they are taken for careless formatting.
 constexpr std::size_t most_spelt_codes = 200;
 
 const std::string too_many_values = fmt::format("over {} distinct values", max_states);

@@ -15,7 +15,7 @@ namespace bayes {
 /// Past this many, a dictionary of numbers falls out of the cache, and sorting them is faster.
 inline constexpr std::size_t most_coded_numbers = 4096;
 
-/// Consecutive cells of one column: provisional codes of either width, then plain numbers. A
+/// Consecutive values of one column: provisional codes of either width, then plain numbers. A
 /// column only ever moves from one of these to a later one, so the order of its rows is kept.
 struct ColumnBlock {
   std::vector<std::uint8_t> narrow;
@@ -29,10 +29,10 @@ struct ColumnBlock {
 class ColumnBuilder {
  public:
   static constexpr int null_code = 0;
-  /// The most cells between two calls of `end_batch`.
+  /// The most values between two calls of `end_batch`.
   static constexpr std::size_t batch_rows = 256;
 
-  /// How the column takes its cells; it changes in `end_batch` as distinct values mount up.
+  /// How the column takes its values; it changes in `end_batch` as distinct ones mount up.
   enum class Mode : std::uint8_t { codes, numbers, digests, nothing };
 
   ColumnBuilder(ColumnInfo info, MemoryBudget& memory);
@@ -50,9 +50,9 @@ class ColumnBuilder {
   int add_value(double number, std::optional<std::string_view> text);
   /// The same for a time, with the exact text of which `number` may keep less.
   int add_time(double number, std::string spelling);
-  /// Says that a cell of a column of intervals counts months or years.
+  /// Says that a value in a column of intervals counts months or years.
   void note_months() { result_.info.type = ValueType::calendar_interval; }
-  /// `Mode::numbers`: a text column's cell, NaN for NULL.
+  /// `Mode::numbers`: a text column's value as a number, NaN for NULL.
   double read_number(std::string_view text);
 
   void end_batch(std::span<const std::uint16_t> codes);

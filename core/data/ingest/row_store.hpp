@@ -22,7 +22,7 @@ class SpillFile {
   virtual ~SpillFile() = default;
   virtual void write(std::span<const std::byte> bytes) = 0;
   virtual void rewind() = 0;
-  /// Exactly that many bytes have been written there.
+  /// Fills `bytes`. The caller reads no more than it has written.
   virtual void read(std::span<std::byte> bytes) = 0;
 };
 
@@ -44,7 +44,7 @@ class RowStore {
   std::size_t rows() const { return rows_; }
   bool is_weighted() const { return weighted_; }
   double total_weight() const { return static_cast<double>(total_weight_); }
-  /// Of a `RawTable`.
+  /// What a row will take in a `RawTable`.
   std::size_t bytes_per_row() const;
   const SpillFactory& spill_factory() const { return make_spill_; }
 

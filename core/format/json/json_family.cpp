@@ -131,7 +131,7 @@ bool holds_rules(Json value, std::string_view key) {
   return is_rule_member("given") || is_rule_member(key) || key == "state";
 }
 
-/// Appends the CPT rows of arrays nested to any depth, in which the innermost are CPT rows.
+/// Appends the CPT rows, which are the innermost of arrays nested to any depth.
 void read_listed_cpt_rows(Json table, VariableId id, NetworkBuilder& builder,
                           std::vector<double>& cells) {
   const std::size_t width = builder.shape(id).states;

@@ -100,7 +100,7 @@ std::string JsonText::finish() && {
 
 void JsonLength::text(std::string_view content) {
   context_.poll();
-  // Past the limit, the exact figure no longer repays reading every label.
+  // Once the text is known to be too long, counting its escapes exactly is not worth the time.
   const auto escaped = bytes_ > max_text_bytes ? 0 : std::ranges::count_if(content, [](char byte) {
     return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
   });

@@ -10,7 +10,7 @@
 namespace bayes {
 namespace {
 
-/// EPIS-BN needs the messages only roughly.
+/// Importance sampling (EPIS-BN) takes the messages only as a guide, so rough ones will do.
 constexpr ApproximateOptions guide_options{.max_iterations = 8, .tolerance = 1e-3};
 
 Estimate beliefs_of(const BeliefMessages& messages, std::span<const VariableId> targets) {
@@ -90,7 +90,7 @@ class ComponentwiseQuery {
     return assemble(draws, count);
   }
 
-  /// Climbs from each of several draws, and keeps the highest point in every component.
+  /// Hill-climbs from each of several draws, and keeps the likeliest result in every component.
   Completions likeliest() {
     const std::size_t starts = is(Approximation::loopy) ? 4 : 32;
     const Reservation memory = reserve_draws(starts);

@@ -198,7 +198,7 @@ class FamilyPass {
     }
   }
 
-  /// A path either tests the parent once, or supports all of its states alike.
+  /// The message to one parent. A path either tests it once, or supports all of its states alike.
   void answer_tested_parent(int parent, Numbers reach, Numbers value) {
     const std::size_t leaves = reach.size() - splits_.size();
     spread_reach(reach, parent);

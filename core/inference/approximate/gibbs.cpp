@@ -25,7 +25,7 @@ bool may_trap(const Network& network, const SamplingComponent& component) {
   });
 }
 
-/// Returns whether the chain left its own state for another sample.
+/// Chooses by weight between the chain's state and a fresh batch. Returns whether the chain moved.
 bool redraw(GibbsState& state, const SamplingComponent& component, const Proposal& proposal,
             SampleBatch& batch, Random& random) {
   PerSample<double> log_weights;
@@ -64,7 +64,8 @@ double slowest_effective_size(std::span<const std::vector<double>> sums, double 
   return per_chain * sums.size();
 }
 
-/// Whether the chains differ by much of the state's whole variance: a scale reduction above 1.1.
+/// Whether the chains differ by much of the state's whole variance: roughly, a potential scale
+/// reduction (Gelman and Rubin, 1992) above 1.1.
 bool chains_disagree(const ChainSpread& spread, double sweeps) {
   return spread.variance > (0.18 + 1 / sweeps) * spread.mean * (1 - spread.mean) + 1e-9;
 }

@@ -50,7 +50,7 @@ void tilt_cpt_row(const CptRow& prior, std::span<const double> tilt, double cuto
   scale_to_one(tilted);
 }
 
-/// Finite, so that sums of them never meet as infinity minus infinity.
+/// log(tilted / prior), kept finite so that sums of them never meet as infinity minus infinity.
 double log_ratio(double tilted, WideNumber prior) {
   constexpr double practically_zero = -1e100;
   return tilted == 0 ? practically_zero : (tilted / prior).log();

@@ -268,7 +268,7 @@ void Planner::find_homes() {
   current_.homes.resize(plan.sizes.size());
   home_costs_.assign(plan.sizes.size(), std::numeric_limits<double>::infinity());
   for (int table = plan.root(); table > Plan::unit; --table) {
-    // Other tables get their messages anyway; a leaf's costs a pass over its step.
+    // A result gets its message back anyway, while a leaf's takes one more pass over its step.
     const Plan::Table& entry = plan.tables[table];
     const bool extra = table <= plan.leaves() && entry.reader != Plan::none;
     if (extra && entry.sparse != Plan::none) continue;

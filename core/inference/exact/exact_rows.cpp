@@ -127,7 +127,8 @@ bool ExactInference::fill_random(std::span<State> row, std::span<const VariableI
                                  FillStates allowed, Random& random, Context& context) {
   ExactQuery& query = driver(context);
   const Network& network = compiled_.network();
-  // Barring a state is evidence of a kind; what has none at or below it is drawn from its parents.
+  // Ruling out a variable's pooled and NULL states acts as evidence on it. A variable with no
+  // evidence at or below it is barren, and is simply drawn given its parents.
   seeds_.clear();
   for (const VariableId variable : wanted) {
     if (allowed == FillStates::ordinary &&

@@ -203,8 +203,9 @@ void branch_and_bound(std::deque<Relaxation>& relaxations, std::vector<State> as
   }
 }
 
-/// Without the factors of free auxiliary variables, whose sums are at most 1. Maximising inside
-/// such a sum can exceed that by far.
+/// The component without the factors of free auxiliary variables, for a second bound. Those factors
+/// sum to at most 1, so dropping them is valid, while maximising inside their sum can exceed 1 by
+/// far.
 Component without_auxiliaries(const FactorGraph& graph, const Domains& domains,
                               Component component) {
   const auto is_free = [&](int variable) {

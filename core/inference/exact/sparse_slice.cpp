@@ -56,7 +56,8 @@ void SparseSlice::free(VariableId member, std::span<const State> states) {
   for (auto later = network_->parents(node_).rbegin(); *later != member; ++later) {
     stride *= network_->states(*later);
   }
-  // Unsigned arithmetic takes out what `start` put in, be that a state or `unobserved`.
+  // `start` counted the member's entry of `states`, even if that is `unobserved`. Unsigned
+  // arithmetic wraps, so subtracting it is exact either way.
   first_configuration_ -= stride * static_cast<std::uint64_t>(fixed_[member]);
   parents_.push_back({states, stride});
   child_stride_ *= states.size();
