@@ -7,8 +7,7 @@
 // Searches over orderings of the variables (Teyssier and Koller, 2005). Within one ordering, each
 // variable can take its best parents among the earlier ones without closing a cycle:
 //
-//     score(ordering) = sum over variables of  max over earlier parents of  score(variable,
-//     parents)
+//     score(ordering) = sum over variables v of  max over earlier parents of  score(v, parents)
 //
 // That maximum is found greedily, among likely parents (likely_parents.hpp, family_lattice.hpp). A
 // "trial" moves a few variables near one centre (ordering.hpp), and a "pass" makes one trial at

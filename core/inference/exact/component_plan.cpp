@@ -31,7 +31,7 @@ constexpr double search_cost_per_variable = 12000;
 constexpr double searches_worth_a_sweep = 2;
 /// The nanoseconds of searching that each cell of a plan is worth.
 constexpr double search_work_per_cell = 0.05;
-/// Ends the search for a plan so costly that its share of time would not.
+/// The most greedy eliminations in one search, however costly the plan.
 constexpr int most_search_attempts = 300;
 /// Finding a CPT row of a sparse table takes as long as this many multiplications.
 constexpr double operations_per_look_up = 16;

@@ -114,9 +114,8 @@ class Decomposer {
       return expand(graph);
     }
     const std::size_t graph_nodes = graph.splits.size() + graph.leaves.size() / shape_.states;
-    paths[0] <= most_paths_per_graph_node* static_cast<double>(graph_nodes)
-        ? star_paths(graph, paths)
-        : chain_levels(graph, heights);
+    const double most_paths = most_paths_per_graph_node * static_cast<double>(graph_nodes);
+    paths[0] <= most_paths ? star_paths(graph, paths) : chain_levels(graph, heights);
   }
 
  private:

@@ -17,6 +17,9 @@ constexpr double bytes_per_support = 16;
 constexpr double reservation_headroom = 1.1;
 /// An order with more cells says little about the components that queries can afford.
 constexpr double most_ranked_cells = 1e13;
+/// The order of the whole graph is only a starting point, so each heuristic is tried at most once.
+constexpr EliminationEffort ranking_effort{
+    .attempts = 3, .work_per_cell = 10, .to_beat = most_ranked_cells};
 
 std::vector<int> places_in(std::span<const int> order) {
   std::vector<int> places(order.size());
@@ -137,9 +140,8 @@ std::span<const int> FactorGraph::ranks(Context& context) const {
     // for the whole graph would not suit.
     Elimination found;
     if (variables() <= 2 * network_->size()) {
-      const EliminationEffort effort{
-          .attempts = 3, .work_per_cell = 10, .to_beat = most_ranked_cells};
-      found = search_elimination({sizes_, scopes_, {}, sparse_links(*network_)}, effort, context);
+      found = search_elimination({sizes_, scopes_, {}, sparse_links(*network_)}, ranking_effort,
+                                 context);
     }
     made = found.order.empty() ? sweep_ranks_ : places_in(found.order);
   });

@@ -8,6 +8,8 @@ namespace {
 
 /// Planning a component takes as long as this many multiplications per variable.
 constexpr double planning_cost_per_variable = 500;
+/// In pricing a split, the planning of each sink is charged at half that rate.
+constexpr double sink_planning_cost_per_variable = planning_cost_per_variable / 2;
 /// A plan that costs less than planning it this many times is run without pricing a split.
 constexpr double fewest_plannings_to_split = 4;
 
@@ -114,7 +116,7 @@ class PosteriorSolver {
       context_.poll();
       sketch_sink(sinks[index]);
       cost += solver_.planner.plan().operations +
-              planning_cost_per_variable / 2 * static_cast<double>(component_.variables.size());
+              sink_planning_cost_per_variable * static_cast<double>(component_.variables.size());
     }
     return cost;
   }
