@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -38,6 +39,9 @@ class ThreadPool;
 /// threads start on first use and are joined when it is destroyed.
 class Context {
  public:
+  /// For loops whose steps take nanoseconds.
+  static constexpr std::size_t steps_per_poll = 1 << 16;
+
   Context(Host& host, MemoryBudget& memory, int threads);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -46,8 +50,8 @@ class Context {
   /// Throws when the call is cancelled. Any thread; a few nanoseconds. Every loop whose length
   /// the user controls calls it at least every 10 ms.
   void poll();
-  /// `poll` at each `interval`th step of a loop whose steps take nanoseconds.
-  void poll_every(std::size_t step, std::size_t interval = 1 << 16) {
+  /// `poll` at each `interval`th step of a loop.
+  void poll_every(std::size_t step, std::size_t interval = steps_per_poll) {
     if (step % interval == 0) poll();
   }
   /// `poll`, and records how far a phase has come, from 0 to 1. Any thread.
@@ -79,5 +83,17 @@ class Context {
   int threads_;
   std::unique_ptr<ThreadPool> pool_;
 };
+
+/// Calls `visit(step)` for each step below `count`, and polls between long stretches of them. The
+/// inner loop holds no test, so it can be vectorised.
+template <class Visit>
+void for_each_step(std::size_t count, Context& context, Visit visit) {
+  for (std::size_t step = 0;; context.poll()) {
+    for (const std::size_t end = std::min(count, step + Context::steps_per_poll); step < end;
+         ++step)
+      visit(step);
+    if (step == count) return;
+  }
+}
 
 }  // namespace bayes

@@ -72,7 +72,7 @@ inline double cpt_row_probability(const SparseTable& table, std::optional<std::s
 double sparse_probability(const SparseTable& table, std::uint64_t configuration, State state);
 
 /// The listed cells of the average configuration, be it listed or not.
-inline double cells_per_row(const SparseTable& table, double configurations) {
+inline double cells_per_cpt_row(const SparseTable& table, double configurations) {
   return static_cast<double>(table.own.size()) / configurations;
 }
 

@@ -135,7 +135,7 @@ Dataset make_dataset(std::span<const int> states, std::size_t rows, bool weighte
 /// `make_dataset` with the states and design effects of `model`, and kinships if that has them.
 Dataset make_dataset_like(const Dataset& model, std::size_t rows, bool weighted, Context& context);
 
-/// The listed columns of all rows.
+/// The listed columns of all rows, without design effects.
 Dataset select_columns(const Dataset& data, std::span<const VariableId> columns, Context& context);
 
 /// The rows of `first`, then those of `second`, without kinships.

@@ -84,6 +84,15 @@ struct RawColumn {
   }
 };
 
+/// An upper bound for a dense column.
+inline std::size_t distinct_values(const RawColumn& column) {
+  return column.labels.size() + column.numbers.size();
+}
+
+inline bool is_null_at(const RawColumn& column, std::size_t row) {
+  return column.dense ? std::isnan(column.numbers[row]) : column.codes.at(row) == unobserved;
+}
+
 /// Which rows of a table are one piece of evidence. By default each unit of weight is one.
 struct Entities {
   /// A hash per row, equal within an entity; or none when no two rows share one.

@@ -235,7 +235,7 @@ std::optional<TableSample> sample_rows(const RawTable& table, const Column* need
     }
     rows.resize(kept);
   }
-  std::ranges::sort(rows);
+  cancellable_sort(rows, std::less(), context);
   RawTable sample = select_rows(table, rows, context);
   weigh_as_evidence(sample, sampling);
   return TableSample{std::move(sample), std::move(rows)};

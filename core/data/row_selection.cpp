@@ -11,7 +11,7 @@ namespace bayes {
 namespace {
 
 std::uint64_t hash_number(double number, std::uint64_t seed) {
-  return scramble(seed ^ (std::isnan(number) ? 1 : std::bit_cast<std::uint64_t>(number + 0.0)));
+  return scramble(seed ^ bits_of(number));
 }
 
 void add_column_hashes(const RawColumn& column, std::uint64_t seed, std::span<std::uint64_t> sums) {

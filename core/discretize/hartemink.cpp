@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/options.hpp"
+#include "data/counting/histogram.hpp"
 #include "discretize/binned_variable.hpp"
 #include "discretize/cuts.hpp"
 
@@ -33,16 +34,25 @@ class SummedTable {
   SummedTable() = default;
   SummedTable(const Column& rows, const Column& columns, std::span<const double> weights,
               Context& context)
-      : width_(columns.states() + 1), sums_((rows.states() + 1) * width_) {
-    const auto count = [&](auto row_codes, auto column_codes) {
-      for (std::size_t row = 0; row < row_codes.size(); ++row) {
-        context.poll_every(row);
-        if (row_codes[row] == rows.states() || column_codes[row] == columns.states()) continue;
-        sums_[(row_codes[row] + 1) * width_ + column_codes[row] + 1] +=
-            weights.empty() ? 1 : weights[row];
-      }
+      : width_(columns.states() + 1) {
+    // The first line and column stay 0, and one more cell takes the rows with a NULL.
+    const auto cells = static_cast<std::uint32_t>((rows.states() + 1) * width_);
+    std::uint32_t numbers[histogram_stretch];
+    const auto cells_of = [&](std::size_t first, std::size_t count) {
+      context.poll();
+      const auto number = [&](auto lines, auto places) {
+        for (std::size_t index = 0; index < count; ++index) {
+          const int line = lines[first + index];
+          const int place = places[first + index];
+          const bool is_null = line == rows.states() || place == columns.states();
+          numbers[index] = is_null ? cells : (line + 1) * width_ + place + 1;
+        }
+      };
+      rows.visit([&](auto lines) { columns.visit([&](auto places) { number(lines, places); }); });
+      return &numbers[0];
     };
-    rows.visit([&](auto first) { columns.visit([&](auto second) { count(first, second); }); });
+    sums_ = histogram(rows.rows(), cells + 1, cells_of, weights);
+    sums_.pop_back();
     for (auto line = sums_.begin(); line != sums_.end(); line += width_) {
       std::partial_sum(line, line + width_, line);
     }

@@ -9,17 +9,6 @@
 
 namespace bayes {
 
-/// Calls `visit(cell)` for each of a table's cells, polling if they are many.
-template <class Visit>
-void for_each_cell(std::size_t cells, Context& context, Visit visit) {
-  constexpr std::size_t cells_per_poll = 1 << 16;
-  for (std::size_t cell = 0;; context.poll()) {
-    for (const std::size_t end = std::min(cells, cell + cells_per_poll); cell < end; ++cell)
-      visit(cell);
-    if (cell == cells) return;
-  }
-}
-
 /// A distance in each of a contraction's three tables; 0 in one that lacks the variable.
 struct Offsets {
   std::uint32_t output = 0;

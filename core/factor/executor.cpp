@@ -225,7 +225,7 @@ void Executor::absorb(int index, Context& context) {
   const std::span<const double> updated = slice(returns_, step.result);
   const bool linear = scale_ == Scale::linear;
   // The old separator gives way to the quotient, in which 0 / 0 is 0.
-  for_each_cell(separator.size(), context, [&](std::size_t cell) {
+  for_each_step(separator.size(), context, [&](std::size_t cell) {
     if (separator[cell] == (linear ? 0 : log_zero)) return;
     separator[cell] = linear ? updated[cell] / separator[cell] : updated[cell] - separator[cell];
   });
@@ -242,11 +242,11 @@ void Executor::to_beliefs(int table, Context& context) {
   const double* collected = values(table).data();
   const bool multiply = pass_ == ReturnPass::shafer_shenoy;
   if (scale_ == Scale::logarithmic) {
-    for_each_cell(cells.size(), context, [&](std::size_t cell) {
+    for_each_step(cells.size(), context, [&](std::size_t cell) {
       cells[cell] = std::exp(cells[cell] + (multiply ? collected[cell] : 0));
     });
   } else if (multiply) {
-    for_each_cell(cells.size(), context, [&](std::size_t cell) { cells[cell] *= collected[cell]; });
+    for_each_step(cells.size(), context, [&](std::size_t cell) { cells[cell] *= collected[cell]; });
   }
 }
 

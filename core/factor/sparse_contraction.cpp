@@ -168,7 +168,7 @@ void contract_sparse(const SparseFactor& factor, std::span<const Axis> axes, Sca
                      Reduction reduction, std::span<double> output, const double* input,
                      Context& context) {
   with_semiring(scale, reduction, [&]<class Ring>(Ring) {
-    for_each_cell(output.size(), context, [&](std::size_t cell) { output[cell] = Ring::zero; });
+    for_each_step(output.size(), context, [&](std::size_t cell) { output[cell] = Ring::zero; });
     SparseContraction<Ring>(factor, axes, output.data(), input, context).run();
   });
 }

@@ -13,7 +13,7 @@ std::vector<SparseLink> sparse_links(const Network& network) {
         network.parents(id), {}, [&](VariableId parent) { return network.states(parent); });
     links.push_back(
         {largest, id,
-         (1 + cells_per_row(*table, network.shape(id).configurations())) / network.states(id)});
+         (1 + cells_per_cpt_row(*table, network.shape(id).configurations())) / network.states(id)});
   }
   return links;
 }

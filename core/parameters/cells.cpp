@@ -31,6 +31,12 @@ double normalize_cpt_row(std::span<double> cpt_row) {
   return total;
 }
 
+double total_variance(std::span<const double> cpt_row) {
+  double sum = 0;
+  for (const double chance : cpt_row) sum += chance * (1 - chance);
+  return sum;
+}
+
 std::vector<double> cpt_row_sums(std::span<const double> cells, std::size_t states) {
   std::vector<double> sums;
   sums.reserve(cells.size() / states);

@@ -14,6 +14,9 @@ namespace bayes {
 /// Divides a CPT row by its sum, which it returns; one of zeros becomes uniform.
 double normalize_cpt_row(std::span<double> cpt_row);
 
+/// The sum of p (1 - p): the variance of one observation, over all the states.
+double total_variance(std::span<const double> cpt_row);
+
 std::vector<double> cpt_row_sums(std::span<const double> cells, std::size_t states);
 
 /// Adds to `counts` how often `data` uses each cell, in expectation for a noisy node, and returns

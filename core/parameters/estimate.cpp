@@ -17,9 +17,9 @@ void add_to(std::span<double> sums, std::span<const double> terms) {
   std::ranges::transform(terms, sums, sums.begin(), std::plus());
 }
 
-FamilyRows scaled_rows(const FamilyProblem& problem, const FamilyData& data, double scale,
-                       Context& context) {
-  FamilyRows rows(problem.family.size(), context.memory());
+FamilyCombinations scaled_rows(const FamilyProblem& problem, const FamilyData& data, double scale,
+                               Context& context) {
+  FamilyCombinations rows(problem.family.size(), context.memory());
   data.for_each(problem.shape, context,
                 [&](std::span<const State> parents, State child, double count) {
                   rows.add(parents, child, count * scale);
@@ -36,7 +36,7 @@ Distribution choose_form(const FamilyProblem& problem, const FamilyData& data, d
   if (problem.is_table() || (as_table && !gate && problem.is_dense())) {
     return Table{std::vector<double>(data.table.size(), 1)};
   }
-  const FamilyRows rows = scaled_rows(problem, data, trust / data.design_effect, context);
+  const FamilyCombinations rows = scaled_rows(problem, data, trust / data.design_effect, context);
   if (gate) return start_noisy(*gate, problem.family, rows, context);
   return problem.kind == DistributionKind::tree ? learn_tree(rows, problem.shape, context)
                                                 : learn_diagram(rows, problem.shape, context);

@@ -5,8 +5,8 @@
 
 namespace bayes {
 
-void FamilyRows::add(std::span<const State> parents, State child, double weight,
-                     double design_effect) {
+void FamilyCombinations::add(std::span<const State> parents, State child, double weight,
+                             double design_effect) {
   if (weights_.size() == weights_.capacity()) {
     const std::size_t rows = 2 * weights_.size() + 16;
     memory_.resize(static_cast<double>(rows * (members_ * sizeof(State) + 2 * sizeof(double))),
@@ -21,13 +21,13 @@ void FamilyRows::add(std::span<const State> parents, State child, double weight,
   design_effects_.push_back(design_effect);
 }
 
-void FamilyRows::add(const FamilyRows& rows) {
+void FamilyCombinations::add(const FamilyCombinations& rows) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     add(rows.parents(row), rows.child(row), rows.weight(row), rows.design_effect(row));
   }
 }
 
-void FamilyRows::scale_design_effects(double factor) {
+void FamilyCombinations::scale_design_effects(double factor) {
   for (double& design_effect : design_effects_) design_effect *= factor;
 }
 
@@ -54,9 +54,9 @@ Dataset distinct_combinations(const Dataset& data, std::span<const VariableId> f
   return members.has_nulls() ? complete_rows(members, context) : std::move(members);
 }
 
-FamilyRows family_rows(const Dataset& combinations, double correlation, double design_effect,
-                       Context& context) {
-  FamilyRows rows(combinations.size(), context.memory());
+FamilyCombinations family_combinations(const Dataset& combinations, double correlation,
+                                       double design_effect, Context& context) {
+  FamilyCombinations rows(combinations.size(), context.memory());
   std::vector<State> states(combinations.size());
   for (std::size_t row = 0; row < combinations.rows; ++row) {
     context.poll();

@@ -12,10 +12,11 @@
 namespace bayes {
 
 /// Weighted combinations of a family's states, the child's last: the sparse form of its counts.
-class FamilyRows {
+class FamilyCombinations {
  public:
-  FamilyRows() = default;
-  FamilyRows(std::size_t members, MemoryBudget& memory) : members_(members), memory_(memory) {}
+  FamilyCombinations() = default;
+  FamilyCombinations(std::size_t members, MemoryBudget& memory)
+      : members_(members), memory_(memory) {}
 
   std::size_t size() const { return weights_.size(); }
   std::span<const State> parents(std::size_t row) const {
@@ -26,7 +27,7 @@ class FamilyRows {
   double design_effect(std::size_t row) const { return design_effects_[row]; }
 
   void add(std::span<const State> parents, State child, double weight, double design_effect = 1);
-  void add(const FamilyRows& rows);
+  void add(const FamilyCombinations& rows);
   void scale_design_effects(double factor);
 
  private:
@@ -44,8 +45,8 @@ Dataset distinct_combinations(const Dataset& data, std::span<const VariableId> f
 
 /// Those combinations as rows. `correlation` is the family's, and `design_effect` serves where the
 /// combinations have no kinships.
-FamilyRows family_rows(const Dataset& combinations, double correlation, double design_effect,
-                       Context& context);
+FamilyCombinations family_combinations(const Dataset& combinations, double correlation,
+                                       double design_effect, Context& context);
 
 /// Calls `visit(parents, child, value)` for each positive cell of a table.
 template <class Visit>
@@ -63,7 +64,7 @@ void for_each_cell(std::span<const double> table, const FamilyShape& shape, Cont
 /// The counts of one family: in `table`, or in `rows` where a table would be too large.
 struct FamilyData {
   std::vector<double> table{};
-  FamilyRows rows{};
+  FamilyCombinations rows{};
   /// The weight of one piece of evidence, averaged over the counts.
   double design_effect = 1;
   /// Per cell of `table`, its count times its own design effect. Empty when the average serves.

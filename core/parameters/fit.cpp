@@ -44,10 +44,9 @@ void match_variances(Statistics& statistics, std::span<const double> cells,
   std::vector<double>& concentrations = statistics.concentrations;
   const std::size_t states = cells.size() / concentrations.size();
   for (std::size_t cpt_row = 0; cpt_row < concentrations.size(); ++cpt_row) {
-    double spread = 0;
+    const double spread = total_variance(cells.subspan(cpt_row * states, states));
     double variance = 0;
     for (std::size_t cell = cpt_row * states; cell < (cpt_row + 1) * states; ++cell) {
-      spread += cells[cell] * (1 - cells[cell]);
       variance += variances[cell];
     }
     if (variance > 0) {

@@ -22,7 +22,7 @@ struct PastCounts {
   std::vector<double> information{};
   std::vector<double> design_effects{};
   /// For a sparse table, in place of all those.
-  FamilyRows cells{};
+  FamilyCombinations cells{};
 };
 
 /// What is settled about one node before the rows are read. Cells are those of its `Statistics`.

@@ -124,8 +124,8 @@ class RowCounter {
       data.design_effect =
           std::max(design_.mean.design_effect(correlation(node)), combinations.sampling_unit());
       if (problem_.families[node].is_dense()) continue;
-      data.rows =
-          family_rows(combinations.distinct(), correlation(node), data.design_effect, context_);
+      data.rows = family_combinations(combinations.distinct(), correlation(node),
+                                      data.design_effect, context_);
       if (combinations.sampling_unit() > 0) sampled.push_back(problem_.variables[node].name);
     }
     if (counts_.components) {

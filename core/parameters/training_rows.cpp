@@ -21,10 +21,9 @@ std::vector<double> lost_to_proposals(const Distribution& noisy, const FamilySha
   std::vector<double> lost;
   for (std::size_t cpt_row = 0; cpt_row < cells.size(); cpt_row += shape.states) {
     double variance = 0;
-    double per_row = 0;
+    const double per_row = total_variance(std::span(cells).subspan(cpt_row, shape.states));
     for (std::size_t cell = cpt_row; cell < cpt_row + shape.states; ++cell) {
       variance += variances[cell];
-      per_row += cells[cell] * (1 - cells[cell]);
     }
     lost.push_back(per_row > 0 ? variance / per_row : 0);
   }
@@ -41,7 +40,7 @@ TrainingRows::TrainingRows(const FitProblem& problem, RowCounts counts, Context&
   for (std::size_t node = 0; node < sparse_.size(); ++node) {
     const FamilyProblem& family = problem.families[node];
     if (!family.is_sparse()) continue;
-    FamilyRows cells = std::exchange(counts_.observed[node].rows, {});
+    FamilyCombinations cells = std::exchange(counts_.observed[node].rows, {});
     cells.add(family.past.cells);
     sparse_[node] = estimate_sparse_table(cells, family.shape, family.child(),
                                           problem.options.prior_strength, context);
@@ -53,7 +52,7 @@ TrainingRows::TrainingRows(const FitProblem& problem, RowCounts counts, Context&
 FamilyData TrainingRows::completed(VariableId node) const {
   const FamilyProblem& family = problem_.families[node];
   const FamilyData& known = observed(node);
-  FamilyData data{known.table, FamilyRows(family.family.size(), context_.memory()),
+  FamilyData data{known.table, FamilyCombinations(family.family.size(), context_.memory()),
                   known.design_effect, known.effect_sums};
   data.rows.add(known.rows);
   if (!has_nulls(node)) return data;

@@ -13,13 +13,12 @@ inline constexpr double hopeless_score = -std::numeric_limits<double>::infinity(
 /// Calls `visit` with the counts of each parent configuration.
 template <class Visitor>
 void for_each_configuration(const Contingency& table, Context& context, Visitor&& visit) {
-  constexpr std::size_t stretch = 1 << 16;
   const std::size_t size = table.counts.size();
   const std::size_t states = table.target_states;
   const double* counts = table.counts.data();
   for (std::size_t first = 0; first < size;) {
     if (first > 0) context.poll();
-    const std::size_t pause = std::min(size, first + stretch);
+    const std::size_t pause = std::min(size, first + Context::steps_per_poll);
     if (table.is_dense()) {
       for (; first < pause; first += states) visit(std::span(counts + first, states));
     }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "model/model.hpp"
-#include "storage/byte_stream.hpp"
+#include "storage/byte_reader.hpp"
+#include "storage/byte_writer.hpp"
 
 namespace bayes {
 

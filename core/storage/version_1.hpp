@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/model.hpp"
-#include "storage/byte_stream.hpp"
+#include "storage/byte_reader.hpp"
 
 namespace bayes {
 

@@ -1,5 +1,4 @@
 #include "format/formats.hpp"
-
 #include "pg/call.hpp"
 #include "pg/models/model_store.hpp"
 

@@ -1,3 +1,5 @@
+#include "inference/inference.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -7,7 +9,6 @@
 #include "base/error.hpp"
 #include "causal/intervention.hpp"
 #include "graph/junction_tree.hpp"
-#include "inference/inference.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/queries/evidence_reader.hpp"

@@ -9,11 +9,8 @@ namespace {
 /// Calls `visit` with each of `rows`, polling now and then.
 template <class Visitor>
 void for_each_listed_row(std::span<const std::uint32_t> rows, Context& context, Visitor&& visit) {
-  constexpr std::size_t stretch = 1 << 14;
-  for (std::size_t first = 0; first < rows.size(); first += stretch) {
-    context.poll();
-    for (const auto row : rows.subspan(first, std::min(stretch, rows.size() - first))) visit(row);
-  }
+  context.poll();
+  for_each_step(rows.size(), context, [&](std::size_t index) { visit(rows[index]); });
 }
 
 }  // namespace

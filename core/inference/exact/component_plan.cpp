@@ -179,7 +179,7 @@ double Planner::add_sparse_leaf(int factor) {
 
   const Network& network = graph_->network();
   const auto& sparse = std::get<SparseTable>(network.node(node).distribution);
-  const double per_cpt_row = cells_per_row(sparse, network.shape(node).configurations());
+  const double per_cpt_row = cells_per_cpt_row(sparse, network.shape(node).configurations());
   plan.sparse_leaves.push_back({table, child, per_cpt_row});
   current_.sparse_size += cpt_rows * per_cpt_row;
   // A marginal is read from a dense table, and the child may be in no other.

@@ -33,7 +33,7 @@ std::size_t anchor_of(const ComponentPlan& plan, int leaf, std::span<const State
 }
 
 void take_logs(std::span<double> cells, Context& context) {
-  for_each_cell(cells.size(), context,
+  for_each_step(cells.size(), context,
                 [&](std::size_t cell) { cells[cell] = std::log(cells[cell]); });
 }
 
@@ -57,7 +57,7 @@ void PlanRunner::fill_leaf(const ComponentPlan& plan, int leaf, std::span<const 
         (source == factor ? graph_->factor(index).values : domains_->likelihood(index)).data() +
         anchor_of(plan, leaf, states);
     const std::uint32_t* offset = plan.offsets[leaf].data();
-    for_each_cell(cells.size(), context,
+    for_each_step(cells.size(), context,
                   [&](std::size_t cell) { cells[cell] = values[offset[cell]]; });
   } else if (source == sparse_factor) {
     slice_of(plan, leaf, states).expand(cells, context);

@@ -51,7 +51,7 @@ class RecursiveConditioner {
       std::vector<double>& leaf = caches_[table];
       leaf.resize(static_cast<std::size_t>(plan_.tables[table].cells));
       solver.runner.fill_leaf(bound_, table - 1, solver.domains.states(), leaf, context);
-      for_each_cell(leaf.size(), context,
+      for_each_step(leaf.size(), context,
                     [&](std::size_t cell) { leaf[cell] = std::log(leaf[cell]); });
     }
   }

@@ -22,17 +22,9 @@ constexpr unsigned counter_bits = 10;
 /// Calls `visit` with each of `rows`, or with all the table's when that is null.
 template <class Visit>
 void for_each_row(const RawTable& table, const Rows* rows, Context& context, Visit visit) {
-  constexpr std::size_t stretch = 1 << 16;
-  const std::size_t count = rows != nullptr ? rows->size() : table.rows;
-  for (std::size_t first = 0; first < count; first += stretch) {
-    context.poll();
-    const std::size_t end = std::min(count, first + stretch);
-    if (rows != nullptr) {
-      for (std::size_t index = first; index < end; ++index) visit((*rows)[index]);
-    } else {
-      for (std::size_t row = first; row < end; ++row) visit(static_cast<std::uint32_t>(row));
-    }
-  }
+  if (rows != nullptr)
+    return for_each_step(rows->size(), context, [&](auto index) { visit((*rows)[index]); });
+  for_each_step(table.rows, context, [&](std::uint32_t row) { visit(row); });
 }
 
 /// The rows of codes taken in an arbitrary order, until there are enough of both.

@@ -24,15 +24,6 @@ inline bool has_rows(const RawColumn& column) {
   return column.dense || column.codes.rows() > 0;
 }
 
-/// An upper bound for a dense column.
-inline std::size_t distinct_values(const RawColumn& column) {
-  return column.labels.size() + column.numbers.size();
-}
-
-inline bool is_null_at(const RawColumn& column, std::size_t row) {
-  return column.dense ? std::isnan(column.numbers[row]) : column.codes.at(row) == unobserved;
-}
-
 /// Equal for equal values, and for NULLs.
 inline std::uint64_t value_at(const RawColumn& column, std::size_t row) {
   if (!column.dense) return column.codes.at(row);

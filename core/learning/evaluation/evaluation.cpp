@@ -224,7 +224,7 @@ void tally(const Network& network, double training_rows, std::optional<VariableI
   std::vector<double> probabilities(target ? network.states(*target) : 0);
   for (std::size_t row = 0; row < table.rows; ++row) {
     context.progress("evaluating", static_cast<double>(row) / static_cast<double>(table.rows));
-    const double weight = table.weights.empty() ? 1 : table.weights[row];
+    const double weight = table.weight(row);
     rows.read(row, observed);
     tallies.log_likelihood.add(log_likelihood(inference, observed, training_rows, context), weight);
     if (!target || !judge) continue;

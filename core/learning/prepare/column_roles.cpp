@@ -32,8 +32,7 @@ double observations_of(const RawColumn& column, const RawTable& table) {
   double rows = 0;
   double weight = 0;
   for (std::size_t row = 0; row < table.rows; ++row) {
-    if (column.dense ? std::isnan(column.numbers[row]) : column.codes.at(row) == unobserved)
-      continue;
+    if (is_null_at(column, row)) continue;
     rows += 1;
     weight += table.weight(row);
   }
@@ -157,7 +156,7 @@ bool is_identifier(const RawColumn& column, const RawTable& table, Context& cont
 
 ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context) {
   const ColumnInfo& info = column.info;
-  const std::size_t distinct = column.labels.size() + column.numbers.size();
+  const std::size_t distinct = distinct_values(column);
   ColumnRole role;
   if (is_quantity(info.type) && distinct > few_values) role.kind = VariableKind::binned;
   if (!column.unreadable.empty()) {

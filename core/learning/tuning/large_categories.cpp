@@ -162,8 +162,8 @@ class Linker {
     const double correlation = data_.design.correlation(arc.child, std::span(family).first(1));
     const double effect = data_.design.mean.design_effect(correlation);
     const FamilyShape shape{{data_.states(arc.parent)}, data_.states(arc.child)};
-    const FamilyRows cells =
-        family_rows(distinct_combinations(data_, family, context_), correlation, effect, context_);
+    const FamilyCombinations cells = family_combinations(
+        distinct_combinations(data_, family, context_), correlation, effect, context_);
     const SparseEstimate estimate =
         estimate_sparse_table(cells, shape, prepared_.variables[arc.child], std::nullopt, context_);
     const double price = effect * (std::log(data_.size()) + first_parent_price * shape.states);

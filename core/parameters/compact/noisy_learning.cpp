@@ -37,7 +37,7 @@ std::vector<State> ascending_states(const Variable& variable) {
 
 /// The parent's state under which the child's rank is lowest on average.
 State weakest_state(std::size_t parent, int states, std::span<const double> ranks,
-                    const FamilyRows& rows) {
+                    const FamilyCombinations& rows) {
   std::vector<double> totals(states);
   std::vector<double> means(states);
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -55,8 +55,8 @@ State weakest_state(std::size_t parent, int states, std::span<const double> rank
 
 }  // namespace
 
-Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const FamilyRows& rows,
-                  Context& context) {
+Noisy start_noisy(Gate gate, std::span<const Variable* const> family,
+                  const FamilyCombinations& rows, Context& context) {
   const bool rising = gate == Gate::noisy_or || gate == Gate::noisy_max;
   const int states = family.back()->size();
   Noisy noisy{.gate = gate, .dominance = ascending_states(*family.back())};

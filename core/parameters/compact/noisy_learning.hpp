@@ -26,8 +26,8 @@ namespace bayes {
 /// A noisy node from which EM can start. Each parent has one state without effect: the one whose
 /// label says so ("no" for OR, "yes" for AND), or else the one that `rows` show to be weakest.
 /// `family` lists the parents, then the child.
-Noisy start_noisy(Gate gate, std::span<const Variable* const> family, const FamilyRows& rows,
-                  Context& context);
+Noisy start_noisy(Gate gate, std::span<const Variable* const> family,
+                  const FamilyCombinations& rows, Context& context);
 
 /// Explains rows by the unseen proposals of a noisy node's parents and leak.
 class ProposalModel {

@@ -35,7 +35,7 @@ constexpr double discounts[] = {0, 0.25, 0.5, 0.75, 0.9, 0.97};
 constexpr double winning_margin = 1e-9;
 
 /// Lists the cells of `rows` in the estimate, and returns each one's count times its design effect.
-std::vector<double> list_cells(const FamilyRows& rows, const FamilyShape& shape,
+std::vector<double> list_cells(const FamilyCombinations& rows, const FamilyShape& shape,
                                SparseEstimate& estimate, Context& context) {
   std::vector<std::tuple<std::uint64_t, State, std::size_t>> order;
   order.reserve(rows.size());
@@ -163,7 +163,7 @@ class LeftOutCells {
 
 }  // namespace
 
-SparseEstimate estimate_sparse_table(const FamilyRows& rows, const FamilyShape& shape,
+SparseEstimate estimate_sparse_table(const FamilyCombinations& rows, const FamilyShape& shape,
                                      const Variable& child, std::optional<double> strength,
                                      Context& context) {
   const auto cells = static_cast<double>(rows.size());
@@ -203,10 +203,10 @@ SparseEstimate estimate_sparse_table(const FamilyRows& rows, const FamilyShape& 
   return estimate;
 }
 
-FamilyRows counted_cells(const Node& node, const FamilyShape& shape, Context& context) {
+FamilyCombinations counted_cells(const Node& node, const FamilyShape& shape, Context& context) {
   const auto& table = std::get<SparseTable>(node.distribution);
   const Statistics& statistics = node.statistics;
-  FamilyRows rows(node.parents.size() + 1, context.memory());
+  FamilyCombinations rows(node.parents.size() + 1, context.memory());
   std::vector<State> parents(node.parents.size());
   for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
     context.poll();

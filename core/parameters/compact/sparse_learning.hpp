@@ -7,10 +7,10 @@
 #include "parameters/family_data.hpp"
 
 // Learning of the compact distributions, for families that are too large or too thinly observed for
-// a full table. Each learns from `FamilyRows`, the combinations that occur. This file estimates
-// sparse tables, which join large categories. tree_learning.hpp learns decision trees and diagrams,
-// in which configurations share CPT rows. noisy_learning.hpp gives EM the start and the E step of a
-// noisy-MAX node.
+// a full table. Each learns from `FamilyCombinations`, the combinations that occur. This file
+// estimates sparse tables, which join large categories. tree_learning.hpp learns decision trees and
+// diagrams, in which configurations share CPT rows. noisy_learning.hpp gives EM the start and the E
+// step of a noisy-MAX node.
 
 namespace bayes {
 
@@ -35,11 +35,11 @@ struct SparseEstimate {
 /// the parents determine the child, both are near 0. Stray exceptions bring d near 1, and parents
 /// that say nothing make the strength large. A given `strength` is used as a, with d = 0. A
 /// combination may occur in `rows` more than once.
-SparseEstimate estimate_sparse_table(const FamilyRows& rows, const FamilyShape& shape,
+SparseEstimate estimate_sparse_table(const FamilyCombinations& rows, const FamilyShape& shape,
                                      const Variable& child, std::optional<double> strength,
                                      Context& context);
 
 /// The counts of a node that has a sparse table.
-FamilyRows counted_cells(const Node& node, const FamilyShape& shape, Context& context);
+FamilyCombinations counted_cells(const Node& node, const FamilyShape& shape, Context& context);
 
 }  // namespace bayes

@@ -25,7 +25,7 @@ double fit_of(std::span<const double> counts) {
   return fit;
 }
 
-double bic_per_leaf(const FamilyRows& rows, int states) {
+double bic_per_leaf(const FamilyCombinations& rows, int states) {
   double total = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) total += rows.weight(row);
   return (states - 1) * std::log(std::max(total, 2.0)) / 2;
@@ -34,7 +34,8 @@ double bic_per_leaf(const FamilyRows& rows, int states) {
 /// Grows a tree breadth first, so that a vertex comes before its children.
 class TreeGrower {
  public:
-  TreeGrower(const FamilyRows& rows, const FamilyShape& shape, double leaf_cost, Context& context)
+  TreeGrower(const FamilyCombinations& rows, const FamilyShape& shape, double leaf_cost,
+             Context& context)
       : rows_(rows),
         shape_(shape),
         leaf_cost_(leaf_cost),
@@ -155,7 +156,7 @@ class TreeGrower {
     return graph;
   }
 
-  const FamilyRows& rows_;
+  const FamilyCombinations& rows_;
   const FamilyShape& shape_;
   double leaf_cost_;
   Context& context_;
@@ -275,11 +276,13 @@ void share_subgraphs(DecisionGraph& graph) {
 
 }  // namespace
 
-DecisionGraph learn_tree(const FamilyRows& rows, const FamilyShape& shape, Context& context) {
+DecisionGraph learn_tree(const FamilyCombinations& rows, const FamilyShape& shape,
+                         Context& context) {
   return TreeGrower(rows, shape, bic_per_leaf(rows, shape.states), context).grow();
 }
 
-DecisionGraph learn_diagram(const FamilyRows& rows, const FamilyShape& shape, Context& context) {
+DecisionGraph learn_diagram(const FamilyCombinations& rows, const FamilyShape& shape,
+                            Context& context) {
   const double leaf_cost = bic_per_leaf(rows, shape.states);
   // Leaves are cheaper here than in a tree, since most will be merged.
   constexpr double unmerged_leaf_share = 0.75;

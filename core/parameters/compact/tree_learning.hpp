@@ -19,11 +19,13 @@ namespace bayes {
 
 /// Splits greedily on the parent that raises BIC most, past the point where that pays, and prunes
 /// back to the best subtree; so parents that matter only together are found. Leaves hold counts.
-DecisionGraph learn_tree(const FamilyRows& rows, const FamilyShape& shape, Context& context);
+DecisionGraph learn_tree(const FamilyCombinations& rows, const FamilyShape& shape,
+                         Context& context);
 
 /// A tree whose leaves are merged for as long as that raises BIC, with equal subgraphs shared.
 /// Leaves hold counts.
-DecisionGraph learn_diagram(const FamilyRows& rows, const FamilyShape& shape, Context& context);
+DecisionGraph learn_diagram(const FamilyCombinations& rows, const FamilyShape& shape,
+                            Context& context);
 
 /// Pseudo-counts that shrink each leaf toward the distribution at the splits above it, and each of
 /// those toward the ones above them. `counts` is laid out like the leaves.

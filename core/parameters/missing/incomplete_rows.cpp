@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "parameters/cells.hpp"
 
 namespace bayes {
 namespace {
@@ -58,7 +59,7 @@ struct IncompleteRows::Tally {
   /// Each node's part of `cells`.
   std::vector<std::span<double>> tables{};
   /// Per node, when some families are listed.
-  std::vector<FamilyRows> rows{};
+  std::vector<FamilyCombinations> rows{};
   double log_likelihood = 0;
 };
 
@@ -185,10 +186,7 @@ void IncompleteRows::tally_completion(std::size_t component, double weight, cons
       tally.rows[node].add(parents, worker.row[node], weight);
       continue;
     }
-    std::size_t configuration = 0;
-    for (const VariableId parent : network_.parents(node)) {
-      configuration = configuration * network_.states(parent) + worker.row[parent];
-    }
+    const std::size_t configuration = network_.configuration_at(node, worker.row);
     tally.tables[node][configuration * network_.states(node) + worker.row[node]] += weight;
   }
 }
@@ -287,8 +285,7 @@ std::vector<std::vector<double>> IncompleteRows::lost_rows(const NetworkEstimate
     const std::size_t states = network_.states(node);
     for (std::size_t cpt_row = 0; cpt_row < sum.tables[node].size(); cpt_row += states) {
       const std::span chances(std::get<Table>(network_.node(node).distribution).probabilities);
-      double per_row = 0;
-      for (const double chance : chances.subspan(cpt_row, states)) per_row += chance * (1 - chance);
+      const double per_row = total_variance(chances.subspan(cpt_row, states));
       lost[node].push_back(per_row > 0 ? std::max(sum.tables[node][cpt_row], 0.0) / per_row : 0);
     }
   }

@@ -69,7 +69,7 @@ class IncompleteRows {
   /// Where each node's table lies in a tally; only touched, dense nodes have one.
   std::vector<std::size_t> offsets_{0};
   /// Whether a touched family is too large for a table, so that its completions are listed as
-  /// `FamilyRows`.
+  /// `FamilyCombinations`.
   bool has_listed_families_ = false;
   /// The components are tallied in this many runs, each by one thread.
   std::size_t runs_ = 1;

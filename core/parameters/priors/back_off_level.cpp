@@ -24,7 +24,7 @@ struct Blend {
   /// The share of the uniform distribution in the prior's mean.
   double uniform = 0.05;
   /// The pseudo-counts that the prior's mean is worth in each CPT row.
-  double strength = 2;
+  double strength = 0;
   /// What a row in an adjacent bin counts for.
   double parent_bins = 0;
   double child_bins = 0;

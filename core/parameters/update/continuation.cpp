@@ -74,11 +74,11 @@ void move_table(FamilyProblem& family, FamilyShape from, std::vector<StateMoves>
 }
 
 /// The past of a table, dense or sparse, as the cells that occur.
-FamilyRows past_cells(const Node& node, const FamilyShape& shape, double decay, Missing missing,
-                      Context& context) {
-  FamilyRows cells(node.parents.size() + 1, context.memory());
+FamilyCombinations past_cells(const Node& node, const FamilyShape& shape, double decay,
+                              Missing missing, Context& context) {
+  FamilyCombinations cells(node.parents.size() + 1, context.memory());
   if (std::holds_alternative<SparseTable>(node.distribution)) {
-    const FamilyRows counted = counted_cells(node, shape, context);
+    const FamilyCombinations counted = counted_cells(node, shape, context);
     for (std::size_t row = 0; row < counted.size(); ++row) {
       cells.add(counted.parents(row), counted.child(row), decay * counted.weight(row),
                 counted.design_effect(row));

@@ -60,9 +60,9 @@ std::vector<double> move_states(std::span<const double> cells, const FamilyShape
   return moved;
 }
 
-FamilyRows move_states(const FamilyRows& rows, std::span<const StateMoves> moves,
-                       Context& context) {
-  FamilyRows moved(moves.size(), context.memory());
+FamilyCombinations move_states(const FamilyCombinations& rows, std::span<const StateMoves> moves,
+                               Context& context) {
+  FamilyCombinations moved(moves.size(), context.memory());
   CombinationMover mover(moves);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     mover.move(rows.parents(row), rows.child(row), [&](auto parents, State child, double share) {

@@ -27,6 +27,7 @@ std::vector<double> move_states(std::span<const double> cells, const FamilyShape
                                 Context& context);
 
 /// A combination may come out more than once.
-FamilyRows move_states(const FamilyRows& rows, std::span<const StateMoves> moves, Context& context);
+FamilyCombinations move_states(const FamilyCombinations& rows, std::span<const StateMoves> moves,
+                               Context& context);
 
 }  // namespace bayes

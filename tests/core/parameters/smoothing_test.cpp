@@ -152,7 +152,7 @@ TEST(Smoothing, RoundingKeepsSumsAndMovesNoCellFar) {
 /// 300 parent states of 30 rows each. A row has its parent's own child, or with `noise` any.
 SparseEstimate sparse_estimate(double noise, Context& context) {
   Random random(5);
-  FamilyRows rows(2, context.memory());
+  FamilyCombinations rows(2, context.memory());
   for (int row = 0; row < 9000; ++row) {
     const State parent = row % 300;
     rows.add({&parent, 1},

@@ -7,7 +7,8 @@
 #include "format/format_support.hpp"
 #include "format/json/json.hpp"
 #include "format/written_states.hpp"
-#include "storage/byte_stream.hpp"
+#include "storage/byte_reader.hpp"
+#include "storage/byte_writer.hpp"
 #include "support/random_network.hpp"
 
 namespace bayes::testing {
