@@ -36,8 +36,8 @@ Digest digest_of(std::string_view body, Context& context) {
   return digest;
 }
 
-/// A stored model whose text form passed these limits would make its whole database impossible to
-/// dump or to restore.
+}  // namespace
+
 void require_storable(const Model& model, Context& context) {
   validate_provenance(model, context);
   double cells = 0;
@@ -57,8 +57,6 @@ void require_storable(const Model& model, Context& context) {
         "Give the largest variables fewer parents or states, or a compact distribution.");
   }
 }
-
-}  // namespace
 
 std::string encode_model(const Model& model, Context& context) {
   require_storable(model, context);
@@ -83,7 +81,7 @@ Model decode_model(std::string_view bytes, Context& context) {
   ByteReader reader(body, context);
   Model model =
       bytes[stored_signature.size()] == 1 ? read_version_1(reader) : read_sections(reader);
-  require_storable(model, context);
+  validate_provenance(model, context);
   return model;
 }
 

@@ -26,7 +26,11 @@ using Digest = std::array<std::uint8_t, 32>;
 /// The signature, the format version and the digest.
 inline constexpr std::size_t stored_header_bytes = 40;
 
-/// The same bytes on every platform.
+/// Throws unless the provenance fits the network and the text form is surely within the limits of
+/// importing. A stored model past them would make its whole database impossible to dump or restore.
+void require_storable(const Model& model, Context& context);
+
+/// The same bytes on every platform, for a model that is storable.
 std::string encode_model(const Model& model, Context& context);
 
 /// Checks the version, the digest and every contract of the model; safe on any bytes.

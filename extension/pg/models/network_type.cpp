@@ -24,7 +24,8 @@ BN_FUNCTION(network_receive) {
   auto* message = reinterpret_cast<StringInfo>(DatumGetPointer(call.datum("message")));
   const std::string_view bytes(message->data + message->cursor, message->len - message->cursor);
   message->cursor = message->len;
-  decode_model(bytes, call.context());  // Refuses anything but a valid model with its own digest.
+  // Refuses anything but a valid model with its own digest.
+  require_storable(decode_model(bytes, call.context()), call.context());
   return make_bytes(bytes);
 }
 
