@@ -19,7 +19,8 @@
 //     };
 //
 // Storing, measuring and plain JSON are written once for all records. A record that gains a member
-// stops compiling until it is named, and from then on none of those can miss it.
+// stops compiling until it is named, and from then on none of those can miss it. Code that spells a
+// record out by hand asserts its `member_count`.
 
 namespace bayes {
 
@@ -50,7 +51,10 @@ auto members_of(Type& record) {
   BAYES_BIND(8, a, b, c, d, e, f, g, h)
   BAYES_BIND(9, a, b, c, d, e, f, g, h, i)
   BAYES_BIND(10, a, b, c, d, e, f, g, h, i, j)
+  BAYES_BIND(11, a, b, c, d, e, f, g, h, i, j, k)
+  BAYES_BIND(12, a, b, c, d, e, f, g, h, i, j, k, l)
 #undef BAYES_BIND
+  static_assert(member_count<Type> <= 12, "add a longer binding");
 }
 
 /// Calls `visit(name, member)` for each, in order.

@@ -13,15 +13,18 @@ namespace {
 Model estimate_model(std::span<const Variable> variables, const Dag& dag, const Dataset* sample,
                      const Training& training, const ParameterOptions& options, Context& context) {
   const FitProblem problem = make_problem(variables, dag, options, context);
-  FittedNetwork fitted =
-      fit_parameters(problem, count_training_rows(problem, training, sample, context), context);
+  const bool has_key = training.settings.contains("group_by");
+  Dataset coded = sample == nullptr ? coded_rows(training, variables, has_key, context) : Dataset();
+  const Dataset& rows = sample != nullptr ? *sample : coded;
+  std::vector<RandomGroups> groups;
+  if (has_key) groups = random_groups_with(variables, rows, training.table, nullptr, 1, context);
+  RowCounts counts = count_training_rows(problem, training, rows, context);
+  coded = {};
+  FittedNetwork fitted = fit_parameters(problem, std::move(counts), context);
   Provenance provenance{.training_rows = training.used_weight(fitted.rows),
                         .settings = std::move(fitted.report)};
   provenance.settings.insert(training.settings.begin(), training.settings.end());
   provenance.settings["seed"] = static_cast<double>(static_cast<std::int64_t>(options.seed));
-  std::vector<RandomGroups> groups;
-  if (provenance.settings.contains("group_by"))
-    groups = random_groups_with(variables, training.table, nullptr, 1, context);
   return {with_random_groups(std::move(fitted.network), std::move(groups)), std::move(provenance)};
 }
 
@@ -50,12 +53,17 @@ Training start_training(RowSource& source, RowSource::Need need, const EntityOpt
   return training;
 }
 
+Dataset coded_rows(const Training& training, std::span<const Variable> variables, bool has_key,
+                   Context& context) {
+  return has_key || !training.table.sampling ? encode(training.table, variables, context)
+                                             : Dataset();
+}
+
 RowCounts count_training_rows(const FitProblem& problem, const Training& training,
-                              const Dataset* sample, Context& context) {
+                              const Dataset& rows, Context& context) {
   const RawTable& table = training.table;
-  if (table.sampling) return count_rows(problem, *training.source, table, context);
-  if (sample != nullptr) return count_rows(problem, *sample, context);
-  return count_rows(problem, encode(table, problem.variables, context), context);
+  return table.sampling ? count_rows(problem, *training.source, table, context)
+                        : count_rows(problem, rows, context);
 }
 
 Model fit_model(std::vector<Variable> variables, const Dag& dag, const Dataset& sample,

@@ -41,9 +41,13 @@ Model fit_model(std::vector<Variable> variables, const Dag& dag, const Dataset& 
 Model refit_model(const Model& model, const Training& training, const ParameterOptions& options,
                   Context& context);
 
-/// Counts all rows for a problem. `sample` is the table coded as the problem's variables, if the
-/// caller has it.
+/// The table coded as `variables`; or no rows for a sample, which only a model that `has_key` needs
+/// coded.
+Dataset coded_rows(const Training& training, std::span<const Variable> variables, bool has_key,
+                   Context& context);
+
+/// Counts all rows: the source's for a sample, and else `rows`, which code the table.
 RowCounts count_training_rows(const FitProblem& problem, const Training& training,
-                              const Dataset* sample, Context& context);
+                              const Dataset& rows, Context& context);
 
 }  // namespace bayes

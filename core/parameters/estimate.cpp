@@ -59,15 +59,22 @@ std::vector<double> choose_prior(const FamilyProblem& problem, const ParameterOp
     std::ranges::fill(prior, strength);
   } else if (options.prior == Prior::bdeu) {
     std::ranges::fill(prior, strength / static_cast<double>(prior.size()));
-  } else if (const auto* graph = std::get_if<DecisionGraph>(&form)) {
-    const double unit =
-        effect_sums.empty() ? 1 : cpt_row_design_effects(counts, effect_sums, counts.size())[0];
-    prior = back_off_prior(*graph, counts, states, unit * options.prior_strength.value_or(states));
-  } else if (std::holds_alternative<Table>(form)) {
-    prior =
-        smooth_table(counts, effect_sums, problem.family, options.prior_strength, context).prior;
   } else {
-    std::ranges::fill(prior, strength / states);
+    dispatch(
+        form,
+        [&](const Table& /*table*/) {
+          prior = smooth_table(counts, effect_sums, problem.family, options.prior_strength, context)
+                      .prior;
+        },
+        [&](const DecisionGraph& graph) {
+          const double unit = effect_sums.empty()
+                                  ? 1
+                                  : cpt_row_design_effects(counts, effect_sums, counts.size())[0];
+          prior =
+              back_off_prior(graph, counts, states, unit * options.prior_strength.value_or(states));
+        },
+        // With nothing coarser to back off to, each CPT row gets an even prior.
+        [&](const DiscreteKind auto& /*any*/) { std::ranges::fill(prior, strength / states); });
   }
   return prior;
 }

@@ -9,8 +9,9 @@
 
 namespace bayes {
 
-/// All that estimation needs of the rows, wherever they lie. This is the one place that gives NULL
-/// its meaning: `drop_rows` and `mode` are applied here, and the other methods get the components.
+/// All that estimation needs of the rows, wherever they lie. Here NULL gets one
+/// meaning for every route: `drop_rows` and `mode` are applied here, and the other methods get the
+/// components.
 struct RowCounts {
   /// Per node, of the rows that hold its whole family.
   std::vector<FamilyData> observed{};

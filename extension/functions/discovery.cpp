@@ -65,7 +65,7 @@ DiscoveryInput read_discovery_input(Call& call) {
   options.structure.target = prepared.target;
   if (!gaussian)
     options.structure.score.prior = joint_prior(prior_model, prepared.variables, context);
-  apply_rules(input.options, options.parameters);
+  apply_column_options(input.options, options.parameters);
   return {std::move(prepared), std::move(options), std::move(units)};
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "discretize/binned_variable.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "pg/call.hpp"
 #include "pg/relation.hpp"
 #include "pg/sources/source.hpp"

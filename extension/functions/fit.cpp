@@ -42,10 +42,10 @@ Dag mixture_graph(std::span<const Variable> variables) {
   return dag;
 }
 
-/// Whether a rule needs to see whole rows, and not just its own column's values.
-bool needs_whole_rows(const ColumnRule& rule) {
-  return rule.is_hidden() ||
-         (rule.method && (needs_target(*rule.method) || rule.method == CutMethod::hartemink));
+/// Whether a column's options need whole rows, and not just its own values.
+bool needs_whole_rows(const ColumnOptions& asked) {
+  return asked.is_hidden() ||
+         (asked.method && (needs_target(*asked.method) || asked.method == CutMethod::hartemink));
 }
 
 Model fit_structure(Call& call, Options& options, ParameterOptions parameters) {
@@ -55,17 +55,17 @@ Model fit_structure(Call& call, Options& options, ParameterOptions parameters) {
       call, options, arcs.names,
       is_written ? TrainingInput::Scope::only_needed : TrainingInput::Scope::all_columns);
   options.reject_unknown();
-  const std::vector<ColumnRule>& rules = input.options.rules;
+  const std::vector<ColumnOptions>& by_column = input.options.by_column;
   if (is_written ? input.entities.kept.empty()
-                 : std::ranges::none_of(rules, &ColumnRule::is_hidden)) {
+                 : std::ranges::none_of(by_column, &ColumnOptions::is_hidden)) {
     throw Error(ErrorKind::invalid_argument, "fit needs a structure over columns, or a template",
                 "Give arcs such as structure => 'a -> b, b -> c', or let bn.learn find them.");
   }
-  apply_rules(input.options, parameters);
+  apply_column_options(input.options, parameters);
 
   Context& context = call.context();
   const OpenTraining rows = input.open(
-      std::ranges::any_of(rules, needs_whole_rows) ? Need::rows : Need::marginals, context);
+      std::ranges::any_of(by_column, needs_whole_rows) ? Need::rows : Need::marginals, context);
   const Prepared prepared = prepare(rows.training.table, input.options, context);
   announce(prepared, rows.training.table, context);
   const Dag dag =
@@ -76,16 +76,17 @@ Model fit_structure(Call& call, Options& options, ParameterOptions parameters) {
   return in_column_order(std::move(model), prepared);
 }
 
-void apply_template_rules(const std::string& json, const Network& network,
-                          ParameterOptions& parameters) {
-  for (const ColumnRule& rule : read_column_rules(json)) {
-    const std::string& name = network.variable(network.names().require(rule.name, "variable")).name;
-    if (rule.kind || rule.fixes_bins() || rule.null_is_state || !rule.states.empty()) {
+void apply_template_options(const std::string& json, const Network& network,
+                            ParameterOptions& parameters) {
+  for (const ColumnOptions& asked : read_column_options(json)) {
+    const std::string& name =
+        network.variable(network.names().require(asked.name, "variable")).name;
+    if (asked.kind || asked.fixes_bins() || asked.null_is_state || !asked.states.empty()) {
       throw Error(ErrorKind::invalid_argument,
                   fmt::format("the template decides the states of {}", quote(name)),
                   "With a template, variables takes only \"prior\" and \"distribution\".");
     }
-    parameters.variables[name] = rule.parameters;
+    parameters.variables[name] = asked.parameters;
   }
 }
 
@@ -111,7 +112,7 @@ OpenTraining open_for_model(const Call& call, Source& source, std::vector<int> c
 Model fit_template(Call& call, const Model& model, Options options, ParameterOptions parameters) {
   use_template(parameters, model);
   if (call.has("variables"))
-    apply_template_rules(call.text("variables"), model.network, parameters);
+    apply_template_options(call.text("variables"), model.network, parameters);
   Source source(call.text("source"));
   EntityOptions entities = read_entity_arguments(call, source, options);
   options.reject_unknown();

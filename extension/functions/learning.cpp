@@ -24,7 +24,7 @@ struct LearnRequest {
         read_prior_model(options, structure.unbound().score.kind, call.context());
     learning.parameters = read_parameter_arguments(call, options);
     learning.score_is_named = call.has("score") || structure.unbound().score.arc_penalty > 0;
-    apply_rules(input.options, learning.parameters);
+    apply_column_options(input.options, learning.parameters);
     options.reject_unknown();
   }
 

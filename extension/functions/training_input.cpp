@@ -45,19 +45,20 @@ bool is_catalog_key(const ColumnInfo& info) {
   return info.objection == "primary key" || info.objection == "identity column";
 }
 
-void bind_rules(std::vector<ColumnRule>& rules, ColumnChoice& choice, Source& source) {
+void bind_column_options(std::vector<ColumnOptions>& by_column, ColumnChoice& choice,
+                         Source& source) {
   std::vector<std::string> names;
-  for (ColumnRule& rule : rules) {
-    const auto column = source.names().find(rule.name);
-    if (!rule.is_hidden()) {
-      rule.name = choice.keep(rule.name);
-      if (!rule.states.empty() && !rule.cuts) source.keep_text(column.value_or(0));
+  for (ColumnOptions& asked : by_column) {
+    const auto column = source.names().find(asked.name);
+    if (!asked.is_hidden()) {
+      asked.name = choice.keep(asked.name);
+      if (!asked.states.empty() && !asked.cuts) source.keep_text(column.value_or(0));
     } else if (column && choice.uses[*column] != ColumnUse::never) {
       throw Error(ErrorKind::invalid_argument,
-                  fmt::format("hidden variable {} has the name of a column", quote(rule.name)),
+                  fmt::format("hidden variable {} has the name of a column", quote(asked.name)),
                   "Choose another name.");
     }
-    names.push_back(rule.name);
+    names.push_back(asked.name);
   }
   if (const auto twice = NameIndex(names).duplicate()) {
     throw Error(ErrorKind::invalid_argument,
@@ -102,7 +103,8 @@ void add_entity_columns(std::vector<int>& columns, EntityOptions& entities, Sour
 }
 
 std::vector<std::string> add_likely_keys(std::vector<int>& columns, const EntityOptions& entities,
-                                         const std::optional<std::string>& weight, Source& source) {
+                                         const std::optional<std::string>& weight, Source& source,
+                                         std::span<const std::string> excluded) {
   std::vector<std::string> added;
   if (!entities.finds || entities.group_by) return added;
   for (int column = 0; column < std::ssize(source.columns()); ++column) {
@@ -113,8 +115,15 @@ std::vector<std::string> add_likely_keys(std::vector<int>& columns, const Entity
             ? source.is_computed()
             : info.objection.empty() && (judge_person_name(info.name) == PersonName::surely ||
                                          (source.is_computed() && names_a_key(info.name)));
+    // An expression may fail or be slow, so it runs only where the caller wrote it and wants it.
+    const auto names_it = [&](const std::string& name) {
+      return source.names().find(name) == column;
+    };
+    const bool is_safe = source.origin(column) == Source::Origin::stored ||
+                         (source.origin(column) == Source::Origin::query &&
+                          std::ranges::none_of(excluded, names_it));
     const auto place = std::ranges::lower_bound(columns, column);
-    if (!is_likely || (place != columns.end() && *place == column) ||
+    if (!is_likely || !is_safe || (place != columns.end() && *place == column) ||
         (weight && source.names().find(*weight) == column) ||
         std::ranges::count(source.columns(), info.name, &ColumnInfo::name) > 1 ||
         !source.may_read(column)) {
@@ -134,9 +143,8 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
       entities(read_entity_arguments(call, source, keys)) {
   ColumnChoice choice{source, std::vector(source.columns().size(), ColumnUse::by_default)};
   if (weight) choice.exclude(*weight);
-  if (call.has("exclude")) {
-    for (const std::string& name : call.texts("exclude")) choice.exclude(name);
-  }
+  const auto excluded = call.optional_texts("exclude").value_or(std::vector<std::string>());
+  for (const std::string& name : excluded) choice.exclude(name);
   if (entities.group_by) choice.exclude(*entities.group_by);
   if (call.has("columns")) {
     scope = Scope::only_needed;
@@ -146,13 +154,13 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
     }
   }
   if (call.has("target")) options.target = choice.keep(call.text("target"));
-  if (call.has("variables")) options.rules = read_column_rules(call.text("variables"));
-  bind_rules(options.rules, choice, source);
+  if (call.has("variables")) options.by_column = read_column_options(call.text("variables"));
+  bind_column_options(options.by_column, choice, source);
   for (const std::string& name : needed) {
-    const auto is_that_hidden = [&](const ColumnRule& rule) {
-      return rule.is_hidden() && fold(rule.name) == fold(name);
+    const auto is_that_hidden = [&](const ColumnOptions& asked) {
+      return asked.is_hidden() && fold(asked.name) == fold(name);
     };
-    if (std::ranges::none_of(options.rules, is_that_hidden))
+    if (std::ranges::none_of(options.by_column, is_that_hidden))
       options.needed.push_back(choice.keep(name));
   }
   options.seed = call.optional_integer("seed").value_or(0);
@@ -182,7 +190,7 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
   }
   entities.target = options.target;
   add_entity_columns(columns, entities, source);
-  options.only_keys = add_likely_keys(columns, entities, weight, source);
+  options.only_keys = add_likely_keys(columns, entities, weight, source, excluded);
 }
 
 RawTable TrainingInput::read(Context& context) const {
@@ -192,7 +200,7 @@ RawTable TrainingInput::read(Context& context) const {
 }
 
 OpenTraining TrainingInput::open(RowSource::Need need, Context& context) const {
-  const bool has_hidden = std::ranges::any_of(options.rules, &ColumnRule::is_hidden);
+  const bool has_hidden = std::ranges::any_of(options.by_column, &ColumnOptions::is_hidden);
   return {{source, columns, weight, need, has_hidden}, entities, options.seed, context};
 }
 

@@ -31,7 +31,8 @@ void add_entity_columns(std::vector<int>& columns, EntityOptions& entities, Sour
 /// Adds to `columns`, which ascend, the others that look like keys, since rows may share an entity
 /// that the chosen columns alone do not show. Returns their names.
 std::vector<std::string> add_likely_keys(std::vector<int>& columns, const EntityOptions& entities,
-                                         const std::optional<std::string>& weight, Source& source);
+                                         const std::optional<std::string>& weight, Source& source,
+                                         std::span<const std::string> excluded = {});
 
 /// The arguments `source`, `target`, `columns`, `exclude`, `variables`, `weight`, `seed`,
 /// `group_by` and `order_by`, checked against the source's columns before any row is read.

@@ -42,6 +42,8 @@ extern "C" {
 #include <parser/analyze.h>
 #include <parser/parse_relation.h>
 #include <parser/parser.h>
+#include <parser/parsetree.h>
+#include <rewrite/rewriteHandler.h>
 #include <storage/buffile.h>
 #include <storage/bufmgr.h>
 #include <storage/fd.h>

@@ -75,6 +75,16 @@ FROM (VALUES ('patients', 'a clean table has none'),
 SELECT set_eq($$ SELECT variable, state, given, round(probability::numeric, 9) FROM bn.probabilities(bn.learn('forward', 'SELECT height, mass, cough, fever FROM visits')) $$,
               $$ SELECT variable, state, given, round(probability::numeric, 9) FROM bn.probabilities(bn.learn('shuffled', 'SELECT height, mass, cough, fever FROM visits ORDER BY md5(visits::text)')) $$,
   'the order of the rows changes nothing');
+-- Four orders in five are one of 60 standard configurations, and the others are made to measure.
+CREATE VIEW configured AS
+SELECT substr(parts, 1, 1) AS a, substr(parts, 2, 1) AS b, substr(parts, 3, 1) AS c, substr(parts, 4, 1) AS d, substr(parts, 5, 1) AS e,
+       substr(parts, 6, 1) AS f, substr(parts, 7, 1) AS g, substr(parts, 8, 1) AS h, choice % 2 = 0 AS returned
+FROM generate_series(1, 4000) i,
+     LATERAL (SELECT CASE WHEN i % 5 > 0 THEN ceil(60 * test.hashed_uniform(i, 1) ^ 2.5)::int ELSE 100 + i END AS choice) chosen,
+     translate(md5(choice::text), '0123456789abcdef', 'wxyzwxyzwxyzwxyz') parts;
+SELECT is(setting_of(bn.learn('found', 'configured', 'returned', replace => true), 'entities'), NULL, 'the popular products of a catalogue are no entities');
+SELECT is(setting_of(bn.learn('found', 'SELECT *, count(*) AS n FROM configured GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9', 'returned', weight => 'n', replace => true),
+                     'weights_are_counts'), NULL, 'and their counts stay counts');
 
 -- Keys that determine nothing exactly, few entities, large ones, and look-alikes.
 CREATE VIEW check_ups AS
@@ -111,6 +121,13 @@ SELECT count(bn.add_rows('first_visits', format('SELECT patient, smoker, test.ha
 FROM generate_series(1, 10) n;
 SELECT test.within(interval_width('first_visits', 'smoker'), interval_width('one_each', 'smoker'), 0.15, 'an exported model still knows its patients again');
 SELECT test.within(interval_width('first_visits', 'cough'), interval_width('by_row', 'cough'), 0.15, 'and each visit is still news');
+CREATE VIEW drifting AS
+SELECT patient, month, test.hashed_uniform(1000 * patient + 10 * month + n, 8) < 0.05 + 0.1 * month AS cough
+FROM generate_series(1, 200) patient, generate_series(0, 9) month, generate_series(0, 9) n;
+SELECT bn.fit('by_month', 'SELECT * FROM drifting WHERE month = 0', 'cough', group_by => 'patient');
+SELECT count(bn.add_rows('by_month', 'SELECT * FROM drifting WHERE month = ' || month)) FROM generate_series(1, 9) month;
+SELECT test.within(interval_width('by_month', 'cough'), interval_width(bn.fit('all_months', 'drifting', 'cough', group_by => 'patient'), 'cough'), 0.15,
+                   'drift is no sign that a value belongs to its patient');
 
 -- A key beside the columns that a call names.
 SELECT bn.fit('beside', 'flags', 'smoker, cough');
@@ -120,6 +137,11 @@ SELECT test.within(interval_width(bn.fit('refitted', 'flags', template => 'by_ro
 SELECT is(setting_of(bn.learn('found', 'flags', exclude => '{patient}', replace => true), 'entities'), '400', 'and learn, though the key is excluded');
 SELECT test.within(joined.statistic, single.statistic, 0.01, 'and independence_test')
 FROM bn.independence_test('flags', 'smoker', 'insured') joined, bn.independence_test('patients', 'smoker', 'insured') single;
+CREATE VIEW with_a_bad_key AS SELECT smoker, insured, 1 / (patient - 7) AS legacy_id FROM patients;
+SELECT lives_ok(statement, 'no key is computed unasked: ' || statement)
+FROM (VALUES ($$ SELECT bn.fit('unasked', 'with_a_bad_key', 'smoker -> insured') $$),
+             ($$ SELECT bn.add_rows('unasked', 'SELECT * FROM with_a_bad_key') $$),
+             ($$ SELECT bn.learn('found', 'SELECT smoker, insured, 1 / (patient - 7) AS legacy_id FROM patients', exclude => '{legacy_id}', replace => true) $$)) cases (statement);
 CREATE ROLE sees_no_key;
 GRANT SELECT (smoker, insured) ON visits TO sees_no_key;
 SET ROLE sees_no_key;

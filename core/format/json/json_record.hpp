@@ -25,6 +25,7 @@ void read_json_value(Json json, Type& value) {
   } else if constexpr (std::is_same_v<Type, std::vector<double>>) {
     value = json.numbers();
   } else if constexpr (is_instance_of<Type, std::vector>) {
+    value.clear();
     for (const Json item : json.items()) read_json_value(item, value.emplace_back());
   } else {
     const double number = json.number();

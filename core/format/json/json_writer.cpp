@@ -12,6 +12,15 @@
 namespace bayes {
 namespace {
 
+// These are spelled out here and in the readers. A member that JSON missed would be lost in a dump.
+static_assert(member_count<Node> == 4 && member_count<Variable> == 4 && member_count<Domain> == 3 &&
+              member_count<Codec> == 10 && member_count<BinSummary> == 5 &&
+              member_count<Provenance> == 8 && member_count<Arc> == 2 &&
+              member_count<IgnoredColumn> == 2 && member_count<Table> == 1 &&
+              member_count<Deterministic> == 1 && member_count<DecisionGraph> == 2 &&
+              member_count<DecisionGraph::Split> == 2 && member_count<Noisy> == 4 &&
+              member_count<SparseTable> == 6);
+
 /// `Output` is `JsonText` or `JsonLength`.
 template <class Output>
 class JsonWriter {
@@ -47,14 +56,28 @@ class JsonWriter {
     close("]");
   }
 
-  /// An object of the members that hold anything.
+  /// An object of the members. The reader leaves absent ones at their defaults.
   template <Record Type>
   void value(const Type& record) {
+    const Type blank{};
+    const char* const* name = Type::member_names;
     open("{", true);
-    for_each_member(record, [this](const char* name, const auto& content) {
-      this->member_if_any(name, content);
-    });
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      (this->member_unless(*name++, std::get<Index>(members_of(record)),
+                           std::get<Index>(members_of(blank))),
+       ...);
+    }
+    (std::make_index_sequence<member_count<Type>>());
     close("}");
+  }
+
+  template <class Content>
+  void member_unless(std::string_view name, const Content& content, const Content& by_default) {
+    if constexpr (is_instance_of<Content, std::optional>) {
+      if (content) member(name, *content);
+    } else if (std::is_arithmetic_v<Content> || content != by_default) {
+      member(name, content);
+    }
   }
 
   void member(std::string_view name, const auto& content) {
@@ -66,8 +89,6 @@ class JsonWriter {
   void member_if_any(std::string_view name, const Content& content) {
     if constexpr (std::is_arithmetic_v<Content>) {
       if (content != 0 || std::signbit(content)) member(name, content);
-    } else if constexpr (is_instance_of<Content, std::optional>) {
-      if (content) member(name, *content);
     } else if (!content.empty()) {
       member(name, content);
     }

@@ -7,7 +7,7 @@
 #include "data/row_source.hpp"
 #include "discretize/equal_frequency.hpp"
 #include "learning/entities/row_groups.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 
 namespace bayes {
 

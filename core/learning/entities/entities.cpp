@@ -136,7 +136,13 @@ Settings find_entities(RawTable& table, const EntityOptions& options, Context& c
     grouping = named_grouping(table, *options.group_by);
   } else if (options.finds && !search.columns.empty()) {
     grouping = search_entities(table, search, context);
-    if (!grouping && options.announce && options.is_thorough) {
+    if (grouping && grouping->is_doubtful) {
+      findings.push_back(
+          fmt::format("some {} do so very often, and are taken for popular values; if they are a "
+                      "few entities, pass their key as group_by",
+                      describe(table, *grouping, search.columns.size())));
+      grouping.reset();
+    } else if (!grouping && options.announce && options.is_thorough) {
       if (const auto key = doubtful_key(table, search, context)) {
         findings.push_back(fmt::format(
             "{} all but fixes the target, and is taken for a category whose values will come "
@@ -169,6 +175,9 @@ Settings find_entities(RawTable& table, const EntityOptions& options, Context& c
       findings.push_back(
           fmt::format("{} are one entity, and count as evidence together ({} in {} rows)",
                       describe(table, *grouping, search.columns.size()), count, table.rows));
+      if (!grouping->is_certain)
+        findings.emplace_back(
+            "if they are only popular values, set the option find_entities to false");
     }
   }
   if (cap > 0) {

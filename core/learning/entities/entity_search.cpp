@@ -6,7 +6,7 @@
 #include "learning/entities/column_evidence.hpp"
 #include "learning/entities/key_names.hpp"
 #include "learning/entities/shared_columns.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 
 namespace bayes {
 
@@ -90,7 +90,7 @@ class Searcher {
     const bool could_matter = search_.target || plain.size() < columns_.size();
     if (!best_ && !plain.empty() && could_matter)
       descend(one_group(block_by_columns(table_, plain, context_)), {});
-    return std::move(best_);
+    return std::move(best_ ? best_ : doubtful_);
   }
 
  private:
@@ -233,6 +233,7 @@ class Searcher {
              static_cast<std::size_t>(repeats.common_multiple)});
       return true;
     }
+    if (repeats.are_doubtful && fixes_target) doubtful_ = {.columns = shared, .is_doubtful = true};
     const auto is_kept = [&](int key) { return key != search_.target && lists(search_.kept, key); };
     if (!repeats.are_beyond_chance || std::ranges::any_of(repeats.keys, is_kept)) return false;
 
@@ -270,6 +271,7 @@ class Searcher {
   double drawn_share_;
   Context& context_;
   std::optional<Grouping> best_;
+  std::optional<Grouping> doubtful_;
 };
 
 }  // namespace

@@ -33,6 +33,8 @@ struct Grouping {
   /// False where only a combination of plain categories shows them. Those then stay variables, and
   /// keep their states, as if each row were an observation.
   bool is_certain = true;
+  /// They may as well be popular values, and are only to be mentioned.
+  bool is_doubtful = false;
 };
 
 /// The entities that matter most: those that fix the target, and then the largest.

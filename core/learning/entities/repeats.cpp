@@ -33,6 +33,10 @@ constexpr double least_excessive_weight = 0.2;
 /// A combination is excessive if it comes this often, and this many times as often as expected.
 constexpr double least_excessive_rows = 5;
 constexpr double excess = 10;
+/// A join also has many entities of one row, and many of a few. Where the share of the isolated
+/// combinations that repeat lies outside this range, the heavy ones look like a catalogue's.
+constexpr double least_uneven_share = 0.25;
+constexpr double most_uneven_share = 0.8;
 /// Fewer combinations show nothing.
 constexpr std::size_t fewest_combinations = 30;
 /// A block with fewer is drawn again, larger.
@@ -287,15 +291,24 @@ void test_repeats(const RawTable& table, std::span<const TestedColumn> columns,
   if (!do_isolated_repeat && (is_even || !is_wide)) return;
 
   const std::vector<double> expected = expected_repeats(table, columns, found, false, context);
-  const bool do_repeat =
+  const double repeated_share = isolated.repeated / std::max(isolated.count, 1.0);
+  const bool look_joined =
+      do_isolated_repeat && ((repeated_share >= least_repeated_share && is_even) ||
+                             (weighted && look_assigned(found.weights)));
+  const bool are_decisive =
       do_isolated_repeat &&
-      ((isolated.repeated >= least_repeated_share * isolated.count && is_even) ||
-       (weighted && look_assigned(found.weights)) ||
-       Isolated(found, expected).do_repeat(decisive_isolated_share * combinations));
-  const bool are_uneven = !is_even && is_wide && are_excessive(found, expected);
-  if ((!do_repeat && !are_uneven) || fill_a_grid(table, columns, found, context)) return;
-  repeats.are_beyond_chance = true;
-  repeats.are_uneven = are_uneven;
+      Isolated(found, expected).do_repeat(decisive_isolated_share * combinations);
+  const bool are_heavy = !weighted && !is_even && is_wide && are_excessive(found, expected);
+  if (!(look_joined || are_decisive || are_heavy) || fill_a_grid(table, columns, found, context))
+    return;
+
+  const bool are_few_and_popular =
+      !is_even && repeats.measurements == 0 && repeated_share < least_uneven_share;
+  repeats.are_uneven =
+      are_heavy && repeated_share >= least_uneven_share && repeated_share <= most_uneven_share;
+  repeats.are_beyond_chance =
+      look_joined || repeats.are_uneven || (are_decisive && !are_few_and_popular);
+  repeats.are_doubtful = !repeats.are_beyond_chance;
   repeats.most_isolated_rows = isolated.most_rows;
 }
 

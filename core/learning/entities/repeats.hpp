@@ -29,6 +29,8 @@ struct Repeats {
   bool are_beyond_chance = false;
   /// Whether a few of them have most of the rows, so that their mean says little of the others.
   bool are_uneven = false;
+  /// Whether a few come far too often, but may as well be popular choices.
+  bool are_doubtful = false;
   /// The columns whose numbers lie on no regular grid, as measurements do.
   int measurements = 0;
   /// The combinations in the whole table, and the weight of each on average.

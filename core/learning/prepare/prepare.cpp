@@ -9,8 +9,8 @@
 #include "base/random.hpp"
 #include "data/ingest/ambiguous_text.hpp"
 #include "discretize/binned_variable.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "learning/prepare/column_notices.hpp"
-#include "learning/prepare/column_roles.hpp"
 #include "learning/prepare/continuous_columns.hpp"
 #include "schema/state_matcher.hpp"
 
@@ -58,11 +58,11 @@ struct VariableMaker {
   const RawTable& table;
   const PrepareOptions& options;
   Context& context;
-  /// The coded target, once it has been made, if a rule bins by it.
+  /// The coded target, once it has been made, if some column is to be binned by it.
   std::optional<Column> target{};
 
-  Variable with_given_states(const RawColumn& column, const ColumnRule& rule) const {
-    Variable variable{.name = rule.name, .domain = rule.states};
+  Variable with_given_states(const RawColumn& column, const ColumnOptions& asked) const {
+    Variable variable{.name = asked.name, .domain = asked.states};
     validate(variable);
     const StateMatcher matcher(variable);
     const auto require_listed = [&](const Match& match, const auto& spell) {
@@ -81,14 +81,14 @@ struct VariableMaker {
   }
 
   std::vector<double> cuts_for(int position, const SortedValues& sorted,
-                               const ColumnRule& rule) const {
-    if (rule.cuts) return given_cuts(*rule.cuts, table.columns[position]);
-    const CutMethod method = rule.method.value_or(CutMethod::automatic);
+                               const ColumnOptions& asked) const {
+    if (asked.cuts) return given_cuts(*asked.cuts, table.columns[position]);
+    const CutMethod method = asked.method.value_or(CutMethod::automatic);
     if (method == CutMethod::hartemink) {
-      return hartemink_cuts(table, std::span(&position, 1), rule.bins, context).front();
+      return hartemink_cuts(table, std::span(&position, 1), asked.bins, context).front();
     }
-    std::optional<int> bins = rule.bins;
-    if (!rule.fixes_bins() && rule.parameters.prior.empty() &&
+    std::optional<int> bins = asked.bins;
+    if (!asked.fixes_bins() && asked.parameters.prior.empty() &&
         table.columns[position].info.name == options.target) {
       bins = default_bins(target_rows_factor * sorted.total()) +
              static_cast<int>(dominant_value_cuts(sorted).size());
@@ -96,7 +96,7 @@ struct VariableMaker {
     return choose_cuts(sorted, {.method = method, .bins = bins, .seed = options.seed}, context);
   }
 
-  Variable binned(int position, const ColumnRule& rule) const {
+  Variable binned(int position, const ColumnOptions& asked) const {
     const RawColumn& column = table.columns[position];
     if (!is_quantity(column.info.type)) {
       const std::string unread = describe_unread_quantities(column.labels);
@@ -105,7 +105,7 @@ struct VariableMaker {
                         (unread.empty() ? "more than numbers, dates or intervals" : unread),
                     "Cast it in the source, with NULL for the values that do not fit.");
     }
-    const bool supervised = rule.method && needs_target(*rule.method);
+    const bool supervised = asked.method && needs_target(*asked.method);
     if (supervised && !target)
       refuse_column(column, "needs another column as target for its method");
     const SortedValues values = source_values(column, table, context);
@@ -117,8 +117,8 @@ struct VariableMaker {
     }
     if (evidence) scale_weights(*evidence, column.evidence.values_per_weight);
     Variable variable = binned_variable(column.info.name, values,
-                                        cuts_for(position, evidence ? *evidence : values, rule));
-    if (!rule.states.empty()) variable.domain.states = rule.states;
+                                        cuts_for(position, evidence ? *evidence : values, asked));
+    if (!asked.states.empty()) variable.domain.states = asked.states;
     return variable;
   }
 
@@ -130,23 +130,23 @@ struct VariableMaker {
     if (unused != options.ignored.end()) return unused->reason;
     if (lists(options.only_keys, name)) return "key";
     if (name == options.variable_if_moment && !is_moment(column.info.type)) return "order_by";
-    const ColumnRule* given = options.rule_for(name);
-    const ColumnRule rule = given != nullptr ? *given : ColumnRule{};
+    const ColumnOptions* given = options.options_for(name);
+    const ColumnOptions asked = given != nullptr ? *given : ColumnOptions{};
     const bool needed = given != nullptr || name == options.target || lists(options.needed, name);
-    const ColumnRole role = judge_column(column, table, context);
+    const ColumnJudgement judgement = judge_column(column, table, context);
     if (options.is_continuous) {
       const bool is_named = needed || lists(options.listed, name);
-      if (!is_named && !role.objection.empty()) return role.objection;
+      if (!is_named && !judgement.objection.empty()) return judgement.objection;
       if (!is_named && !is_quantity(column.info.type)) return "not a number";
       return continuous_variable(column);
     }
     const bool is_empty = column.labels.empty() && column.numbers.empty();
-    if (!role.objection.empty() && !needed &&
+    if (!judgement.objection.empty() && !needed &&
         (!lists(options.listed, name) || (is_empty && column.unreadable.empty()))) {
-      return role.objection;
+      return judgement.objection;
     }
     if (!column.unreadable.empty()) refuse_column(column, "cannot be used: " + column.unreadable);
-    if (is_empty && rule.states.empty() && !rule.cuts && column.info.declared_labels.empty()) {
+    if (is_empty && asked.states.empty() && !asked.cuts && column.info.declared_labels.empty()) {
       refuse_column(column, "is all NULL",
                     name == options.target
                         ? "Only rows that have a value of the target can teach it."
@@ -154,18 +154,18 @@ struct VariableMaker {
     }
 
     Variable variable;
-    if (rule.kind.value_or(role.kind) == VariableKind::binned) {
-      variable = binned(position, rule);
+    if (asked.kind.value_or(judgement.kind) == VariableKind::binned) {
+      variable = binned(position, asked);
     } else {
-      variable = rule.states.empty() ? category_variable(column, table, context)
-                                     : with_given_states(column, rule);
+      variable = asked.states.empty() ? category_variable(column, table, context)
+                                      : with_given_states(column, asked);
     }
     const bool are_codes =
-        is_quantity(variable.codec.type) && (rule.kind || holds_codes(column.info));
+        is_quantity(variable.codec.type) && (asked.kind || holds_codes(column.info));
     variable.codec.follows_values = variable.is_binned()
-                                        ? !rule.fixes_bins() && rule.parameters.prior.empty()
-                                        : rule.states.empty() && !are_codes;
-    if (rule.null_is_state.value_or(false)) {
+                                        ? !asked.fixes_bins() && asked.parameters.prior.empty()
+                                        : asked.states.empty() && !are_codes;
+    if (asked.null_is_state.value_or(false)) {
       if (name == options.target)
         refuse_column(column, "is the target, so NULL cannot be its state");
       add_null_state(variable);
@@ -192,9 +192,9 @@ void measure_nulls(Prepared& prepared, const RawTable& table, Context& context) 
 
 }  // namespace
 
-const ColumnRule* PrepareOptions::rule_for(std::string_view name) const {
-  const auto found = std::ranges::find(rules, name, &ColumnRule::name);
-  return found == rules.end() ? nullptr : &*found;
+const ColumnOptions* PrepareOptions::options_for(std::string_view name) const {
+  const auto found = std::ranges::find(by_column, name, &ColumnOptions::name);
+  return found == by_column.end() ? nullptr : &*found;
 }
 
 double null_fraction_of(const Variable& variable, const RawColumn& column, const RawTable& table) {
@@ -206,7 +206,7 @@ double null_fraction_of(const Variable& variable, const RawColumn& column, const
 }
 
 Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context) {
-  if (options.is_continuous && !options.rules.empty()) {
+  if (options.is_continuous && !options.by_column.empty()) {
     throw Error(ErrorKind::invalid_argument,
                 "the argument variables does not apply to Gaussian data",
                 "Transform the columns in the source instead.");
@@ -216,18 +216,18 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
   const int target = options.target ? table.require(*options.target) : -1;
   if (target >= 0) {
     made[target] = maker.make(target);
-    const auto is_supervised = [](const ColumnRule& rule) {
-      return rule.method && needs_target(*rule.method);
+    const auto is_supervised = [](const ColumnOptions& asked) {
+      return asked.method && needs_target(*asked.method);
     };
-    if (std::ranges::any_of(options.rules, is_supervised))
+    if (std::ranges::any_of(options.by_column, is_supervised))
       maker.target = encode(table.columns[target], std::get<Variable>(made[target]), table.rows);
   }
   context.parallel_for(made.size(), [&](std::size_t position, int) {
     if (static_cast<int>(position) != target)
       made[position] = maker.make(static_cast<int>(position));
   });
-  for (const ColumnRule& rule : options.rules) {
-    if (rule.is_hidden()) made.emplace_back(Variable{rule.name, rule.states, Role::hidden});
+  for (const ColumnOptions& asked : options.by_column) {
+    if (asked.is_hidden()) made.emplace_back(Variable{asked.name, asked.states, Role::hidden});
   }
 
   Prepared prepared{.ignored = options.ignored};
@@ -277,8 +277,9 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
   return prepared;
 }
 
-void apply_rules(const PrepareOptions& options, ParameterOptions& parameters) {
-  for (const ColumnRule& rule : options.rules) parameters.variables[rule.name] = rule.parameters;
+void apply_column_options(const PrepareOptions& options, ParameterOptions& parameters) {
+  for (const ColumnOptions& asked : options.by_column)
+    parameters.variables[asked.name] = asked.parameters;
 }
 
 Model in_column_order(Model model, const Prepared& prepared) {

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "data/raw_table.hpp"
-#include "learning/prepare/column_rules.hpp"
+#include "learning/prepare/column_options.hpp"
 #include "model/model.hpp"
 
-// Turns a table's raw columns into variables and coded rows. column_rules.hpp reads what the user
-// has said of a column. Where that leaves a choice, column_roles.hpp decides whether the column is
-// a category, is binned or is left out, and pools rare categories. continuous_columns.hpp keeps
+// Turns a table's raw columns into variables and coded rows. column_options.hpp reads what the user
+// has said of a column. Where that leaves a choice, column_judgement.hpp decides whether the column
+// is a category, is binned or is left out, and pools rare categories. continuous_columns.hpp keeps
 // numbers unbinned for Gaussian data. column_notices.hpp tells the user what was left out or may
 // have been misread. bin_summaries.hpp keeps the variables' summaries true of all rows, when they
 // were made from a sample or more rows arrive.
@@ -19,7 +19,7 @@ namespace bayes {
 
 /// All names are those of the table's columns, exactly.
 struct PrepareOptions {
-  std::vector<ColumnRule> rules{};
+  std::vector<ColumnOptions> by_column{};
   /// Columns to keep even if they look like keys or constants, unless they are all NULL.
   std::vector<std::string> listed{};
   /// Columns that must become variables.
@@ -35,7 +35,7 @@ struct PrepareOptions {
   bool is_continuous = false;
   std::uint64_t seed = 0;
 
-  const ColumnRule* rule_for(std::string_view name) const;
+  const ColumnOptions* options_for(std::string_view name) const;
 };
 
 /// Raw columns as variables and coded rows.
@@ -53,11 +53,11 @@ struct Prepared {
 /// The share of the source's weight that has no value of the variable.
 double null_fraction_of(const Variable& variable, const RawColumn& column, const RawTable& table);
 
-/// Applies the rules for raw columns, and the user's own.
+/// Makes a variable of each useful column, as the user's options and else `judge_column` say.
 Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& context);
 
-/// Copies each rule's prior and distribution to `parameters`.
-void apply_rules(const PrepareOptions& options, ParameterOptions& parameters);
+/// Copies each column's prior and distribution to `parameters`.
+void apply_column_options(const PrepareOptions& options, ParameterOptions& parameters);
 
 /// Puts a model over the prepared variables into the order of the table's columns, and records the
 /// target and the columns left out.

@@ -6,7 +6,7 @@
 
 #include "data/counting/counting_kernels.hpp"
 #include "data/counting/histogram.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "parameters/priors/back_off.hpp"
 
 namespace bayes {

@@ -5,7 +5,7 @@
 
 #include "data/row_sample.hpp"
 #include "discretize/binned_variable.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "learning/tuning/joint_tuning.hpp"
 #include "learning/tuning/target_tuning.hpp"
 

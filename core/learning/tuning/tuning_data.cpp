@@ -7,7 +7,7 @@
 #include "data/kinship.hpp"
 #include "discretize/binned_variable.hpp"
 #include "discretize/cuts.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 
 namespace bayes {
 namespace {
@@ -55,14 +55,14 @@ TuningData::TuningData(const RawTable& table, const std::optional<TableSample>& 
   observations_ = table_.total_weight() / row_weights_.mean_kinship.own;
   for (VariableId id = 0; id < size(); ++id) {
     const Variable& variable = prepared.variables[id];
-    const ColumnRule* rule = options.rule_for(variable.name);
+    const ColumnOptions* asked = options.options_for(variable.name);
     const bool is_target = id == prepared.target;
     // A prior names states, which other bins would not have.
     bins_are_free_.push_back(
         variable.is_binned() && !is_target &&
-        (rule == nullptr || (!rule->fixes_bins() && rule->parameters.prior.empty())));
-    null_is_free_.push_back(!is_target && (rule == nullptr || (!rule->null_is_state &&
-                                                               rule->parameters.prior.empty())));
+        (asked == nullptr || (!asked->fixes_bins() && asked->parameters.prior.empty())));
+    null_is_free_.push_back(!is_target && (asked == nullptr || (!asked->null_is_state &&
+                                                                asked->parameters.prior.empty())));
   }
   context.parallel_for(current_.size(), [&](std::size_t index, int) {
     const Column& codes = prepared.data.columns[index];

@@ -144,12 +144,15 @@ Model add_rows(const Model& model, const Training& training, double decay, Conte
   const ParameterOptions options = parameter_options_from(model.provenance.settings);
   FitProblem problem =
       continued_problem(network, update.variables(), update.moves(), decay, options, context);
-  RowCounts counts = count_training_rows(problem, training, nullptr, context);
+  const bool has_key = model.provenance.settings.contains("group_by");
+  Dataset rows = coded_rows(training, update.variables(), has_key, context);
+  RowCounts counts = count_training_rows(problem, training, rows, context);
   std::vector<RandomGroups> groups;
-  if (model.provenance.settings.contains("group_by")) {
-    groups = random_groups_with(update.variables(), training.table, &model, decay, context);
+  if (has_key) {
+    groups = random_groups_with(update.variables(), rows, training.table, &model, decay, context);
     discount_returning_entities(network, groups, problem, counts, context);
   }
+  rows = {};
   FittedNetwork fitted = fit_parameters(problem, std::move(counts), context);
 
   Model updated{with_random_groups(std::move(fitted.network), std::move(groups)), model.provenance};

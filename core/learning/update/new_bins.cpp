@@ -8,7 +8,7 @@
 #include "discretize/cuts.hpp"
 #include "discretize/rounding.hpp"
 #include "learning/prepare/bin_summaries.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "schema/state_matcher.hpp"
 
 namespace bayes {

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "data/ingest/text_profile.hpp"
 #include "learning/prepare/bin_summaries.hpp"
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 #include "schema/state_matcher.hpp"
 #include "schema/value_scale.hpp"
 

@@ -66,11 +66,14 @@ void add_batch(RandomGroups& groups, double past_weight, double decay, const Var
       groups.totals.empty() ? 1 : scale * weight / (scale * weight + past_weight);
   groups.mean = std::lerp(groups.mean, score_sum / weight, new_share);
 
-  // What all groups of a batch have in common is drift, and says nothing of entities.
-  const double drift = (score_sum - groups.mean * weight) / RandomGroups::count;
+  // A batch is centred on its own mean, so that drift leaves nothing in the totals. One that falls
+  // into few groups would lose its entities' values that way, and leans on the mean of all rows.
+  const auto filled = std::ranges::count_if(weights, [](double held) { return held > 0; });
+  const double centre = std::lerp(score_sum / weight, groups.mean, 1 / std::pow(filled, 2));
+  const double left_over = (score_sum - centre * weight) / RandomGroups::count;
   groups.totals.resize(RandomGroups::count);
   for (std::size_t group = 0; group < RandomGroups::count; ++group) {
-    totals[group] = scale * (totals[group] - groups.mean * weights[group] - drift);
+    totals[group] = scale * (totals[group] - centre * weights[group] - left_over);
     groups.totals[group] += totals[group];
   }
   groups.batch_squares += sum_of_squares(totals);
@@ -90,9 +93,8 @@ double recurrence_of(const RandomGroups& groups) {
 }
 
 std::vector<RandomGroups> random_groups_with(std::span<const Variable> variables,
-                                             const RawTable& table, const Model* earlier,
-                                             double decay, Context& context) {
-  const Dataset rows = encode(table, variables, context);
+                                             const Dataset& rows, const RawTable& table,
+                                             const Model* earlier, double decay, Context& context) {
   const double past_weight = earlier != nullptr ? decay * earlier->provenance.training_rows : 0;
   std::vector<RandomGroups> groups(variables.size());
   for (VariableId id = 0; id < rows.size(); ++id) {

@@ -25,10 +25,11 @@ namespace bayes {
 double recurrence_of(const RandomGroups& groups);
 double recurrence_of(const Statistics& statistics);
 
-/// Each variable's groups, for the rows of `table` and those of an `earlier` model, if any.
+/// Each variable's groups, for `rows`, which code `table`, and for those of an `earlier` model, if
+/// any.
 std::vector<RandomGroups> random_groups_with(std::span<const Variable> variables,
-                                             const RawTable& table, const Model* earlier,
-                                             double decay, Context& context);
+                                             const Dataset& rows, const RawTable& table,
+                                             const Model* earlier, double decay, Context& context);
 
 /// Records one for each variable, or none.
 Network with_random_groups(Network network, std::vector<RandomGroups> groups);

@@ -41,6 +41,20 @@ void point_into_query(void* text) {
   }
 }
 
+/// Whether a table's or a view's column is stored, so that reading it runs no expression. Call
+/// under a guard.
+bool is_stored_column(Oid table, AttrNumber column) {
+  while (table != InvalidOid && column > 0 && get_rel_relkind(table) == RELKIND_VIEW) {
+    Relation view = relation_open(table, AccessShareLock);
+    const TargetEntry* entry = get_tle_by_resno(get_view_query(view)->targetList, column);
+    table = entry->resorigtbl;
+    column = entry->resorigcol;
+    relation_close(view, NoLock);
+    CHECK_FOR_INTERRUPTS();
+  }
+  return table != InvalidOid;
+}
+
 template <class Parse>
 auto guarded_parse(char* text, Parse parse) {
   return guarded([&] {
@@ -134,6 +148,13 @@ void Source::describe() {
     if (target->resjunk) break;
     sql_types_.push_back(
         guarded([&] { return exprType(reinterpret_cast<::Node*>(target->expr)); }));
+    if (target->resorigtbl == InvalidOid) {
+      origins_.push_back(Origin::query);
+    } else {
+      const bool is_stored =
+          guarded([&] { return is_stored_column(target->resorigtbl, target->resorigcol); });
+      origins_.push_back(is_stored ? Origin::stored : Origin::view);
+    }
     const SqlType type(sql_types_.back());
     names.emplace_back(to_utf8(target->resname));
     columns_.push_back({.name = names.back(),

@@ -30,6 +30,10 @@ class Source {
   std::optional<unsigned> relation() const { return relation_; }
   /// Whether it is a view or a query, and so may be a join.
   bool is_computed() const { return is_computed_; }
+  /// Where a column's values come from: a table, or an expression in a view or in the source
+  /// itself.
+  enum class Origin : std::uint8_t { stored, view, query };
+  Origin origin(int column) const { return origins_[column]; }
   /// Whether the caller has the privilege for that column.
   bool may_read(int column) const;
   unsigned sql_type(int column) const { return sql_types_[column]; }
@@ -70,6 +74,7 @@ class Source {
   bool whole_rows_are_free_ = false;
   std::vector<ColumnInfo> columns_;
   std::vector<unsigned> sql_types_;
+  std::vector<Origin> origins_;
   NameIndex names_;
   std::shared_ptr<FreshSnapshot> snapshot_;
 };

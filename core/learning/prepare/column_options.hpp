@@ -12,7 +12,7 @@
 namespace bayes {
 
 /// One entry of the `variables` argument: how the user wants a column treated.
-struct ColumnRule {
+struct ColumnOptions {
   /// A column, or a new variable when `hidden` is set.
   std::string name;
   std::optional<VariableKind> kind{};
@@ -32,6 +32,6 @@ struct ColumnRule {
 };
 
 /// Reads the JSON object, and refuses unknown keys and contradictions.
-std::vector<ColumnRule> read_column_rules(std::string_view json);
+std::vector<ColumnOptions> read_column_options(std::string_view json);
 
 }  // namespace bayes

@@ -1,4 +1,4 @@
-#include "learning/prepare/column_roles.hpp"
+#include "learning/prepare/column_judgement.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -154,37 +154,37 @@ bool is_identifier(const RawColumn& column, const RawTable& table, Context& cont
          judge_column(column, table, context).objection == "identifier";
 }
 
-ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context) {
+ColumnJudgement judge_column(const RawColumn& column, const RawTable& table, Context& context) {
   const ColumnInfo& info = column.info;
   const std::size_t distinct = distinct_values(column);
-  ColumnRole role;
-  if (is_quantity(info.type) && distinct > few_values) role.kind = VariableKind::binned;
+  ColumnJudgement judgement;
+  if (is_quantity(info.type) && distinct > few_values) judgement.kind = VariableKind::binned;
   if (!column.unreadable.empty()) {
-    role.objection = column.unreadable;
+    judgement.objection = column.unreadable;
   } else if (distinct == 0) {
-    role.objection = "all NULL";
+    judgement.objection = "all NULL";
   } else if (distinct == 1) {
-    role.objection = column.codes.has_nulls() ? "constant but for NULLs" : "constant";
+    judgement.objection = column.codes.has_nulls() ? "constant but for NULLs" : "constant";
   } else if (info.type == ValueType::text) {
     if (info.declared_labels.empty() &&
         (identifies_rows(distinct, column, table) ||
          (distinct > identifier_values && holds_addresses(column)))) {
-      role.objection = describe_unread_quantities(column.labels);
-      if (role.objection.empty())
-        role.objection = has_sentences(column) ? "free text" : "identifier";
+      judgement.objection = describe_unread_quantities(column.labels);
+      if (judgement.objection.empty())
+        judgement.objection = has_sentences(column) ? "free text" : "identifier";
     }
   } else if (holds_codes(info)) {
     const bool many = column.dense || distinct > most_coded_numbers;
-    if (!many) role.kind = VariableKind::category;
-    if (many || identifies_rows(distinct, column, table)) role.objection = "identifier";
+    if (!many) judgement.kind = VariableKind::category;
+    if (many || identifies_rows(distinct, column, table)) judgement.objection = "identifier";
   } else if (info.type == ValueType::integer && is_row_number(column, table, context)) {
-    role.objection = "row number";
+    judgement.objection = "row number";
   } else if (column.evidence.names_entities ||
              (info.type == ValueType::integer && may_name_a_key(info.name) &&
               differs_in_every_row(column, table, context))) {
-    role.objection = "identifier";
+    judgement.objection = "identifier";
   }
-  return role;
+  return judgement;
 }
 
 Variable category_variable(const RawColumn& column, const RawTable& table, Context& context) {

@@ -9,7 +9,7 @@
 namespace bayes {
 
 /// What a column is when the user has not said.
-struct ColumnRole {
+struct ColumnJudgement {
   VariableKind kind = VariableKind::category;
   /// Why it is better left out, or empty.
   std::string objection{};
@@ -28,7 +28,7 @@ bool holds_addresses(const RawColumn& column);
 bool is_identifier(const RawColumn& column, const RawTable& table, Context& context);
 
 /// It goes by the whole source, and counts an entity's value once.
-ColumnRole judge_column(const RawColumn& column, const RawTable& table, Context& context);
+ColumnJudgement judge_column(const RawColumn& column, const RawTable& table, Context& context);
 
 /// A category with the column's values as states, the rare ones pooled if there are very many.
 Variable category_variable(const RawColumn& column, const RawTable& table, Context& context);

@@ -1,4 +1,4 @@
-#include "learning/prepare/column_rules.hpp"
+#include "learning/prepare/column_options.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -79,80 +79,81 @@ struct RuleValue {
   }
 };
 
-void apply_key(ColumnRule& rule, RuleKey key, const RuleValue& value, int& hidden_states) {
+void apply_key(ColumnOptions& asked, RuleKey key, const RuleValue& value, int& hidden_states) {
   switch (key) {
     case RuleKey::kind:
-      rule.kind = choose("kind", value.word(), column_kinds);
+      asked.kind = choose("kind", value.word(), column_kinds);
       break;
     case RuleKey::cuts:
-      rule.cuts = value.list();
+      asked.cuts = value.list();
       break;
     case RuleKey::method:
-      rule.method = choose("method", value.word(), cut_methods);
+      asked.method = choose("method", value.word(), cut_methods);
       break;
     case RuleKey::bins:
-      rule.bins = value.count(1, max_bins);
+      asked.bins = value.count(1, max_bins);
       break;
     case RuleKey::null:
-      rule.null_is_state = choose("treatment of NULL", value.word(), null_treatments);
+      asked.null_is_state = choose("treatment of NULL", value.word(), null_treatments);
       break;
     case RuleKey::states:
-      rule.states = value.labels();
+      asked.states = value.labels();
       break;
     case RuleKey::prior:
-      rule.parameters.prior = value.pseudo_counts();
+      asked.parameters.prior = value.pseudo_counts();
       break;
     case RuleKey::distribution:
-      rule.parameters.distribution = choose("distribution", value.word(), distribution_kinds);
+      asked.parameters.distribution = choose("distribution", value.word(), distribution_kinds);
       break;
     case RuleKey::hidden:
       hidden_states = value.count(1, most_hidden_states);
   }
 }
 
-ColumnRule read_rule(const std::string& name, const nlohmann::json& object) {
+ColumnOptions read_rule(const std::string& name, const nlohmann::json& object) {
   const RuleValue whole{object, fmt::format("the entry for {} in variables", quote(name))};
   whole.require(object.is_object(), "a JSON object");
-  ColumnRule rule{.name = name};
+  ColumnOptions asked{.name = name};
   int hidden_states = 0;
   for (const auto& [key, json] : object.items()) {
-    apply_key(rule, choose("key", key, rule_keys),
+    apply_key(asked, choose("key", key, rule_keys),
               {json, fmt::format("{} of variable {}", quote(key), quote(name))}, hidden_states);
   }
-  whole.require(!rule.cuts || (!rule.method && !rule.bins), "either cuts, or a method and bins");
-  whole.require(!rule.fixes_bins() || rule.kind != VariableKind::category,
+  whole.require(!asked.cuts || (!asked.method && !asked.bins), "either cuts, or a method and bins");
+  whole.require(!asked.fixes_bins() || asked.kind != VariableKind::category,
                 "either a category or binned");
+  whole.require(asked.states.empty() || asked.cuts ||
+                    (!asked.fixes_bins() && asked.kind != VariableKind::binned),
+                "given cuts before its bins can be named");
   whole.require(
-      rule.states.empty() || rule.cuts || (!rule.fixes_bins() && rule.kind != VariableKind::binned),
-      "given cuts before its bins can be named");
-  whole.require(rule.states.empty() || !rule.cuts || rule.states.size() == rule.cuts->size() + 1,
-                "given one more state than cuts");
+      asked.states.empty() || !asked.cuts || asked.states.size() == asked.cuts->size() + 1,
+      "given one more state than cuts");
   if (hidden_states > 0) {
-    whole.require(!rule.kind && !rule.fixes_bins() && !rule.null_is_state,
+    whole.require(!asked.kind && !asked.fixes_bins() && !asked.null_is_state,
                   "either hidden or a column");
-    whole.require(rule.states.empty() || std::ssize(rule.states) == hidden_states,
+    whole.require(asked.states.empty() || std::ssize(asked.states) == hidden_states,
                   "given one name for each hidden state");
-    rule.kind = VariableKind::hidden;
-    while (std::ssize(rule.states) < hidden_states) {
-      rule.states.push_back(std::to_string(rule.states.size() + 1));
+    asked.kind = VariableKind::hidden;
+    while (std::ssize(asked.states) < hidden_states) {
+      asked.states.push_back(std::to_string(asked.states.size() + 1));
     }
-  } else if (rule.fixes_bins()) {
-    rule.kind = VariableKind::binned;
-  } else if (!rule.states.empty()) {
-    rule.kind = VariableKind::category;
+  } else if (asked.fixes_bins()) {
+    asked.kind = VariableKind::binned;
+  } else if (!asked.states.empty()) {
+    asked.kind = VariableKind::category;
   }
-  return rule;
+  return asked;
 }
 
 }  // namespace
 
-std::vector<ColumnRule> read_column_rules(std::string_view json) {
+std::vector<ColumnOptions> read_column_options(std::string_view json) {
   const auto document = nlohmann::json::parse(json, nullptr, false);
   RuleValue{document, "argument \"variables\""}.require(document.is_object(),
                                                         "a JSON object with a key per column");
-  std::vector<ColumnRule> rules;
-  for (const auto& [name, object] : document.items()) rules.push_back(read_rule(name, object));
-  return rules;
+  std::vector<ColumnOptions> by_column;
+  for (const auto& [name, object] : document.items()) by_column.push_back(read_rule(name, object));
+  return by_column;
 }
 
 }  // namespace bayes
