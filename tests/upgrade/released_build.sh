@@ -10,7 +10,7 @@ stored_version() { ask "SELECT get_byte(bn.network_send(network), 7) FROM $1"; }
 
 BUILD=$RELEASED_BUILD scripts/server start
 is "$(installed)" "$RELEASE" 'the release is installed'
-make_models
+make_models -d bayes
 quiet_psql -f tests/upgrade/views.sql
 before=$(answers)
 

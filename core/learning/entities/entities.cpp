@@ -102,6 +102,29 @@ Grouping named_grouping(const RawTable& table, const std::string& name) {
   return {{position}, true};
 }
 
+/// The entities that the search is sure enough of. Adds to `findings` what only the user can
+/// decide.
+std::optional<Grouping> find_grouping(const RawTable& table, const EntitySearch& search,
+                                      const EntityOptions& options,
+                                      std::vector<std::string>& findings, Context& context) {
+  std::optional<Grouping> grouping = search_entities(table, search, context);
+  if (grouping && !grouping->is_doubtful) return grouping;
+  if (grouping) {
+    findings.push_back(
+        fmt::format("some {} do so very often, and are taken for popular values; if they are a few "
+                    "entities, pass their key as group_by",
+                    describe(table, *grouping, search.columns.size())));
+  } else if (options.announce && options.is_thorough) {
+    if (const auto key = doubtful_key(table, search, context)) {
+      findings.push_back(
+          fmt::format("{} all but fixes the target, and is taken for a category whose values will "
+                      "come again; if it tells entities apart, pass it as group_by",
+                      quote(table.columns[*key].info.name)));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Settings find_entities(RawTable& table, const EntityOptions& options, Context& context) {
@@ -135,21 +158,7 @@ Settings find_entities(RawTable& table, const EntityOptions& options, Context& c
   if (options.group_by) {
     grouping = named_grouping(table, *options.group_by);
   } else if (options.finds && !search.columns.empty()) {
-    grouping = search_entities(table, search, context);
-    if (grouping && grouping->is_doubtful) {
-      findings.push_back(
-          fmt::format("some {} do so very often, and are taken for popular values; if they are a "
-                      "few entities, pass their key as group_by",
-                      describe(table, *grouping, search.columns.size())));
-      grouping.reset();
-    } else if (!grouping && options.announce && options.is_thorough) {
-      if (const auto key = doubtful_key(table, search, context)) {
-        findings.push_back(fmt::format(
-            "{} all but fixes the target, and is taken for a category whose values will come "
-            "again; if it tells entities apart, pass it as group_by",
-            quote(table.columns[*key].info.name)));
-      }
-    }
+    grouping = find_grouping(table, search, options, findings, context);
   }
   if (grouping) {
     entities.keys = keys_of(table, *grouping, context);

@@ -17,6 +17,7 @@ constexpr double most_recurrence = 1e9;
 /// From 0 to 1. Neither a label's score nor a bin's rank changes much when states are added.
 std::vector<double> state_scores(const Variable& variable) {
   std::vector<double> scores;
+  scores.reserve(variable.size());
   for (State state = 0; state < variable.size(); ++state) {
     scores.push_back(variable.is_binned()
                          ? (state + 0.5) / variable.size()
