@@ -65,6 +65,8 @@ bool takes_sparse_table(const FamilyProblem& family, const ParameterOptions& opt
 /// Checks the options against the variables, and refuses a table that would be too large.
 FitProblem make_problem(std::span<const Variable> variables, const Dag& dag,
                         const ParameterOptions& options, Context& context);
+FitProblem make_problem(std::span<const Variable>, const Dag&, ParameterOptions&&,
+                        Context&) = delete;
 
 /// `parallel_for`, but on the calling thread when `steps`, the simple steps of all tasks together,
 /// would not repay starting others.

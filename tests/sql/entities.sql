@@ -142,6 +142,10 @@ SELECT lives_ok(statement, 'no key is computed unasked: ' || statement)
 FROM (VALUES ($$ SELECT bn.fit('unasked', 'with_a_bad_key', 'smoker -> insured') $$),
              ($$ SELECT bn.add_rows('unasked', 'SELECT * FROM with_a_bad_key') $$),
              ($$ SELECT bn.learn('found', 'SELECT smoker, insured, 1 / (patient - 7) AS legacy_id FROM patients', exclude => '{legacy_id}', replace => true) $$)) cases (statement);
+CREATE VIEW ring AS SELECT smoker, insured FROM patients;
+CREATE VIEW other_half AS SELECT * FROM ring;
+CREATE OR REPLACE VIEW ring AS SELECT * FROM other_half;
+SELECT throws_like($$ SELECT bn.learn('circular', 'ring') $$, '%infinite recursion%', 'the search for stored columns ends in a ring of views');
 CREATE ROLE sees_no_key;
 GRANT SELECT (smoker, insured) ON visits TO sees_no_key;
 SET ROLE sees_no_key;

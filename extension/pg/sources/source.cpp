@@ -44,13 +44,16 @@ void point_into_query(void* text) {
 /// Whether a table's or a view's column is stored, so that reading it runs no expression. Call
 /// under a guard.
 bool is_stored_column(Oid table, AttrNumber column) {
+  // Views can be made to read each other in a ring, which the server reports when they are run.
+  List* seen = NIL;
   while (table != InvalidOid && column > 0 && get_rel_relkind(table) == RELKIND_VIEW) {
+    if (list_member_oid(seen, table)) return false;
+    seen = lappend_oid(seen, table);
     Relation view = relation_open(table, AccessShareLock);
     const TargetEntry* entry = get_tle_by_resno(get_view_query(view)->targetList, column);
-    table = entry->resorigtbl;
-    column = entry->resorigcol;
+    table = entry != nullptr ? entry->resorigtbl : InvalidOid;
+    if (entry != nullptr) column = entry->resorigcol;
     relation_close(view, NoLock);
-    CHECK_FOR_INTERRUPTS();
   }
   return table != InvalidOid;
 }

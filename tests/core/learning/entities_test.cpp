@@ -123,7 +123,8 @@ TEST(Entities, SpilledBlocksCountAsRowsInMemoryDo) {
     const Prepared prepared = prepare(table, {.ignored = {{"owner", "a key"}}}, context);
     Dag dag(prepared.data.size());
     for (VariableId id = 1; id < dag.size(); ++id) dag.add_arc(id - 1, id);
-    const FitProblem plan = make_problem(prepared.variables, dag, {.missing = missing}, context);
+    const ParameterOptions options{.missing = missing};
+    const FitProblem plan = make_problem(prepared.variables, dag, options, context);
     const RowCounts held = count_rows(plan, prepared.data, context);
     StoredRows source(store_of(columns, context, 0));
     TestContext cramped(1, 8 << 20);
