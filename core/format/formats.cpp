@@ -13,21 +13,21 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-struct Codec {
+struct FormatCodec {
   Format format;
   Network (*read)(SourceText, Context&);
   std::string (*write)(const Network&, Context&);
 };
 
-constexpr Codec codecs[] = {
+constexpr FormatCodec codecs[] = {
     {Format::bif, read_bif, write_bif}, {Format::xmlbif, read_xmlbif, write_xmlbif},
     {Format::net, read_net, write_net}, {Format::xdsl, read_xdsl, write_xdsl},
     {Format::dne, read_dne, write_dne}, {Format::dsc, read_dsc, write_dsc},
     {Format::uai, read_uai, write_uai}};
 
-const Codec& codec_of(Format format) {
+const FormatCodec& codec_of(Format format) {
   return *std::find_if(std::begin(codecs), std::end(codecs),
-                       [format](const Codec& codec) { return codec.format == format; });
+                       [format](const FormatCodec& codec) { return codec.format == format; });
 }
 
 }  // namespace
