@@ -120,8 +120,8 @@ Covariance covariance_of(const Dataset& data, Context& context) {
   return covariance_of(data, all, context);
 }
 
-Regression::Regression(const Covariance& covariance, std::span<const VariableId> given,
-                       Context& context)
+LeastSquares::LeastSquares(const Covariance& covariance, std::span<const VariableId> given,
+                           Context& context)
     : covariance_(covariance), given_(given) {
   for (; factored_ < given.size(); ++factored_) {
     context.poll();
@@ -133,7 +133,7 @@ Regression::Regression(const Covariance& covariance, std::span<const VariableId>
 }
 
 template <class RightSide>
-Regression::Projection Regression::solve_lower(const RightSide& right_side) const {
+LeastSquares::Projection LeastSquares::solve_lower(const RightSide& right_side) const {
   Projection solved;
   const double* entry = factor_.data();
   for (std::size_t position = 0; position < factored_; ++position) {
@@ -144,29 +144,29 @@ Regression::Projection Regression::solve_lower(const RightSide& right_side) cons
   return solved;
 }
 
-Regression::Projection Regression::project(VariableId variable) const {
+LeastSquares::Projection LeastSquares::project(VariableId variable) const {
   return solve_lower(
       [&](std::size_t position) { return covariance_.at(given_[position], variable); });
 }
 
-std::vector<double> Regression::inverse_column(std::size_t position) const {
+std::vector<double> LeastSquares::inverse_column(std::size_t position) const {
   return coefficients(solve_lower([&](std::size_t row) { return row == position ? 1.0 : 0.0; }));
 }
 
-double Regression::residual(VariableId first, const Projection& first_projection, VariableId second,
-                            const Projection& second_projection) const {
+double LeastSquares::residual(VariableId first, const Projection& first_projection,
+                              VariableId second, const Projection& second_projection) const {
   return covariance_.at(first, second) - std::inner_product(first_projection.begin(),
                                                             first_projection.end(),
                                                             second_projection.begin(), 0.0);
 }
 
-double Regression::residual(VariableId variable, const Projection& projection) const {
+double LeastSquares::residual(VariableId variable, const Projection& projection) const {
   const double variance = residual(variable, projection, variable, projection);
   // Values lie within -1 and 1, so the second term is the rounding of a constant's mean.
   return variance > 1e-12 * covariance_.at(variable, variable) + 1e-26 ? variance : 0;
 }
 
-std::vector<double> Regression::coefficients(Projection projection) const {
+std::vector<double> LeastSquares::coefficients(Projection projection) const {
   std::vector<double> solved(factored_);
   for (std::size_t row = factored_; row-- > 0;) {
     const double* entries = &factor_[row * (row + 1) / 2];

@@ -36,13 +36,13 @@ Covariance covariance_of(const Dataset& data, Context& context);
 
 /// Least squares on some given variables, by a Cholesky factor that skips those that the earlier
 /// ones determine.
-class Regression {
+class LeastSquares {
  public:
   /// A variable's coordinates in an orthonormal basis of the given ones.
   using Projection = boost::container::small_vector<double, 8>;
 
   /// The covariance must outlive it.
-  Regression(const Covariance& covariance, std::span<const VariableId> given, Context& context);
+  LeastSquares(const Covariance& covariance, std::span<const VariableId> given, Context& context);
 
   Projection project(VariableId variable) const;
   /// The covariance of two variables' residuals.

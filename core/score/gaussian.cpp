@@ -35,12 +35,12 @@ void test_partial_correlations(const Covariance& covariance, VariableId variable
                                std::span<const VariableId> others,
                                std::span<const VariableId> given, std::span<TestResult> results,
                                Context& context) {
-  const Regression regression(covariance, given, context);
-  const Regression::Projection own = regression.project(variable);
+  const LeastSquares regression(covariance, given, context);
+  const LeastSquares::Projection own = regression.project(variable);
   const double own_variance = regression.residual(variable, own);
   const double degrees = covariance.weight - static_cast<double>(given.size()) - 3;
   for (std::size_t index = 0; index < others.size(); ++index) {
-    const Regression::Projection other = regression.project(others[index]);
+    const LeastSquares::Projection other = regression.project(others[index]);
     const double variances = own_variance * regression.residual(others[index], other);
     const double shared = regression.residual(variable, own, others[index], other);
     results[index] = fisher_z(variances > 0 ? shared / std::sqrt(variances) : 0, degrees);
@@ -137,7 +137,7 @@ class GaussianScorer final : public FamilyScorer {
 
  private:
   double compute(VariableId child, std::span<const VariableId> parents) override {
-    const Regression regression(covariance_, parents, context());
+    const LeastSquares regression(covariance_, parents, context());
     const double variance = regression.residual(child, regression.project(child));
     const auto count = static_cast<double>(parents.size());
     // Enough parents fit any few rows exactly. One too many costs more than any parent can gain.

@@ -14,7 +14,8 @@ LAYERS = {
     "factor": ["schema"],
     "conditional": ["schema"],
     "data": ["schema"],
-    "model": ["graph", "conditional"],
+    "regression": ["schema"],
+    "model": ["graph", "conditional", "regression"],
     "discretize": ["data"],
     "score": ["graph", "data"],
     "structure": ["score"],
@@ -25,7 +26,7 @@ LAYERS = {
     "predict": ["inference"],
     "causal": ["inference"],
     "analysis": ["inference"],
-    "draw": ["analysis", "causal"],
+    "draw": ["analysis", "causal", "discretize", "predict"],
     "learning": ["discretize", "format", "structure", "parameters", "predict"],
 }
 SERVER_HEADER = re.compile(r"(pg/)?postgres\.h(pp)?|(fmgr|funcapi|miscadmin)\.h|"

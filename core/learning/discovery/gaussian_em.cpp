@@ -52,8 +52,8 @@ Covariance GaussianEm::precision_on(const Dag& dag) const {
   Covariance precision(dag.size(), context_);
   for (const VariableId child : ids_) {
     std::vector<VariableId> family = dag.parents(child);
-    const Regression regression(moments_, dag.parents(child), context_);
-    const Regression::Projection projection = regression.project(child);
+    const LeastSquares regression(moments_, dag.parents(child), context_);
+    const LeastSquares::Projection projection = regression.project(child);
     const double noise = regression.residual(child, projection) +
                          residual_ridge * moments_.at(child, child) + least_variance;
     std::vector<double> loadings = regression.coefficients(projection);
@@ -78,7 +78,7 @@ void GaussianEm::complete_row(std::size_t row, const Covariance& precision,
     deviations[id] = std::isnan(value) ? 0 : value - moments_.means[id];
   }
   // The missing values have the inverse of their block of the precision as their covariance.
-  const Regression block(precision, missing, context_);
+  const LeastSquares block(precision, missing, context_);
   for (const VariableId id : missing) filled_.columns[id].numbers()[row] = moments_.means[id];
   for (std::size_t position = 0; position < missing.size(); ++position) {
     context_.poll();
