@@ -28,6 +28,14 @@ AS 'MODULE_PATHNAME', 'bn_predict_number' LANGUAGE c STABLE PARALLEL SAFE COST 1
 COMMENT ON FUNCTION bn.predict_number IS
   'The mean of a numeric variable, given the rest of a row';
 
+CREATE FUNCTION bn.predict_quantile(
+  model regclass, variable text, quantile float8, input "any", method text = NULL,
+  options jsonb = NULL)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'bn_predict_quantile' LANGUAGE c STABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bn.predict_quantile IS
+  'A quantile of a numeric variable, given the rest of a row';
+
 CREATE FUNCTION bn.impute(
   model regclass, input anyelement, fill text = 'joint', method text = NULL, options jsonb = NULL)
 RETURNS anyelement
@@ -49,10 +57,17 @@ COMMENT ON FUNCTION bn.log_likelihood IS 'The natural logarithm of a row''s prob
 CREATE FUNCTION bn.explain(model regclass, variable text, state text, input "any")
 RETURNS TABLE (variable text, value text, effect float8)
 AS 'MODULE_PATHNAME', 'bn_explain' LANGUAGE c STABLE PARALLEL SAFE COST 500 ROWS 20;
-COMMENT ON FUNCTION bn.explain IS 'How much each value of a row moves the log-odds of a state';
+COMMENT ON FUNCTION bn.explain IS
+  'How much each value of a row moves the log-odds of a state, or a number';
 
 CREATE FUNCTION bn.surprises(model regclass, input "any")
 RETURNS TABLE (variable text, value text, probability float8, expected text)
 AS 'MODULE_PATHNAME', 'bn_surprises' LANGUAGE c STABLE PARALLEL SAFE COST 500 ROWS 20;
 COMMENT ON FUNCTION bn.surprises IS
   'The probability of each value of a row given its other values, the lowest first';
+
+CREATE FUNCTION bn.importance(model regclass, variable text = NULL)
+RETURNS TABLE (variable text, share float8)
+AS 'MODULE_PATHNAME', 'bn_importance' LANGUAGE c STABLE PARALLEL SAFE ROWS 20;
+COMMENT ON FUNCTION bn.importance IS
+  'The share of each input in the prediction of a variable, by default of the target';

@@ -99,9 +99,8 @@ void count_known_values(const ValueSet& asked, const ValueSet& known,
 
 }  // namespace
 
-void ValueSet::add(const Variable& variable, const StateMatcher& matcher, const Match& match,
-                   std::string_view spelling) {
-  const std::string_view label = matcher.pooled_label(spelling, match);
+void ValueSet::add(const Variable& variable, const StateMatcher& matcher, const Match& match) {
+  const std::string_view label = matcher.pooled_label(match);
   const bool tells_numbers = variable.is_binned() || matcher.has_neighbours();
   if (!label.empty() || (tells_numbers && !std::isnan(match.number))) {
     values.push_back({match.state, match.number, label});

@@ -26,9 +26,8 @@ struct ValueSet {
     auto key() const { return std::tuple(state, label, label.empty() ? number : 0); }
   };
 
-  /// Adds what `match` names: one value, or a whole state. `spelling` is the text that was matched.
-  void add(const Variable& variable, const StateMatcher& matcher, const Match& match,
-           std::string_view spelling);
+  /// Adds what `match` names: one value, or a whole state.
+  void add(const Variable& variable, const StateMatcher& matcher, const Match& match);
 
   /// Either a range, or these.
   std::vector<State> states;

@@ -2,37 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <fmt/core.h>
 
 #include "analysis/arc_information.hpp"
 #include "causal/causal_graph.hpp"
-#include "draw/drawing.hpp"
+#include "draw/bars.hpp"
 #include "model/local_evidence.hpp"
 
 namespace bayes {
 namespace {
 
-constexpr int most_bars = 12;
-
-/// In state order. Past `most_bars`, the least likely states share the last bar.
-std::vector<Drawing::Bar> bars_of(const Variable& variable, std::span<const double> probabilities) {
-  std::vector<State> states(probabilities.size());
-  std::iota(states.begin(), states.end(), 0);
-  const std::size_t shown = states.size() <= most_bars ? states.size() : most_bars - 1;
-  std::ranges::stable_sort(states, std::greater(),
-                           [&](State state) { return probabilities[state]; });
-  std::ranges::sort(std::span(states).first(shown));
-
-  std::vector<Drawing::Bar> bars;
-  for (std::size_t index = 0; index < states.size(); ++index) {
-    if (index < shown) bars.push_back({printable(variable.domain.states[states[index]])});
-    if (index == shown) bars.push_back({fmt::format("({} others)", states.size() - shown)});
-    bars.back().probability += probabilities[states[index]];
-  }
-  return bars;
-}
+using ArcBits = std::vector<std::vector<double>>;
 
 Marginals posteriors_if_in_reach(Inference& inference, const Evidence& evidence,
                                  std::span<const VariableId> variables, Context& context) {
@@ -50,58 +31,112 @@ Drawing::Finding finding_on(const LocalEvidence& evidence, VariableId id) {
   return evidence.touches(id) ? Drawing::Finding::uncertain : Drawing::Finding::none;
 }
 
-/// `bits` is empty, or has the strength of each node's incoming arcs.
-std::vector<Drawing::Link> links_of(const Model& model,
-                                    const std::vector<std::vector<double>>& bits,
-                                    Context& context) {
+/// An unknown strength is NaN, and counts as none.
+double strength_of(const ArcBits& bits, VariableId child, std::size_t position) {
+  return bits.empty() ? 0 : std::fmax(bits[child][position], 0);
+}
+
+/// Among the variables that are `shown`. `bits` is empty, or has the strength of each node's
+/// incoming arcs.
+std::vector<Drawing::Link> links_of(const Model& model, std::span<const VariableId> shown,
+                                    const ArcBits& bits, Context& context) {
+  using Direction = Drawing::Direction;
   const Network& network = model.network;
-  const Pdag determined = determined_graph(model, context);
-  std::vector<int> boxes(network.size());
+  const bool is_predictive = model.provenance.origin == GraphOrigin::predictive;
+  Pdag determined = is_predictive ? Pdag(network.size()) : determined_graph(model, context);
+  if (is_predictive) {
+    for (const Arc& arc : model.provenance.fixed_arcs) determined.add_arc(arc.parent, arc.child);
+  }
+  std::vector<int> boxes(network.size(), -1);
   std::vector<Drawing::Link> links;
   double strongest = 1e-9;
   int box = 0;
-  for (const VariableId child : network.topological_order()) {
+  for (const VariableId child : shown) {
     context.poll();
     boxes[child] = box++;
     for (std::size_t position = 0; position < network.parents(child).size(); ++position) {
       const VariableId parent = network.parents(child)[position];
-      // An unknown strength is NaN, and is drawn as none.
-      const double strength = bits.empty() ? 0 : std::fmax(bits[child][position], 0);
-      links.push_back({boxes[parent], boxes[child], determined.has_arc(parent, child), strength});
-      strongest = std::max(strongest, strength);
+      if (boxes[parent] < 0) continue;
+      const Direction open = is_predictive ? Direction::none : Direction::undetermined;
+      links.push_back({boxes[parent], boxes[child],
+                       determined.has_arc(parent, child) ? Direction::determined : open,
+                       strength_of(bits, child, position)});
+      strongest = std::max(strongest, links.back().weight);
     }
   }
   for (Drawing::Link& link : links) link.weight /= strongest;
   return links;
 }
 
+/// `shown` has parents before their children.
+std::string draw_variables(const Model& model, Inference& inference, const Evidence& evidence,
+                           std::span<const VariableId> shown, const ArcBits& bits,
+                           DrawingFormat format, Context& context) {
+  const Network& network = model.network;
+  constexpr double bytes_per_line = 1000;
+  double lines = 0;
+  for (const VariableId id : shown)
+    lines += 1.0 + std::min(network.states(id), most_bars) + network.parents(id).size();
+  const Reservation memory = context.reserve(lines * bytes_per_line, "the drawing");
+
+  const Marginals posteriors = posteriors_if_in_reach(inference, evidence, shown, context);
+  const LocalEvidence findings(evidence);
+  Drawing drawing{.links = links_of(model, shown, bits, context)};
+  for (std::size_t box = 0; box < shown.size(); ++box) {
+    context.poll();
+    const Variable& variable = network.variable(shown[box]);
+    drawing.boxes.push_back({printable(variable.name), variable.name == model.provenance.target,
+                             finding_on(findings, shown[box]), bars_of(variable, posteriors[box])});
+  }
+  if (format == DrawingFormat::dot) return draw_dot(drawing, context);
+  if (format == DrawingFormat::mermaid) return draw_mermaid(drawing, context);
+  return draw_text(drawing, format == DrawingFormat::text, context);
+}
+
+/// Those that share an arc with `centre`, the strongest first.
+std::vector<VariableId> neighbours_of(const Network& network, VariableId centre,
+                                      const ArcBits& bits) {
+  std::vector<std::pair<double, VariableId>> found;
+  for (std::size_t position = 0; position < network.parents(centre).size(); ++position)
+    found.emplace_back(strength_of(bits, centre, position), network.parents(centre)[position]);
+  for (const VariableId child : network.children(centre)) {
+    const auto& parents = network.parents(child);
+    found.emplace_back(
+        strength_of(bits, child, std::ranges::find(parents, centre) - parents.begin()), child);
+  }
+  std::ranges::sort(found, {}, [&](const auto& entry) {
+    return std::pair<double, const std::string&>(-entry.first, network.variable(entry.second).name);
+  });
+  std::vector<VariableId> neighbours;
+  neighbours.reserve(found.size());
+  for (const auto& [strength, id] : found) neighbours.push_back(id);
+  return neighbours;
+}
+
 }  // namespace
 
 std::string draw(const Model& model, Inference& inference, const Evidence& evidence,
                  DrawingFormat format, Context& context) {
-  const Network& network = model.network;
-  constexpr double bytes_per_line = 1000;
-  double lines = 0;
-  for (const Node& node : network.nodes())
-    lines += 1.0 + std::min(node.variable.size(), most_bars) + node.parents.size();
-  const Reservation memory = context.reserve(lines * bytes_per_line, "the drawing");
+  const bool has_widths = format == DrawingFormat::dot || format == DrawingFormat::mermaid;
+  return draw_variables(
+      model, inference, evidence, model.network.topological_order(),
+      has_widths ? arc_information(model.network, inference, context).bits : ArcBits(), format,
+      context);
+}
 
-  const std::vector<VariableId>& order = network.topological_order();
-  const Marginals posteriors = posteriors_if_in_reach(inference, evidence, order, context);
-  const LocalEvidence findings(evidence);
-  Drawing drawing;
-  for (std::size_t box = 0; box < order.size(); ++box) {
-    context.poll();
-    const Variable& variable = network.variable(order[box]);
-    drawing.boxes.push_back({printable(variable.name), finding_on(findings, order[box]),
-                             bars_of(variable, posteriors[box])});
-  }
-  if (format == DrawingFormat::text || format == DrawingFormat::ascii) {
-    drawing.links = links_of(model, {}, context);
-    return draw_text(drawing, format == DrawingFormat::text, context);
-  }
-  drawing.links = links_of(model, arc_information(network, inference, context).bits, context);
-  return format == DrawingFormat::dot ? draw_dot(drawing, context) : draw_mermaid(drawing, context);
+std::string draw_around(const Model& model, Inference& inference, const Evidence& evidence,
+                        VariableId centre, std::size_t most, DrawingFormat format,
+                        Context& context) {
+  const Network& network = model.network;
+  const ArcBits bits = arc_information(network, inference, context).bits;
+  std::vector<VariableId> neighbours = neighbours_of(network, centre, bits);
+  neighbours.resize(std::min(neighbours.size(), most));
+  std::vector<bool> is_shown(network.size());
+  is_shown[centre] = true;
+  for (const VariableId id : neighbours) is_shown[id] = true;
+  std::vector<VariableId> shown = network.topological_order();
+  std::erase_if(shown, [&](VariableId id) { return !is_shown[id]; });
+  return draw_variables(model, inference, evidence, shown, bits, format, context);
 }
 
 }  // namespace bayes

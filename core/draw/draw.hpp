@@ -8,8 +8,9 @@
 #include "model/model.hpp"
 
 // Pictures of a network. draw.cpp gathers what is to be shown into a `Drawing` (drawing.hpp): a box
-// for each variable, with bars for its posterior, and a link for each arc. draw_text.cpp renders
-// that for a terminal, and draw_graph.cpp for Graphviz and Mermaid.
+// for each variable, with bars for its posterior (bars.hpp), and a link for each arc. draw_text.cpp
+// renders that for a terminal, and draw_graph.cpp for Graphviz and Mermaid. description.hpp sums a
+// model up in words.
 
 namespace bayes {
 
@@ -24,5 +25,10 @@ inline constexpr Choice<DrawingFormat> drawing_formats[] = {{"text", DrawingForm
 /// draws the graph alone. `inference` is on the model's network.
 std::string draw(const Model& model, Inference& inference, const Evidence& evidence,
                  DrawingFormat format, Context& context);
+
+/// The same for `centre` and the `most` variables that share the strongest arcs with it.
+std::string draw_around(const Model& model, Inference& inference, const Evidence& evidence,
+                        VariableId centre, std::size_t most, DrawingFormat format,
+                        Context& context);
 
 }  // namespace bayes

@@ -62,10 +62,11 @@ std::string dot_bar(double probability, std::string_view colour) {
 std::string dot_label(const Drawing::Box& box) {
   const Palette palette = palette_of(box.finding);
   std::string label = fmt::format(
-      R"(<table border="1" cellborder="0" cellspacing="0" cellpadding="3" color="{}" bgcolor="white">)"
+      R"(<table border="{}" cellborder="0" cellspacing="0" cellpadding="3" color="{}" bgcolor="white">)"
       "\n    "
-      R"(<tr><td colspan="3" bgcolor="{}"><b>{}</b></td></tr>)",
-      palette.outline, palette.heading, dot_text(box.title));
+      R"(<tr><td colspan="3" bgcolor="{}"><b>{}</b>{}</td></tr>)",
+      box.is_target ? 3 : 1, palette.outline, palette.heading, dot_text(box.title),
+      box.is_target ? " (target)" : "");
   for (const auto& [state, probability] : box.bars) {
     label += fmt::format(
         "\n    "
@@ -128,7 +129,8 @@ std::string mermaid_label(const Drawing::Box& box) {
   constexpr long blocks = 10;
   int width = 0;
   for (const Drawing::Bar& bar : box.bars) width = std::max(width, display_width(bar.label));
-  std::string label = fmt::format("<b>{}</b>", mermaid_text(box.title));
+  std::string label =
+      fmt::format("<b>{}</b>{}", mermaid_text(box.title), box.is_target ? " (target)" : "");
   for (const auto& [state, probability] : box.bars) {
     const long filled = std::lround(probability * blocks);
     const std::string percent = format_percent(probability);
@@ -143,6 +145,7 @@ std::string mermaid_label(const Drawing::Box& box) {
 }  // namespace
 
 std::string draw_dot(const Drawing& drawing, Context& context) {
+  constexpr std::string_view styles[] = {"", ", style=dashed, dir=none", ", dir=none"};
   std::string dot = fmt::format(
       "digraph network {{\n"
       "  graph [ranksep=0.4, nodesep=0.3];\n"
@@ -156,13 +159,14 @@ std::string draw_dot(const Drawing& drawing, Context& context) {
   for (const Drawing::Link& link : drawing.links) {
     context.poll();
     dot += fmt::format("  n{} -> n{} [penwidth={:.2f}{}];\n", link.parent, link.child,
-                       line_width(link), link.directed ? "" : ", style=dashed, dir=none");
+                       line_width(link), styles[static_cast<int>(link.direction)]);
   }
   return dot + "}\n";
 }
 
 std::string draw_mermaid(const Drawing& drawing, Context& context) {
   constexpr std::string_view classes[] = {"unobserved", "uncertain", "observed"};
+  constexpr std::string_view lines[] = {"-->", "-.-", "---"};
   // Wrapping would part the bars from their labels.
   std::string chart =
       "%%{init: {'fontFamily': 'monospace', 'flowchart': {'wrappingWidth': 900}}}%%\nflowchart "
@@ -172,13 +176,14 @@ std::string draw_mermaid(const Drawing& drawing, Context& context) {
     const Drawing::Box& box = drawing.boxes[index];
     chart += fmt::format("  n{}[\"{}\"]:::{}\n", index, mermaid_label(box),
                          classes[static_cast<int>(box.finding)]);
+    if (box.is_target) chart += fmt::format("  style n{} stroke-width:4px\n", index);
   }
   for (std::size_t index = 0; index < drawing.links.size(); ++index) {
     context.poll();
     const Drawing::Link& link = drawing.links[index];
     chart += fmt::format("  n{} {} n{}\n  linkStyle {} stroke:{},stroke-width:{:.2f}px\n",
-                         link.parent, link.directed ? "-->" : "-.-", link.child, index, link_colour,
-                         line_width(link));
+                         link.parent, lines[static_cast<int>(link.direction)], link.child, index,
+                         link_colour, line_width(link));
   }
   for (std::size_t index = 0; index < std::size(classes); ++index) {
     const Palette palette = palette_of(static_cast<Drawing::Finding>(index));

@@ -46,14 +46,18 @@ std::string heading_of(const Drawing& drawing, int index,
                        std::vector<Drawing::Link>::const_iterator& link) {
   const Drawing::Box& box = drawing.boxes[index];
   std::string heading = box.title;
+  if (box.is_target) heading += " [target]";
   if (box.finding == Drawing::Finding::observed) heading += " [observed]";
   if (box.finding == Drawing::Finding::uncertain) heading += " [uncertain evidence]";
-  for (std::string_view separator = " <- "; link != drawing.links.end() && link->child == index;
-       ++link) {
-    heading += fmt::format("{}{}{}", separator, drawing.boxes[link->parent].title,
-                           link->directed ? "" : " (?)");
-    separator = ", ";
+  std::string parents;
+  std::string partners;
+  for (; link != drawing.links.end() && link->child == index; ++link) {
+    std::string& list = link->direction == Drawing::Direction::none ? partners : parents;
+    list += fmt::format("{}{}{}", list.empty() ? "" : ", ", drawing.boxes[link->parent].title,
+                        link->direction == Drawing::Direction::undetermined ? " (?)" : "");
   }
+  if (!parents.empty()) heading += " <- " + parents;
+  if (!partners.empty()) heading += " -- " + partners;
   return heading;
 }
 
@@ -107,9 +111,13 @@ std::string draw_text(const Drawing& drawing, bool unicode, Context& context) {
                       format_percent(probability), text_bar(probability, unicode));
     }
   }
-  if (!std::ranges::all_of(drawing.links, &Drawing::Link::directed)) {
+  const auto has_links = [&](Drawing::Direction direction) {
+    return std::ranges::count(drawing.links, direction, &Drawing::Link::direction) > 0;
+  };
+  if (has_links(Drawing::Direction::undetermined))
     text += "(?) The data did not determine this arc's direction.\n";
-  }
+  if (has_links(Drawing::Direction::none))
+    text += "-- These links were chosen to predict the target, and say nothing of causes.\n";
   if (!text.empty()) text.pop_back();
   return text;
 }

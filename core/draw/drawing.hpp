@@ -12,6 +12,8 @@ namespace bayes {
 /// What a picture of a network shows. Its labels have been through `printable`.
 struct Drawing {
   enum class Finding : std::uint8_t { none, uncertain, observed };
+  /// An arc that was chosen only to predict has `none`.
+  enum class Direction : std::uint8_t { determined, undetermined, none };
 
   struct Bar {
     std::string label;
@@ -19,6 +21,7 @@ struct Drawing {
   };
   struct Box {
     std::string title;
+    bool is_target = false;
     Finding finding = Finding::none;
     std::vector<Bar> bars;
   };
@@ -26,14 +29,13 @@ struct Drawing {
     /// Positions in `boxes`.
     int parent = 0;
     int child = 0;
-    /// False when the data did not determine the direction.
-    bool directed = true;
+    Direction direction = Direction::determined;
     /// From 0 to 1 for the strongest arc.
     double weight = 0;
   };
 
   /// Parents first.
-  std::vector<Box> boxes;
+  std::vector<Box> boxes{};
   /// In the order of their children.
   std::vector<Link> links;
 };

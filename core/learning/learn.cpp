@@ -8,6 +8,7 @@
 #include "learning/discovery/joint_prior.hpp"
 #include "learning/discovery/structural_em.hpp"
 #include "learning/prepare/column_notices.hpp"
+#include "learning/regressions/add_regression.hpp"
 #include "learning/tuning/large_categories.hpp"
 #include "learning/tuning/tuning.hpp"
 #include "parameters/fit.hpp"
@@ -88,6 +89,14 @@ Model learn(const Training& training, const LearnOptions& options, Context& cont
     dag = search_as_named(prepared, structure, options, context);
   }
   Model model = fit_model(prepared.variables, dag, prepared.data, training, parameters, context);
+  if (tuned && prepared.target && options.wants_regressions) {
+    const auto fit = [&](const Dataset& rows) {
+      return fit_parameters(prepared.variables, dag, rows, for_folds(parameters), context).network;
+    };
+    add_regression(model, *prepared.target, table, fold_fitter(prepared.data, fit, context),
+                   nullptr, parameters.seed, context);
+    model.provenance.settings["regressions"] = true;
+  }
   const bool predictive = (tuned && prepared.target) ||
                           structure.algorithm == Algorithm::naive_bayes ||
                           structure.algorithm == Algorithm::tan;

@@ -15,6 +15,7 @@
 //   named an algorithm, a score or a prior, or there are hidden variables, discovery/ runs a plain
 //   search instead.
 // - training.hpp then has parameters/ estimate the distributions from all the source's rows.
+// - regressions/ gives the target of a tuned network a regression, and blends the two.
 //
 // learn.cpp runs the steps from prepare/ on. evaluation/ judges models, and repeats those steps for
 // each fold of a cross-validation. update/ adds rows to a model that exists.
@@ -30,6 +31,8 @@ struct LearnOptions {
   ParameterOptions parameters{};
   /// Whether the user named a score, and so wants the graph that is best by it.
   bool score_is_named = false;
+  /// Whether default learning may give the target a regression.
+  bool wants_regressions = true;
   /// Whether to send notices and warnings.
   bool announce = true;
 };

@@ -9,12 +9,60 @@
 
 namespace bayes {
 
-void validate_provenance(const Model& model, Context& context) {
+namespace {
+
+void require(bool holds, std::string_view fault) {
+  if (!holds) throw Error(ErrorKind::malformed_input, fmt::format("the model's {}", fault));
+}
+
+void validate_regressions(const Model& model, Context& context) {
+  const Network& network = model.network;
+  std::vector<bool> has_regression(network.size());
+  for (const Regression& regression : model.regressions) {
+    validate(regression, context);
+    const auto target = network.names().find_exact(regression.variable);
+    require(target && !has_regression[*target],
+            "regressions are not each of a variable of its own");
+    has_regression[*target] = true;
+    require(fits_variable(regression, network.variable(*target)),
+            "regression does not fit the states of its variable");
+    std::vector<bool> is_used(network.size());
+    is_used[*target] = true;
+    for (const RegressionInput& input : regression.inputs) {
+      const auto id = network.names().find_exact(input.name);
+      require(id && !is_used[*id], "regression has inputs that are not distinct other variables");
+      is_used[*id] = true;
+    }
+    for (const Driver& driver : regression.drivers) {
+      require(network.names().find_exact(driver.name).has_value(),
+              "regression has a driver that is no variable");
+    }
+  }
+}
+
+}  // namespace
+
+bool fits_variable(const Regression& regression, const Variable& variable) {
+  const auto is_state = [&](const std::string& label) {
+    return std::ranges::count(variable.domain.states, label) > 0;
+  };
+  return regression.classes.empty() == variable.is_binned() &&
+         std::ranges::all_of(regression.classes, is_state);
+}
+
+const Regression* Model::regression_of(VariableId id) const {
+  const auto found =
+      std::ranges::find(regressions, network.variable(id).name, &Regression::variable);
+  return found == regressions.end() ? nullptr : &*found;
+}
+
+void validate(const Model& model, Context& context) {
   const Network& network = model.network;
   const Provenance& provenance = model.provenance;
-  const auto require = [](bool holds, std::string_view fault) {
-    if (!holds) throw Error(ErrorKind::malformed_input, fmt::format("the model's {}", fault));
-  };
+  validate_regressions(model, context);
+  for (const Metric& metric : provenance.held_out)
+    require(std::isfinite(metric.value) && std::isfinite(metric.baseline),
+            "metrics are not finite");
   // The end of the year 9999, which every date type holds.
   constexpr double latest_time = 253'402'300'800;
   require(provenance.learned_at >= 0 && provenance.learned_at < latest_time,

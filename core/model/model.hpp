@@ -6,8 +6,10 @@
 
 #include "base/options.hpp"
 #include "model/network.hpp"
+#include "regression/regression.hpp"
 
-// A model is a network and its provenance. The network (network.hpp) has a node for each variable
+// A model is a network, regressions for the variables that they predict better, and provenance.
+// The network (network.hpp) has a node for each variable
 // of the schema, with its parents, its conditional distribution and the statistics behind that. The
 // joint distribution is the product of the conditional ones.
 //
@@ -40,11 +42,22 @@ struct IgnoredColumn {
   bool operator==(const IgnoredColumn&) const = default;
 };
 
+struct Metric {
+  static constexpr const char* member_names[] = {"name", "value", "baseline"};
+
+  std::string name;
+  double value = 0;
+  /// Of a model that knows only each variable's own distribution.
+  double baseline = 0;
+
+  bool operator==(const Metric&) const = default;
+};
+
 /// How a model came to be.
 struct Provenance {
   static constexpr const char* member_names[] = {"source",  "learned_at", "training_rows",
                                                  "target",  "origin",     "fixed_arcs",
-                                                 "ignored", "settings"};
+                                                 "ignored", "settings",   "held_out"};
 
   std::string source;
   /// Seconds since 1970; 0 when unknown.
@@ -59,6 +72,8 @@ struct Provenance {
   std::vector<IgnoredColumn> ignored;
   /// The arguments used and what the methods report, such as "algorithm" and "converged".
   Settings settings;
+  /// Of the target, on rows that were held out while the model was learned.
+  std::vector<Metric> held_out;
 
   bool operator==(const Provenance&) const = default;
 };
@@ -67,11 +82,19 @@ struct Provenance {
 struct Model {
   Network network;
   Provenance provenance{};
+  /// At most one for a variable.
+  std::vector<Regression> regressions{};
+
+  /// Null when it has none.
+  const Regression* regression_of(VariableId id) const;
 
   bool operator==(const Model&) const = default;
 };
 
-/// Throws `malformed_input` unless the provenance fits the network.
-void validate_provenance(const Model& model, Context& context);
+/// Whether it is of a number and the variable is binned, or its classes are among the states.
+bool fits_variable(const Regression& regression, const Variable& variable);
+
+/// Throws `malformed_input` unless the provenance and the regressions fit the network.
+void validate(const Model& model, Context& context);
 
 }  // namespace bayes

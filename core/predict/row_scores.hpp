@@ -4,32 +4,12 @@
 #include <vector>
 
 #include "inference/inference.hpp"
+#include "predict/observed_row.hpp"
 
-// What a model says about one row at a time, through the row functions of `Inference`. This file
-// judges the values that a row has: how likely they are together (`log_likelihood`), how far each
-// moves a prediction (`explain`), and how likely each is given the others (`surprises`).
-// imputation.hpp fills in the values that a row lacks.
+// Judges the values that a row has, by the network: how likely they are together
+// (`log_likelihood`), and how likely each is given the others (`surprises`).
 
 namespace bayes {
-
-/// A row's evidence, and which of its values training never saw.
-struct ObservedRow {
-  explicit ObservedRow(int variables) : evidence(variables) {
-    evidence.numbers.assign(variables, Evidence::no_number);
-  }
-
-  Evidence evidence;
-  /// The variables whose value training never saw. They are unobserved.
-  std::vector<VariableId> unseen;
-
-  /// A number that training never saw, and that has the state of its nearest neighbour.
-  struct NearValue {
-    VariableId variable;
-    /// `StateMatcher::steps_from_neighbour`.
-    double steps;
-  };
-  std::vector<NearValue> near;
-};
 
 // `training_rows` is 0 when unknown.
 
@@ -37,17 +17,6 @@ struct ObservedRow {
 /// impossible row.
 double log_likelihood(Inference& inference, const ObservedRow& row, double training_rows,
                       Context& context);
-
-struct Effect {
-  VariableId variable;
-  /// None for an impossible row.
-  std::optional<double> log_odds;
-};
-
-/// For each other observed variable, the log-odds of the target's state with it minus without it;
-/// the largest in size first.
-std::vector<Effect> explain(Inference& inference, const Evidence& row, VariableId target,
-                            State state, Context& context);
 
 struct Surprise {
   VariableId variable;

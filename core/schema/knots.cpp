@@ -194,6 +194,18 @@ Knots merge_knots(const Knots& first, const Knots& second, double grain) {
   return merged;
 }
 
+double value_at_share(const Knots& knots, double share) {
+  double left = share * total_weight(knots);
+  for (std::size_t index = 0; index < knots.size(); ++index) {
+    const Knot& knot = knots[index];
+    if (index > 0 && left < knot.weight_before)
+      return std::lerp(knots[index - 1].value, knot.value, left / knot.weight_before);
+    left -= knot.weight_before + knot.weight;
+    if (left <= 0) return knot.value;
+  }
+  return knots.back().value;
+}
+
 double mean_of(const Knots& knots) {
   long double sum = 0;
   for (std::size_t index = 0; index < knots.size(); ++index) {

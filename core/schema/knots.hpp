@@ -37,6 +37,9 @@ Knots merge_knots(const Knots& first, const Knots& second, double grain);
 
 double mean_of(const Knots& knots);
 
+/// The least value up to which that share of the weight lies. There is a knot.
+double value_at_share(const Knots& knots, double share);
+
 /// Keeps the few knots that describe them best: each eighth of the weight, and then those where a
 /// straight line is farthest off, in share or in area. So outliers, gaps and frequent values stay.
 BinSummary summarise_knots(const Knots& knots, double mean);

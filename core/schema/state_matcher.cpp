@@ -73,6 +73,17 @@ State StateMatcher::state_of_label(int label) const {
   return label < variable_->size() ? label : variable_->domain.pooled_state;
 }
 
+int StateMatcher::pooled_value_of(std::optional<int> label) const {
+  return label && *label >= variable_->size() ? *label - variable_->size() : unobserved;
+}
+
+Match StateMatcher::of_number(State state, double number) const {
+  Match match{.state = state, .number = number};
+  if (state != unobserved && state == variable_->domain.pooled_state)
+    match.pooled_value = pooled_value_of(labels_.find(format_value(number, variable_->codec.type)));
+  return match;
+}
+
 void StateMatcher::find_neighbours() {
   const Variable& variable = *variable_;
   const bool are_codes = variable.codec.type == ValueType::integer &&
@@ -170,12 +181,13 @@ Match StateMatcher::text(std::string_view value) const {
     const State state = state_of_label(*label);
     return {.state = state,
             .is_null = state == variable_->domain.null_state,
-            .number = number.value_or(no_number)};
+            .number = number.value_or(no_number),
+            .pooled_value = pooled_value_of(label)};
   }
   if (means_null(trimmed, type)) return null();
   if (number) {
     const double trained = as_trained(*number);
-    return {.state = state_of_number(trained), .number = trained};
+    return of_number(state_of_number(trained), trained);
   }
   if (const auto truth = parse_value(trimmed, ValueType::boolean)) {
     return {.state = state_of_boolean(*truth != 0)};
@@ -199,15 +211,12 @@ Match StateMatcher::value(double value, ValueType type) const {
     const auto label = labels_.find_exact(format_value(value, type));
     if (label) state = state_of_label(*label);
   }
-  return {.state = state, .number = value};
+  return of_number(state, value);
 }
 
-std::string_view StateMatcher::pooled_label(std::string_view value, const Match& match) const {
-  if (match.state != variable_->domain.pooled_state) return {};
-  auto label = labels_.find(value);
-  if (!label && !std::isnan(match.number))
-    label = labels_.find(format_value(match.number, variable_->codec.type));
-  return label && *label >= variable_->size() ? labels_.names()[*label] : std::string_view();
+std::string_view StateMatcher::pooled_label(const Match& match) const {
+  if (match.pooled_value == unobserved) return {};
+  return variable_->codec.pooled_values[match.pooled_value];
 }
 
 double StateMatcher::pooled_share(std::string_view label) const {

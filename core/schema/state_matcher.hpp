@@ -20,6 +20,8 @@ struct Match {
   bool is_near = false;
   /// The value itself, when it is a quantity.
   double number = std::numeric_limits<double>::quiet_NaN();
+  /// Its position among the pooled values, if it is one.
+  int pooled_value = unobserved;
 
   bool unseen() const { return state == unobserved && !is_null; }
 };
@@ -51,8 +53,8 @@ class StateMatcher {
   State require(std::string_view value) const;
   [[noreturn]] void throw_unknown(std::string_view value) const;
 
-  /// The label of the pooled value that `match` found for `value`; empty if it found none.
-  std::string_view pooled_label(std::string_view value, const Match& match) const;
+  /// The label of the pooled value that `match` found; empty if it found none.
+  std::string_view pooled_label(const Match& match) const;
 
   /// A pooled value's share of the pooled state, given its label.
   double pooled_share(std::string_view label) const;
@@ -74,6 +76,8 @@ class StateMatcher {
   State state_of_time_text(std::string_view text) const;
   double as_trained(double number) const;
   State state_of_label(int label) const;
+  int pooled_value_of(std::optional<int> label) const;
+  Match of_number(State state, double number) const;
   State state_of_number(double number) const;
   State state_of_boolean(bool truth) const;
 

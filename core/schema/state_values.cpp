@@ -209,6 +209,30 @@ double mean_of_bins(const Variable& variable, std::span<const double> probabilit
                             [&](State bin) { return variable.codec.bins[bin].mean; });
 }
 
+double quantile_number(const Variable& variable, const StateMatcher& matcher,
+                       std::span<const double> probabilities, double level) {
+  std::vector<State> possible;
+  double total = 0;
+  for (State state = 0; state < variable.ordinary_states(); ++state) {
+    if (probabilities[state] > 0) possible.push_back(state);
+    total += probabilities[state];
+  }
+  if (possible.empty()) return std::nan("");
+  if (!variable.is_binned())
+    std::ranges::sort(possible, {}, [&](State state) { return matcher.number_of(state); });
+  double left = level * total;
+  auto state = possible.begin();
+  for (; state + 1 != possible.end() && left > probabilities[*state]; ++state)
+    left -= probabilities[*state];
+  if (!variable.is_binned()) return matcher.number_of(*state);
+  const double share = std::min(left / probabilities[*state], 1.0);
+  const BinSummary& bin = variable.codec.bins[*state];
+  if (!bin.quantiles.empty())
+    return value_at_share(knots_of(bin, granularity(variable.codec.type)), share);
+  const BinExtent extent = extent_of(variable, *state);
+  return static_cast<double>(std::lerp(extent.low, extent.high, static_cast<long double>(share)));
+}
+
 double valid_number(double number, ValueType type) {
   const double grain = granularity(type);
   return grain > 0 ? std::round(number / grain) * grain + 0.0 : number;

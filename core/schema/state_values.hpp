@@ -39,6 +39,11 @@ double mean_number(const Variable& variable, const StateMatcher& matcher,
 /// The same for a binned variable, which needs no matcher.
 double mean_of_bins(const Variable& variable, std::span<const double> probabilities);
 
+/// The least number below or at which `level` of the ordinary states' probability lies; NaN when
+/// none of them is possible. Within a bin, numbers lie as the training values did.
+double quantile_number(const Variable& variable, const StateMatcher& matcher,
+                       std::span<const double> probabilities, double level);
+
 /// The nearest value of the type: a whole number, or a whole day.
 double valid_number(double number, ValueType type);
 

@@ -39,7 +39,7 @@ Digest digest_of(std::string_view body, Context& context) {
 }  // namespace
 
 void require_storable(const Model& model, Context& context) {
-  validate_provenance(model, context);
+  validate(model, context);
   double cells = 0;
   for (const Node& node : model.network.nodes()) {
     context.poll();
@@ -81,7 +81,7 @@ Model decode_model(std::string_view bytes, Context& context) {
   ByteReader reader(body, context);
   Model model =
       bytes[stored_signature.size()] == 1 ? read_version_1(reader) : read_sections(reader);
-  validate_provenance(model, context);
+  validate(model, context);
   return model;
 }
 

@@ -1,19 +1,48 @@
 #include "draw/draw.hpp"
 
+#include "draw/description.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_cache.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/text.hpp"
 
 namespace bayes::pg {
+namespace {
+
+DrawingFormat read_format(const Call& call) {
+  const DrawingFormat format =
+      choose("format", call.optional_text("format").value_or("text"), drawing_formats);
+  return format == DrawingFormat::text && !session_is_utf8() ? DrawingFormat::ascii : format;
+}
+
+}  // namespace
 
 BN_FUNCTION(draw) {
   LoadedModel& model = *call.model();
-  DrawingFormat format =
-      choose("format", call.optional_text("format").value_or("text"), drawing_formats);
-  if (format == DrawingFormat::text && !session_is_utf8()) format = DrawingFormat::ascii;
+  const DrawingFormat format = read_format(call);
   return call.result(draw(model.model(), model.part<Inference>(call.context()),
                           read_evidence(call, "evidence", model), format, call.context()));
+}
+
+BN_FUNCTION(draw_around) {
+  constexpr double usual_neighbours = 8;
+  LoadedModel& model = *call.model();
+  const VariableId centre = model.require_variable(call.text("variable"));
+  const DrawingFormat format = read_format(call);
+  const auto most = static_cast<std::size_t>(require_range(
+      "most", call.optional_number("most").value_or(usual_neighbours), 0, max_variables));
+  return call.result(draw_around(model.model(), model.part<Inference>(call.context()),
+                                 read_evidence(call, "evidence", model), centre, most, format,
+                                 call.context()));
+}
+
+BN_FUNCTION(describe) {
+  LoadedModel& model = *call.model();
+  Context& context = call.context();
+  const auto target = model.network().names().find_exact(model.model().provenance.target);
+  Predictor* predictor = target ? &model.predictor(*target, context) : nullptr;
+  return call.result(
+      escape_foreign(describe(model.model(), model.part<Inference>(context), predictor, context)));
 }
 
 }  // namespace bayes::pg

@@ -10,6 +10,7 @@
 #include "functions/parameter_arguments.hpp"
 #include "functions/training_input.hpp"
 #include "learning/prepare/column_notices.hpp"
+#include "learning/regressions/update_regression.hpp"
 #include "learning/update/add_rows.hpp"
 #include "pg/models/model_store.hpp"
 #include "structure/arc_text.hpp"
@@ -92,7 +93,7 @@ void apply_template_options(const std::string& json, const Network& network,
 
 /// Opens a source for a model's variables, whose columns are at the given positions.
 OpenTraining open_for_model(const Call& call, Source& source, std::vector<int> columns,
-                            const Model& model, EntityOptions entities, Context& context,
+                            const Model& model, EntityOptions entities, Need need, Context& context,
                             bool may_be_empty) {
   const bool has_hidden = std::ssize(columns) < model.network.size();
   for (const int column : columns) entities.kept.push_back(source.columns()[column].name);
@@ -102,7 +103,7 @@ OpenTraining open_for_model(const Call& call, Source& source, std::vector<int> c
   add_entity_columns(columns, entities, source);
   add_likely_keys(columns, entities, call.optional_text("weight"), source);
   const auto seed = static_cast<std::uint64_t>(call.optional_integer("seed").value_or(0));
-  return {{source, columns, call.optional_text("weight"), Need::marginals, has_hidden},
+  return {{source, columns, call.optional_text("weight"), need, has_hidden},
           entities,
           seed,
           context,
@@ -120,7 +121,7 @@ Model fit_template(Call& call, const Model& model, Options options, ParameterOpt
     entities.group_by = entity_options_from(model.provenance.settings).group_by;
   Context& context = call.context();
   const OpenTraining rows = open_for_model(call, source, source.match(variables_of(model.network)),
-                                           model, entities, context, false);
+                                           model, entities, Need::marginals, context, false);
   Model fitted = refit_model(model, rows.training, parameters, context);
   fitted.provenance.source = call.text("source");
   return fitted;
@@ -162,9 +163,9 @@ BN_FUNCTION(add_rows) {
     context.warning("the model was learned from weighted rows, and each new row weighs 1",
                     "Pass weight to add rows on the same scale.");
   }
-  const OpenTraining rows =
-      open_for_model(call, source, match_and_announce(source, loaded->network(), context),
-                     loaded->model(), entities, context, true);
+  const OpenTraining rows = open_for_model(
+      call, source, match_and_announce(source, loaded->network(), context), loaded->model(),
+      entities, may_have_regression(loaded->model()) ? Need::rows : Need::marginals, context, true);
   if (rows.training.table.source_weight() > 0) {
     update_model(table, context, [&](const Model& model) {
       return add_rows(model, rows.training, decay, context);

@@ -1,5 +1,9 @@
 #include <algorithm>
+#include <cmath>
 
+#include <fmt/core.h>
+
+#include "base/error.hpp"
 #include "functions/parameter_arguments.hpp"
 #include "functions/prior_model.hpp"
 #include "functions/structure_arguments.hpp"
@@ -24,6 +28,7 @@ struct LearnRequest {
         read_prior_model(options, structure.unbound().score.kind, call.context());
     learning.parameters = read_parameter_arguments(call, options);
     learning.score_is_named = call.has("score") || structure.unbound().score.arc_penalty > 0;
+    learning.wants_regressions = options.boolean("regressions").value_or(true);
     apply_column_options(input.options, learning.parameters);
     options.reject_unknown();
   }
@@ -77,6 +82,31 @@ BN_FUNCTION(evaluate) {
                     "They count as unobserved, and in the target as wrong predictions.");
   }
   return return_metrics(call, evaluation.metrics());
+}
+
+BN_FUNCTION(thresholds) {
+  constexpr int listed_thresholds = 100;
+  const std::shared_ptr<LoadedModel> loaded = call.model();
+  const VariableId target = loaded->require_target(call.optional_text("target"), "target");
+  const std::string label = call.text("state");
+  const State state = loaded->matcher(target).require(label);
+  Source source(call.text("source"));
+  Context& context = call.context();
+  const std::vector<int> columns = match_and_announce(source, loaded->network(), context);
+  const std::vector<RankingPoint> curve = rank_rows(
+      loaded->model(), target, state, source.read(columns, std::nullopt, context), context);
+  if (curve.empty() || curve.back().positives == 0) {
+    throw Error(ErrorKind::unusable_data,
+                fmt::format("no row of the source has {} in {}", quote(label),
+                            quote(loaded->network().variable(target).name)),
+                "Precision and recall need rows whose outcome is known, some of them that state.");
+  }
+  const RankingPoint& all = curve.back();
+  for (const RankingPoint& point : thinned(curve, listed_thresholds)) {
+    call.add_row({point.threshold, std::llround(point.flagged()), point.precision(),
+                  point.positives / all.positives, point.precision() / all.precision()});
+  }
+  return call.finish_rows();
 }
 
 }  // namespace bayes::pg

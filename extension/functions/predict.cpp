@@ -4,6 +4,8 @@
 
 #include "base/error.hpp"
 #include "functions/row_site.hpp"
+#include "predict/drivers.hpp"
+#include "predict/explanation.hpp"
 #include "schema/state_values.hpp"
 
 namespace bayes::pg {
@@ -21,14 +23,23 @@ bool next_for_target(Call& call, RowSite& site) {
   return true;
 }
 
-/// Writes the target's posterior to `site.probabilities`; false when the row has none.
-bool solve_target(Call& call, RowSite& site) {
+/// False when the row has no prediction.
+bool solve_target(Call& call, RowSite& site, Predictor::Want want) {
   if (!next_for_target(call, site)) return false;
-  if (!site.input.read(site.needed)) site.input.read_all(site.target);
-  const bool possible = site.inference.posterior(site.input.row().evidence, site.target,
-                                                 site.probabilities, site.method, call.context());
+  if (!site.input.read(site.predictor->needed())) site.input.read_all(site.target);
+  const bool possible = site.predictor->predict(site.input.row(), want, call.context());
   site.report(possible, call.context());
   return possible;
+}
+
+void require_number(const RowSite& site, const char* hint) {
+  if (site.predictor->is_numeric()) return;
+  throw Error(ErrorKind::wrong_object,
+              fmt::format("variable {} is not numeric", quote(site.target_variable().name)), hint);
+}
+
+Datum number_or_null(Call& call, double number) {
+  return std::isnan(number) ? call.result(std::nullopt) : call.result(number);
 }
 
 Cell label_or_null(const Variable& variable, State state) {
@@ -39,41 +50,44 @@ Cell label_or_null(const Variable& variable, State state) {
 
 BN_FUNCTION(predict) {
   RowSite& site = site_for_any_input(call);
-  if (!solve_target(call, site)) return call.result(std::nullopt);
+  if (!solve_target(call, site, Predictor::Want::states)) return call.result(std::nullopt);
   const Variable& variable = site.target_variable();
   return call.result(
-      label_or_null(variable, likeliest_ordinary_state(variable, site.probabilities)));
+      label_or_null(variable, likeliest_ordinary_state(variable, site.predictor->probabilities())));
 }
 
 BN_FUNCTION(predict_probability) {
   RowSite& site = site_for_any_input(call);
-  if (!solve_target(call, site)) return call.result(std::nullopt);
-  return call.result(site.probabilities[site.state]);
+  const State state =
+      site.state ? *site.state : site.predictor->matcher().require(call.text("state"));
+  if (!solve_target(call, site, Predictor::Want::states)) return call.result(std::nullopt);
+  return call.result(site.predictor->probabilities()[state]);
 }
 
 BN_FUNCTION(predict_distribution) {
   RowSite& site = site_for_any_input(call);
-  if (!solve_target(call, site)) return call.result(std::nullopt);
+  if (!solve_target(call, site, Predictor::Want::states)) return call.result(std::nullopt);
   const Variable& variable = site.target_variable();
   Settings distribution;
   for (State state = 0; state < variable.size(); ++state) {
-    distribution.emplace(variable.domain.states[state], site.probabilities[state]);
+    distribution.emplace(variable.domain.states[state], site.predictor->probabilities()[state]);
   }
   return call.result(distribution);
 }
 
 BN_FUNCTION(predict_number) {
   RowSite& site = site_for_any_input(call);
-  const Variable& variable = site.target_variable();
-  const StateMatcher& matcher = site.model->matcher(site.target);
-  if (!has_numbers(variable, matcher)) {
-    throw Error(ErrorKind::wrong_object,
-                fmt::format("variable {} is not numeric", quote(variable.name)),
-                "Use bn.predict for its likeliest state.");
-  }
-  if (!solve_target(call, site)) return call.result(std::nullopt);
-  const double mean = mean_number(variable, matcher, site.probabilities);
-  return std::isnan(mean) ? call.result(std::nullopt) : call.result(mean);
+  require_number(site, "Use bn.predict for its likeliest state.");
+  if (!solve_target(call, site, Predictor::Want::mean)) return call.result(std::nullopt);
+  return number_or_null(call, site.predictor->mean());
+}
+
+BN_FUNCTION(predict_quantile) {
+  RowSite& site = site_for_any_input(call);
+  require_number(site, "Use bn.predict_distribution for the probabilities of its states.");
+  const double level = require_range("quantile", call.number("quantile"), 0, 1);
+  if (!solve_target(call, site, Predictor::Want::quantiles)) return call.result(std::nullopt);
+  return number_or_null(call, site.predictor->quantile(level));
 }
 
 BN_FUNCTION(log_likelihood) {
@@ -89,15 +103,24 @@ BN_FUNCTION(log_likelihood) {
 
 BN_FUNCTION(explain) {
   RowSite& site = site_for_any_input(call);
+  if (!site.state) require_number(site, "Name the state whose log-odds are to be explained.");
   if (!next_for_target(call, site)) return call.finish_rows();
   site.input.read_all(site.target);
   const std::vector<Effect> effects =
-      explain(site.inference, site.input.row().evidence, site.target, site.state, call.context());
-  site.report(effects.empty() || effects.front().log_odds, call.context());
+      explain(*site.predictor, site.input.row(), site.state, call.context());
+  site.report(effects.empty() || effects.front().size, call.context());
   for (const Effect& effect : effects) {
     call.add_row({site.model->network().variable(effect.variable).name,
-                  site.input.text_of(effect.variable), effect.log_odds});
+                  site.input.text_of(effect.variable), effect.size});
   }
+  return call.finish_rows();
+}
+
+BN_FUNCTION(importance) {
+  LoadedModel& model = *call.model();
+  const VariableId target = model.require_target(call.optional_text("variable"), "variable");
+  for (const Driver& driver : drivers_of(model.predictor(target, call.context()), call.context()))
+    call.add_row({driver.name, driver.share});
   return call.finish_rows();
 }
 

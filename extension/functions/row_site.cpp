@@ -28,9 +28,14 @@ void RowSite::read_arguments(Call& call) {
   fill = choose("fill", call.optional_text("fill").value_or("joint"), fill_rules);
   if (call.position("variable") < 0) return;
   target = model->require_variable(call.text("variable"));
-  needed = inference.needed_for(target, method, call.context());
-  probabilities.resize(target_variable().size());
-  if (call.position("state") >= 0) state = model->matcher(target).require(call.text("state"));
+  predictor = call.has("method") || call.has("options")
+                  ? &own_predictor_.emplace(
+                        inference, target,
+                        call.has("method") ? nullptr : model->model().regression_of(target), method,
+                        call.context())
+                  : &model->predictor(target, call.context());
+  state.reset();
+  if (call.has("state")) state = model->matcher(target).require(call.text("state"));
 }
 
 bool RowSite::report(bool possible, Context& context) {

@@ -7,6 +7,7 @@
 #include "pg/call.hpp"
 #include "pg/queries/row_input.hpp"
 #include "predict/imputation.hpp"
+#include "predict/predictor.hpp"
 
 namespace bayes::pg {
 
@@ -33,11 +34,10 @@ class RowSite {
   InferenceMethod method;
   FillRule fill = FillRule::joint;
   VariableId target = unobserved;
-  State state = unobserved;
-  /// What `Inference::needed_for` gives for the target.
-  std::vector<VariableId> needed;
-  /// Room for the target's posterior.
-  std::vector<double> probabilities;
+  /// None where the function has no such argument, or `explain` was given NULL.
+  std::optional<State> state;
+  /// Of the target.
+  Predictor* predictor = nullptr;
   /// Room for a row with its NULLs filled.
   RowValues filled{0};
   /// Counts the rows drawn for, so that each has its own random numbers under one seed.
@@ -47,6 +47,8 @@ class RowSite {
   void read_arguments(Call& call);
 
   WatchedArguments watched_;
+  /// For a named method, which uses the network alone.
+  std::optional<Predictor> own_predictor_;
 };
 
 }  // namespace bayes::pg

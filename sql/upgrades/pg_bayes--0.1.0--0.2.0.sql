@@ -63,3 +63,38 @@ COMMENT ON FUNCTION bn.import IS
   'Makes a model from the text of a json, bif, xmlbif, net, xdsl, dne, dsc or uai file';
 COMMENT ON FUNCTION bn.export IS
   'Writes a model as json, which holds all of it, or as bif, xmlbif, net, xdsl, dne, dsc or uai';
+
+CREATE FUNCTION bn.predict_quantile(
+  model regclass, variable text, quantile float8, input "any", method text = NULL,
+  options jsonb = NULL)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'bn_predict_quantile' LANGUAGE c STABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bn.predict_quantile IS
+  'A quantile of a numeric variable, given the rest of a row';
+
+CREATE FUNCTION bn.importance(model regclass, variable text = NULL)
+RETURNS TABLE (variable text, share float8)
+AS 'MODULE_PATHNAME', 'bn_importance' LANGUAGE c STABLE PARALLEL SAFE ROWS 20;
+COMMENT ON FUNCTION bn.importance IS
+  'The share of each input in the prediction of a variable, by default of the target';
+
+CREATE FUNCTION bn.thresholds(model regclass, source text, state text, target text DEFAULT NULL)
+  RETURNS TABLE (threshold float8, flagged bigint, "precision" float8, recall float8, lift float8)
+  AS 'MODULE_PATHNAME', 'bn_thresholds' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 100;
+COMMENT ON FUNCTION bn.thresholds IS
+  'What flagging a source''s rows from each probability of a state on would find';
+
+CREATE FUNCTION bn.draw_around(
+  model regclass, variable text, format text = 'text', evidence jsonb = NULL, most integer = 8)
+RETURNS text
+AS 'MODULE_PATHNAME', 'bn_draw_around' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bn.draw_around IS 'bn.draw for one variable and its strongest neighbours';
+
+CREATE FUNCTION bn.describe(model regclass)
+RETURNS text
+AS 'MODULE_PATHNAME', 'bn_describe' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION bn.describe IS
+  'A page on a model: its rows, the columns left out, the main drivers and held-out metrics';
+
+COMMENT ON FUNCTION bn.explain IS
+  'How much each value of a row moves the log-odds of a state, or a number';

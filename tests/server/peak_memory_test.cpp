@@ -34,6 +34,7 @@ constexpr const char* shapes_setup = R"(
   END $$;
   SELECT bn.fit('linked', 'large', 'a -> c, a -> y, b'), bn.fit('dense', 'medium', 'a -> y, b -> y, c'),
          bn.fit('numbers', 'SELECT * FROM tall LIMIT 5000', 'x -> y, z -> y, k -> y'),
+         bn.learn('regressed', 'SELECT x, z, k, y FROM tall LIMIT 5000', target => 'x'),
          bn.fit('chain', 'gappy', 'v1 -> v2, v2 -> v3, v3 -> v4, v1 -> v4'))";
 
 std::vector<std::string> learning_calls() {
@@ -82,6 +83,11 @@ const std::vector<std::string> other_calls = {
     "bn.add_rows('dense', 'large')",
     "bn.add_rows('linked', 'SELECT b AS a, a AS b, c, y FROM large')",
     "bn.add_rows('numbers', 'tall')",
+    "bn.add_rows('regressed', 'tall')",
+    "bn.learn('made', 'SELECT x, z, k, n % 60 AS y FROM tall', target => 'y', variables => "
+    "'{\"y\": {\"kind\": \"category\"}}')",
+    "bn.learn('made', 'SELECT x, z, k, x * z AS y FROM tall', target => 'y')",
+    "bn.thresholds('numbers', 'tall', 'true', 'y')",
     "bn.score('linked', 'large')",
     "bn.score('dense', 'medium')",
     "bn.evaluate('linked', 'large', 'c')",

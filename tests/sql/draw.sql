@@ -64,6 +64,31 @@ FROM generate_series(1, 20) n;
 SELECT matches(bn.draw('wide'), '^n\n  s10 .*  s20 [^\n]*\n  \(9 others\)  21.4%',
                'the least likely of many states share a bar');
 
+SELECT bn.fit('ages', 'SELECT n AS age, n % 20 AS rank, n < 50 AS young FROM generate_series(0, 999) n', 'age -> young, rank',
+              variables => '{"age": {"method": "width", "bins": 40}, "rank": {"kind": "category"}}', prior => 'none');
+SELECT is(string_agg(bar[1], ' '), '(-inf,25) [25,50) [50,inf)', 'the bins of a number are joined where they are unlikely')
+FROM regexp_matches(bn.draw('ages', evidence => '{"young": true}'), '  ([[(]\S+)', 'g') bar;
+SELECT matches(bn.draw_around('ages', 'rank'), '^rank\n  0 to 1 +10.0%.*  18 to 19 +10.0%[^\n]*$', 'and so are its values');
+
+SELECT bn.learn('aimed', 'lawns', target => 'wet');
+SELECT matches(bn.draw('aimed', format), target, format || ' marks the target') || E'\n' ||
+       doesnt_match(bn.draw('aimed', format), arrow, 'and has no arrow on an arc that only predicts')
+FROM (VALUES ('text', 'wet \[target\]', '<-'), ('dot', 'wet</b> \(target\)', '-> n\d \[penwidth=[0-9.]+\]'),
+             ('mermaid', 'wet</b> \(target\)', '-->')) marks (format, target, arrow);
+SELECT alike(bn.draw(bn.learn('told', 'lawns', target => 'wet', required => 'rain -> wet')), '%wet [target] <- rain%',
+             'an arc that the user gave keeps its arrow');
+
+CREATE FUNCTION titles(drawing text) RETURNS text[] LANGUAGE sql
+RETURN ARRAY(SELECT title[1] FROM regexp_matches(drawing, '^(\w+)', 'gn') title ORDER BY 1);
+SELECT is(titles(bn.draw_around('clinic', 'flu', most => most)),
+          ARRAY(SELECT 'flu' UNION (SELECT CASE parent WHEN 'flu' THEN child ELSE parent END FROM bn.arcs('clinic')
+                                    WHERE 'flu' IN (parent, child) ORDER BY strength DESC LIMIT most) ORDER BY 1),
+          'draw_around shows the strongest neighbours: ' || most)
+FROM generate_series(0, 4) most;
+SELECT is(bn.draw_around('pair', 'ill', 'dot', '{"test": "pos"}'), bn.draw('pair', 'dot', '{"test": "pos"}'));
+SELECT throws_ok($$ SELECT bn.draw_around('pair', 'ill', most => -1) $$, '22023');
+SELECT matches(bn.describe('pair'), '2 variables and 1 arc.*written or imported.*ill and test +0.211 bits');
+
 SET LOCAL client_encoding = 'LATIN1';
 SELECT is(bn.draw('pair'), bn.draw('pair', 'ascii'), 'ASCII for a client without block characters');
 

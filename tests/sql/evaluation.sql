@@ -15,6 +15,7 @@ UNION ALL SELECT 'log_loss', -avg(ln(abs(1 - y - p))) FROM scored
 UNION ALL SELECT 'brier', avg((y - p) ^ 2) FROM scored
 UNION ALL SELECT 'log_likelihood', avg(log_likelihood) FROM scored
 UNION ALL SELECT 'auc', avg((sign(round((a.p - b.p) * 1e12)) + 1) / 2) FROM scored a, scored b WHERE a.y > b.y
+UNION ALL SELECT 'average_precision', avg((SELECT avg(1 - b.y) FROM scored b WHERE b.p < a.p + 1e-12)) FROM scored a WHERE y = 0
 UNION ALL SELECT 'calibration_error', sum(abs(gap)) / 1000 FROM (
   SELECT sum(greatest(p, 1 - p) - ((p >= 0.5)::int = y)::int) AS gap
   FROM scored GROUP BY least(floor(greatest(p, 1 - p) * 10), 9)) tenths;

@@ -12,6 +12,7 @@ SELECT set_eq(
         'predict_probability(model, variable, state, input, method, options)',
         'predict_distribution(model, variable, input, method, options)',
         'predict_number(model, variable, input, method, options)', 'log_likelihood(model, input)',
+        'predict_quantile(model, variable, quantile, input, method, options)',
         'explain(model, variable, state, input)', 'surprises(model, input)'],
   'signatures; all are stable and parallel safe');
 

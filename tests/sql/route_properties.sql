@@ -3,10 +3,10 @@ BEGIN;
 SELECT no_plan();
 SET client_min_messages = warning;
 
-CREATE FUNCTION mean_gap(one regclass, other regclass) RETURNS float8 LANGUAGE plpgsql AS $$
+CREATE FUNCTION mean_gap(one regclass, other regclass, method text = NULL) RETURNS float8 LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN avg(abs(bn.predict_probability(one, 'lapsed', 'true', newcomers.*) -
-                 bn.predict_probability(other, 'lapsed', 'true', newcomers.*))) FROM newcomers;
+  RETURN avg(abs(bn.predict_probability(one, 'lapsed', 'true', newcomers.*, method) -
+                 bn.predict_probability(other, 'lapsed', 'true', newcomers.*, method))) FROM newcomers;
 END $$;
 
 CREATE FUNCTION check_pieces(seed int) RETURNS SETOF text LANGUAGE plpgsql AS $$
@@ -56,7 +56,7 @@ BEGIN
   RESET bn.memory_limit;
   RETURN NEXT ok(settings ? 'sample_rows', format('seed %s: the rows did not fit', seed)) FROM bn.models WHERE name = 'cramped'::regclass;
   RETURN NEXT test.within(test.metric('cramped', 'newcomers'), test.metric('roomy', 'newcomers'), 0.02, format('seed %s: learning', seed));
-  RETURN NEXT test.near(mean_gap('cramped_fit', 'roomy'), 0, format('seed %s: fitting', seed), 0.003);
+  RETURN NEXT test.near(mean_gap('cramped_fit', 'roomy', 'auto'), 0, format('seed %s: fitting', seed), 0.003);
   RETURN NEXT test.within(bn.predict_number('cramped', 'income', '{}'), bn.predict_number('roomy', 'income', '{}'), 0.002,
                           format('seed %s: bin means', seed));
   DROP TABLE known, newcomers, roomy, cramped, cramped_fit;

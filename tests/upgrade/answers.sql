@@ -7,5 +7,6 @@ SELECT variable, state, round(probability::numeric, 12) FROM odd_posteriors;
 SELECT * FROM predictions ORDER BY id;
 SELECT id, round(risk::numeric, 12) FROM risks ORDER BY id;
 SELECT * FROM repaired ORDER BY id;
-SELECT id, variable, round(effect::numeric, 9) FROM reasons ORDER BY id, variable;
-SELECT * FROM pictures;
+-- How effects are shared out and how a target is marked may change, but not the values or the bars.
+SELECT id, variable, value, effect IS NOT NULL FROM reasons ORDER BY id, variable;
+SELECT bar, length(dot) > 0 FROM pictures, regexp_matches(text, '^  (?:true|false) .*', 'gn') bar;

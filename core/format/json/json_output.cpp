@@ -82,6 +82,12 @@ void JsonText::numbers(std::span<const double> items) {
   close("]");
 }
 
+void JsonText::integers(std::span<const int> items) {
+  open("[");
+  for (const int item : items) number(item);
+  close("]");
+}
+
 void JsonText::number_lists(std::span<const double> items, std::size_t width) {
   open("[", true);
   for (; !items.empty(); items = items.subspan(width)) numbers(items.first(width));

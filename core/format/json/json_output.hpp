@@ -25,6 +25,7 @@ class JsonText {
   void text(std::string_view content);
   void number(double content);
   void numbers(std::span<const double> items);
+  void integers(std::span<const int> items);
   /// As a block of lists, each of `width` numbers.
   void number_lists(std::span<const double> items, std::size_t width);
   void boolean(bool truth);
@@ -63,6 +64,7 @@ class JsonLength {
   void number_lists(std::span<const double> items, std::size_t width) {
     bytes_ += items.size() * number_bytes + 3 * (items.size() / width + 1);
   }
+  void integers(std::span<const int> items) { bytes_ += items.size() * sizeof("-2147483648") + 3; }
   void boolean(bool /*truth*/) { bytes_ += sizeof("false"); }
 
   double finish() && { return static_cast<double>(bytes_); }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "format/json/json.hpp"
+#include "format/json/json_record.hpp"
 #include "format/written_states.hpp"
 
 namespace bayes {
@@ -57,7 +58,7 @@ Setting read_setting(Json value) {
 
 Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMeter& memory) {
   object.allow_keys({"source", "learned_at", "training_rows", "target", "origin", "fixed_arcs",
-                     "ignored", "settings"});
+                     "ignored", "settings", "held_out"});
   Provenance provenance;
   read_member(object, "source", provenance.source);
   read_member(object, "learned_at", provenance.learned_at);
@@ -87,6 +88,7 @@ Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMet
       provenance.settings.emplace(setting.key(), read_setting(setting));
     }
   }
+  if (const auto metrics = object.find("held_out")) read_json_value(*metrics, provenance.held_out);
   return provenance;
 }
 
@@ -134,7 +136,7 @@ Model read_json(SourceText source, Context& context) {
                     version->number(), json_version),
         "Install the release of pg_bayes that wrote it, or a later one.", ErrorKind::unsupported);
   }
-  root.allow_keys({"version", "variables", "provenance"});
+  root.allow_keys({"version", "variables", "provenance", "regressions"});
 
   NetworkBuilder builder(source, CptRowRule::lossless, context);
   const Json::Range entries = root.at("variables").items();
@@ -149,7 +151,10 @@ Model read_json(SourceText source, Context& context) {
   if (const auto object = root.find("provenance")) {
     provenance = read_provenance(*object, builder, memory);
   }
-  return {std::move(builder).finish(), std::move(provenance)};
+  Model model{std::move(builder).finish(), std::move(provenance)};
+  if (const auto regressions = root.find("regressions"))
+    read_json_value(*regressions, model.regressions);
+  return model;
 }
 
 }  // namespace bayes

@@ -9,8 +9,8 @@
 
 namespace bayes {
 
-/// Reads a number, a record, or a list or option of those, as the JSON writer writes it. A member
-/// that is left out keeps its default.
+/// Reads a number, a text, a choice, a record, or a list or option of those, as the JSON writer
+/// writes it. A member that is left out keeps its default.
 template <class Type>
 void read_json_value(Json json, Type& value) {
   if constexpr (Record<Type>) {
@@ -22,6 +22,10 @@ void read_json_value(Json json, Type& value) {
     });
   } else if constexpr (is_instance_of<Type, std::optional>) {
     read_json_value(json, value.emplace());
+  } else if constexpr (std::is_same_v<Type, std::string>) {
+    value = json.string();
+  } else if constexpr (std::is_enum_v<Type>) {
+    value = json.choice(choices_of(value));
   } else if constexpr (std::is_same_v<Type, std::vector<double>>) {
     value = json.numbers();
   } else if constexpr (is_instance_of<Type, std::vector>) {

@@ -15,7 +15,7 @@ namespace {
 // These are spelled out here and in the readers. A member that JSON missed would be lost in a dump.
 static_assert(member_count<Node> == 4 && member_count<Variable> == 4 && member_count<Domain> == 3 &&
               member_count<Codec> == 10 && member_count<BinSummary> == 5 &&
-              member_count<Provenance> == 8 && member_count<Arc> == 2 &&
+              member_count<Provenance> == 9 && member_count<Arc> == 2 &&
               member_count<IgnoredColumn> == 2 && member_count<Table> == 1 &&
               member_count<Deterministic> == 1 && member_count<DecisionGraph> == 2 &&
               member_count<DecisionGraph::Split> == 2 && member_count<Noisy> == 4 &&
@@ -36,6 +36,7 @@ class JsonWriter {
     for (const Node& node : network_.nodes()) write_node(node);
     close("]");
     write_provenance(model_.provenance);
+    member_if_any("regressions", model_.regressions);
     close("}");
     return std::move(out_).finish();
   }
@@ -49,9 +50,15 @@ class JsonWriter {
   void value(std::span<const double> numbers) { out_.numbers(numbers); }
   void value(const std::vector<double>& numbers) { out_.numbers(numbers); }
 
+  void value(const std::vector<int>& numbers) { out_.integers(numbers); }
+
+  template <class Enum>
+  requires std::is_enum_v<Enum>
+  void value(Enum choice) { value(name_of(choice, choices_of(choice))); }
+
   template <class Item>
   void value(const std::vector<Item>& items) {
-    open("[");
+    open("[", Record<Item>);
     for (const Item& item : items) value(item);
     close("]");
   }
@@ -309,6 +316,7 @@ class JsonWriter {
       member("reason", column.reason);
     });
     if (!provenance.settings.empty()) write_settings(provenance.settings);
+    member_if_any("held_out", provenance.held_out);
     close("}");
   }
 

@@ -55,6 +55,8 @@ void follow_states(const Network& network, VariableId id, const Variable& variab
 
 Provenance edited_provenance(const Model& model, const Network& edited, VariableId id) {
   Provenance provenance = model.provenance;
+  provenance.held_out.clear();
+  provenance.settings.erase("regressions");
   std::erase_if(provenance.ignored, [&](const IgnoredColumn& column) {
     return column.name == edited.variable(id).name;
   });
@@ -66,6 +68,28 @@ Provenance edited_provenance(const Model& model, const Network& edited, Variable
     if (is_new) provenance.fixed_arcs.push_back({parent, id});
   }
   return provenance;
+}
+
+/// A regression would overrule what is written about its variable, its inputs or a new child.
+std::vector<Regression> untouched_regressions(const Model& model, const Network& edited,
+                                              VariableId id, Context& context) {
+  const auto is_touched = [&](const Regression& regression) {
+    const VariableId target = edited.names().require(regression.variable, "variable");
+    return id == target || edited.dag().has_arc(target, id) ||
+           std::ranges::count(regression.inputs, edited.variable(id).name, &RegressionInput::name) >
+               0;
+  };
+  std::vector<Regression> kept;
+  for (const Regression& regression : model.regressions) {
+    if (is_touched(regression)) {
+      context.notice(fmt::format(
+          "the regression of {} is dropped, so that predictions follow the edited network",
+          quote(regression.variable)));
+    } else {
+      kept.push_back(regression);
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -104,7 +128,8 @@ Model set_variable(const Model& model, std::string_view name, std::string_view d
   read_json_family(entry, id, builder, nodes[id].parents);
   Network edited = std::move(builder).finish();
   Provenance provenance = edited_provenance(model, edited, id);
-  return {std::move(edited), std::move(provenance)};
+  std::vector<Regression> regressions = untouched_regressions(model, edited, id, context);
+  return {std::move(edited), std::move(provenance), std::move(regressions)};
 }
 
 }  // namespace bayes

@@ -33,6 +33,16 @@ void stratify(std::vector<std::uint32_t>& order, const RawColumn* target, StateO
 
 }  // namespace
 
+double FoldDeal::observations_in(int fold, int folds) const {
+  const double skipped = (fold - first_fold + folds) % folds;
+  return std::ceil(std::max(observations - skipped, 0.0) / folds);
+}
+
+FoldDeal deal_next(double observations, int& next_fold, int folds) {
+  return {observations,
+          std::exchange(next_fold, static_cast<int>(std::fmod(next_fold + observations, folds)))};
+}
+
 Folds::Folds(const RawTable& table, int count, const std::optional<std::string>& target,
              const std::optional<std::string>& order_by, std::uint64_t seed, Context& context)
     : table_(table),
@@ -60,11 +70,10 @@ void Folds::deal_observations(const RawColumn* target, std::uint64_t seed, Conte
   std::vector<std::uint32_t> order = shuffled_rows(table_, seed, context);
   stratify(order, target, [&](std::uint32_t row) { return target->codes.at(row); });
   double total = 0;
-  double next_fold = 0;
+  int next_fold = 0;
   for (const std::uint32_t row : order) {
     const double observations = std::ceil(table_.weight(row) / table_.entities.observation_weight);
-    deals_[row] = {observations, static_cast<int>(next_fold)};
-    next_fold = std::fmod(next_fold + observations, count_);
+    deals_[row] = deal_next(observations, next_fold, count_);
     total += observations;
   }
   if (total < count_) refuse_folds(total, "rows", count_);
@@ -95,9 +104,8 @@ double Folds::share_in(std::uint32_t row, int fold, bool is_test) const {
     if (is_test ? periods_[row] != tested : periods_[row] >= tested) return 0;
   }
   if (deals_.empty()) return 1;
-  const auto [observations, first_fold] = deals_[row];
-  const double skipped = (fold - first_fold + count_) % count_;
-  const double in_fold = std::ceil(std::max(observations - skipped, 0.0) / count_);
+  const double observations = deals_[row].observations;
+  const double in_fold = deals_[row].observations_in(fold, count_);
   return (is_test ? in_fold : observations - in_fold) / observations;
 }
 

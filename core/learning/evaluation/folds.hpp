@@ -8,6 +8,18 @@
 
 namespace bayes {
 
+/// A row's observations go to consecutive folds.
+struct FoldDeal {
+  double observations = 1;
+  int first_fold = 0;
+
+  double observations_in(int fold, int folds) const;
+  double share_in(int fold, int folds) const { return observations_in(fold, folds) / observations; }
+};
+
+/// Deals from `next_fold` on, and moves that past them.
+FoldDeal deal_next(double observations, int& next_fold, int folds);
+
 /// Deals a table's rows out for cross-validation, by their content and a seed.
 ///
 /// An entity goes to one fold, whole. Where weights are counts and rows stand alone, a row of
@@ -26,12 +38,6 @@ class Folds {
   RawTable test_rows(int fold, Context& context) const { return part(fold, true, context); }
 
  private:
-  /// A row's observations go to consecutive folds.
-  struct Deal {
-    double observations = 1;
-    int first_fold = 0;
-  };
-
   void deal_observations(const RawColumn* target, std::uint64_t seed, Context& context);
   void deal_entities(const EntityRows& entities, const RawColumn* target, std::uint64_t seed,
                      Context& context);
@@ -43,7 +49,7 @@ class Folds {
   int count_;
   Reservation memory_;
   /// One per row, or none when only time divides them.
-  std::vector<Deal> deals_;
+  std::vector<FoldDeal> deals_;
   /// One per row, or none.
   std::vector<std::uint32_t> periods_;
 };

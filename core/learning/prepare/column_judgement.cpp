@@ -18,7 +18,9 @@ namespace {
 /// A column is an identifier when it has more values than this, and they are more than this share
 /// of its observations.
 constexpr std::size_t identifier_values = 50;
-constexpr double identifier_share = 0.2;
+constexpr double identifier_share = 0.4;
+/// Sentences, and quantities that could not be read, are left out from this share on.
+constexpr double unread_share = 0.2;
 /// Past this many categories, those with fewer rows than `rare_rows` are pooled.
 constexpr std::size_t many_categories = 100;
 constexpr double rare_rows = 5;
@@ -45,11 +47,12 @@ double observations_of(const RawColumn& column, const RawTable& table) {
   return std::max(rows, weight);
 }
 
-bool identifies_rows(std::size_t distinct, const RawColumn& column, const RawTable& table) {
+bool identifies_rows(std::size_t distinct, const RawColumn& column, const RawTable& table,
+                     double least_share = identifier_share) {
   if (column.evidence.names_entities) return true;
   if (distinct <= few_values) return false;
   const double share = static_cast<double>(distinct) / observations_of(column, table);
-  return share >= 1 || (distinct > identifier_values && share > identifier_share);
+  return share >= 1 || (distinct > identifier_values && share > least_share);
 }
 
 bool differs_in_every_row(const RawColumn& column, const RawTable& table, Context& context) {
@@ -79,6 +82,16 @@ bool has_sentences(const RawColumn& column) {
   };
   return std::accumulate(column.labels.begin(), column.labels.end(), std::size_t{0}, words) >
          most_label_words * column.labels.size();
+}
+
+std::string objection_to_text(const RawColumn& column, const RawTable& table) {
+  const std::size_t distinct = column.labels.size();
+  if (distinct > identifier_values && holds_addresses(column)) return "identifier";
+  if (!identifies_rows(distinct, column, table, unread_share)) return {};
+  if (std::string unread = describe_unread_quantities(column.labels); !unread.empty())
+    return unread;
+  if (has_sentences(column)) return "free text";
+  return identifies_rows(distinct, column, table) ? "identifier" : "";
 }
 
 /// `(other)`, in more parentheses if a real value is spelt so.
@@ -166,13 +179,7 @@ ColumnJudgement judge_column(const RawColumn& column, const RawTable& table, Con
   } else if (distinct == 1) {
     judgement.objection = column.codes.has_nulls() ? "constant but for NULLs" : "constant";
   } else if (info.type == ValueType::text) {
-    if (info.declared_labels.empty() &&
-        (identifies_rows(distinct, column, table) ||
-         (distinct > identifier_values && holds_addresses(column)))) {
-      judgement.objection = describe_unread_quantities(column.labels);
-      if (judgement.objection.empty())
-        judgement.objection = has_sentences(column) ? "free text" : "identifier";
-    }
+    if (info.declared_labels.empty()) judgement.objection = objection_to_text(column, table);
   } else if (holds_codes(info)) {
     const bool many = column.dense || distinct > most_coded_numbers;
     if (!many) judgement.kind = VariableKind::category;

@@ -300,7 +300,7 @@ Model in_column_order(Model model, const Prepared& prepared) {
   std::ranges::sort(provenance.fixed_arcs);
   if (prepared.target) provenance.target = prepared.variables[*prepared.target].name;
   provenance.ignored = prepared.ignored;
-  return {Network(std::move(reordered)), std::move(provenance)};
+  return {Network(std::move(reordered)), std::move(provenance), std::move(model.regressions)};
 }
 
 }  // namespace bayes

@@ -99,9 +99,7 @@ class HeldOutScorer : public FamilyScorer {
 /// Each variable's neighbours, and the few others that a cheap score finds most promising.
 std::vector<std::vector<VariableId>> promising_parents(const Dataset& rows, const Dag& dag,
                                                        const Constraints& constraints,
-                                                       Context& context) {
-  const auto wanted = static_cast<std::size_t>(
-      std::clamp(candidate_arcs / dag.size(), fewest_candidate_parents, most_candidate_parents));
+                                                       std::size_t wanted, Context& context) {
   std::optional<Dataset> scaled;
   if (rows.design.mean.own != 1) scaled = in_observations(rows, context);
   const Counter counter(scaled ? *scaled : rows, context);
@@ -145,6 +143,9 @@ struct JointTuner {
   Context& context;
   Dag dag{};
 
+  /// Such arcs matter only to rows with NULLs, and get less time.
+  bool is_around_target() const { return structure.target.has_value(); }
+
   double most_cells() const {
     return most_family_cells(joint_cells_per_row * tuning_data.observations());
   }
@@ -167,7 +168,9 @@ struct JointTuner {
   void refine_arcs() {
     const std::vector<Variable> variables = tuning_data.variables();
     const Dataset rows = completed_rows(variables);
-    const auto candidates = promising_parents(rows, dag, structure.constraints, context);
+    const int wanted = std::clamp(is_around_target() ? 0 : candidate_arcs / dag.size(),
+                                  fewest_candidate_parents, most_candidate_parents);
+    const auto candidates = promising_parents(rows, dag, structure.constraints, wanted, context);
     for (const double markup : arc_price_markups) {
       const double arc_price = markup * std::log(dag.size());
       HeldOutScorer scorer(variables, rows, dag, arc_price, context);
@@ -262,7 +265,7 @@ Dag tune_joint(TuningData& tuning_data, const StructureOptions& structure,
   tuner.refine_bins();
   for (int round = 0; round < refinement_rounds; ++round) {
     tuner.refine_arcs();
-    if (!tuner.refine_bins()) break;
+    if (!tuner.refine_bins() || tuner.is_around_target()) break;
   }
   return std::move(tuner.dag);
 }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "graph/triangulation.hpp"
 #include "learning/prepare/bin_summaries.hpp"
+#include "learning/regressions/update_regression.hpp"
 #include "learning/update/new_bins.hpp"
 #include "learning/update/new_categories.hpp"
 #include "learning/update/returning_entities.hpp"
@@ -163,6 +164,16 @@ Model add_rows(const Model& model, const Training& training, double decay, Conte
   // The earlier rows are gone, so neither the likelihood nor the entities of all rows can be known.
   settings.erase("log_likelihood");
   settings.erase("entities");
+
+  if (!may_have_regression(model)) return updated;
+  rows = encode(training.table, update.variables(), context);
+  const auto fit = [&](const Dataset& fold) {
+    const FitProblem lighter = continued_problem(network, update.variables(), update.moves(), decay,
+                                                 for_folds(options), context);
+    return fit_parameters(lighter, count_rows(lighter, fold, context), context).network;
+  };
+  update_regression(model, updated, training.table, decay, fold_fitter(rows, fit, context),
+                    context);
   return updated;
 }
 

@@ -6,7 +6,8 @@
 // new_categories.hpp adds states and widens types, and new_bins.hpp divides the bins that have been
 // outgrown. moved_variable.hpp records how the old states map to the new ones, so that
 // parameters/update/ can carry the counts over. returning_entities.hpp keeps an entity that comes
-// again from counting as new evidence. The graph stays as it is.
+// again from counting as new evidence. The graph stays as it is. Last, learning/regressions/
+// updates the regression.
 
 namespace bayes {
 

@@ -6,8 +6,10 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/members.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
+#include "predict/predictor.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -75,7 +77,8 @@ double cached_bytes(const Model& model) {
   constexpr std::size_t per_note = 128;
   const Provenance& origin = model.provenance;
   std::size_t bytes = model.network.bytes() + per_model + per_variable * model.network.size() +
-                      origin.source.size() + sizeof(Arc) * origin.fixed_arcs.size();
+                      heap_bytes(model.regressions) + origin.source.size() +
+                      sizeof(Arc) * origin.fixed_arcs.size();
   for (const auto& [name, reason] : origin.ignored) bytes += per_note + name.size() + reason.size();
   for (const auto& [key, value] : origin.settings) {
     const auto* text = std::get_if<std::string>(&value);
@@ -103,6 +106,23 @@ LoadedModel::LoadedModel(Model model, const Digest& digest, MemoryBudget& memory
 const StateMatcher& LoadedModel::matcher(VariableId id) {
   if (!matchers_[id]) matchers_[id] = std::make_unique<StateMatcher>(network().variable(id));
   return *matchers_[id];
+}
+
+VariableId LoadedModel::require_target(const std::optional<std::string>& name,
+                                       std::string_view argument) const {
+  if (name || !model_.provenance.target.empty())
+    return require_variable(name.value_or(model_.provenance.target));
+  throw Error(ErrorKind::invalid_argument, "the model has no target",
+              fmt::format("Name the variable to predict in the argument {}.", quote(argument)));
+}
+
+Predictor& LoadedModel::predictor(VariableId id, Context& context) {
+  std::shared_ptr<Predictor>& made = predictors_[id];
+  if (!made) {
+    made = std::make_shared<Predictor>(part<Inference>(context), id, model_.regression_of(id),
+                                       ExactOptions{}, context);
+  }
+  return *made;
 }
 
 VariableId LoadedModel::require_variable(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <typeindex>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "pg/cell.hpp"
 #include "schema/state_matcher.hpp"
 #include "storage/stored_model.hpp"
+
+namespace bayes {
+class Predictor;
+}
 
 namespace bayes::pg {
 
@@ -23,6 +28,12 @@ class LoadedModel {
   const StateMatcher& matcher(VariableId id);
   /// Throws `unknown_name` with suggestions, or with the reason why that column was left out.
   VariableId require_variable(std::string_view name) const;
+  /// The variable of that name, or else the model's target. `argument` is where to name one.
+  VariableId require_target(const std::optional<std::string>& name,
+                            std::string_view argument) const;
+
+  /// With the variable's regression, if it has one, and the default method.
+  Predictor& predictor(VariableId id, Context& context);
 
   /// The model's one `Part`, made on first use as `Part(network, context)`. A part holds
   /// reservations for its memory, and must not keep the context.
@@ -42,6 +53,8 @@ class LoadedModel {
   Reservation memory_;
   std::vector<std::unique_ptr<StateMatcher>> matchers_;
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> parts_;
+  /// They use the part `Inference`, so they go first.
+  std::map<VariableId, std::shared_ptr<Predictor>> predictors_;
 };
 
 /// The model in a `bn.network` value, decoded only if no cached one has its digest. Decoding drops

@@ -78,7 +78,7 @@ class EvidenceReader {
         evidence_.states[id_] = found.match.state;
         if (variable().is_binned()) evidence_.set_number(id_, found.match.number);
         if (values_ != nullptr && found.match.state != unobserved)
-          (*values_)[id_].add(variable(), matcher(), found.match, found.spelling);
+          (*values_)[id_].add(variable(), matcher(), found.match);
         if (notes_ != nullptr) notes_->values.emplace_back(id_, found.match);
       }
     }
@@ -163,8 +163,7 @@ class EvidenceReader {
     if (!std::ranges::all_of(listed, is_near)) std::erase_if(listed, is_near);
     if (!members.empty() && listed.empty()) return;
     ValueSet values;
-    for (const SpeltMatch& found : listed)
-      values.add(variable(), matcher(), found.match, found.spelling);
+    for (const SpeltMatch& found : listed) values.add(variable(), matcher(), found.match);
     add(list_likelihood(values, variable(), matcher(), context_));
     if (values_ != nullptr) (*values_)[id_] = std::move(values);
   }

@@ -139,6 +139,7 @@ void RowInput::read_column(VariableId id) {
           : layout_->matcher(id).read(values_.values[column], bytes_.data() + bytes_.size());
   row_.evidence.states[id] = match.state;
   row_.evidence.numbers[id] = match.number;
+  row_.pooled_values[id] = match.pooled_value;
   if (match.is_null) {
     nulls_.push_back(id);
   } else if (match.state == unobserved) {
@@ -191,8 +192,10 @@ void RowInput::read_evidence(VariableId skipped) {
   row_.unseen.clear();
   row_.near.clear();
   std::ranges::fill(row_.evidence.numbers, Evidence::no_number);
+  std::ranges::fill(row_.pooled_values, unobserved);
   for (const auto& [id, match] : notes_.values) {
     if (!match.unseen()) row_.evidence.numbers[id] = match.number;
+    row_.pooled_values[id] = match.pooled_value;
     if (match.is_near) note_near_value(id, match);
     if (!match.unseen() || id == skipped) continue;
     if (!unknown_values_.empty() && unknown_values_.back() == id) continue;

@@ -54,8 +54,8 @@ Match CellMatcher::match(Datum value) const {
 Match CellMatcher::match_and_remember(Datum value, const ByteKey& key) {
   const Match found = match(value);
   if (known_.size() == capacity_) return found;
-  const bool plain =
-      !variable_.is_binned() && !found.is_null && !found.is_near && found.state != unobserved;
+  const bool plain = !variable_.is_binned() && !found.is_null && !found.is_near &&
+                     found.state != unobserved && found.pooled_value == unobserved;
   if (!plain) matches_.push_back(found);
   known_.insert(key, plain ? found.state : max_states + static_cast<int>(matches_.size()) - 1);
   memory_.resize(static_cast<double>(known_.bytes() + matches_.capacity() * sizeof(Match)),
@@ -151,7 +151,13 @@ std::vector<std::string> RowLayout::lacking_inputs(VariableId target) const {
   const Network& network = model_.network();
   std::vector<VariableId> given = variables_;
   std::erase(given, target);
-  const std::vector<bool> joined = d_connected(network.dag(), std::span(&target, 1), given);
+  std::vector<bool> joined = d_connected(network.dag(), std::span(&target, 1), given);
+  if (const Regression* regression = model_.model().regression_of(target)) {
+    for (const RegressionInput& input : regression->inputs) {
+      const VariableId id = model_.require_variable(input.name);
+      if (input.share > 0 && column_of_[id] == no_column) joined[id] = true;
+    }
+  }
   std::vector<std::string> names;
   for (VariableId id = 0; id < network.size(); ++id) {
     const Variable& variable = network.variable(id);

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "predict/explanation.hpp"
 #include "predict/imputation.hpp"
 #include "predict/row_scores.hpp"
 #include "support/random_network.hpp"
@@ -61,25 +62,62 @@ TEST(RowScores, AnUnseenValueIsRarerThanAnySeenOne) {
   });
 }
 
-TEST(RowScores, AnEffectIsTheChangeInLogOdds) {
-  for_random_rows(true, [](Inference& inference, const ObservedRow& row, Context& context) {
-    const Evidence all = without(row.evidence, 0);
-    const BruteForce with_all = brute_force(inference.network(), all);
-    double previous = HUGE_VAL;
-    for (const Effect& effect : explain(inference, row.evidence, 0, 1, context)) {
-      ASSERT_EQ(effect.log_odds.has_value(), with_all.evidence_probability > 0);
-      if (!effect.log_odds) continue;
-      EXPECT_LE(std::abs(*effect.log_odds), std::exchange(previous, std::abs(*effect.log_odds)));
-      const double after = with_all.marginals[0][1];
-      const double before =
-          brute_force(inference.network(), without(all, effect.variable)).marginals[0][1];
-      if (after > 1e-12 && after < 1 - 1e-12) {
-        EXPECT_NEAR(*effect.log_odds, std::log(after / (1 - after) / before * (1 - before)), 1e-7);
-      } else {
-        EXPECT_EQ(std::abs(*effect.log_odds), std::abs(after - before) < 1e-12 ? 0 : HUGE_VAL);
-      }
+double log_odds_given(const Network& network, const Evidence& evidence) {
+  const double chance = brute_force(network, evidence).marginals[0][1];
+  return std::log(chance / (1 - chance));
+}
+
+/// The mean over every order in which the variables could be told.
+std::map<VariableId, double> shapley_by_orders(const Network& network, const Evidence& row) {
+  std::vector<VariableId> order = variables_in(row);
+  std::ranges::sort(order);
+  std::map<VariableId, double> values;
+  double orders = 0;
+  do {
+    Evidence rest = row;
+    for (const VariableId id : order) {
+      values[id] += log_odds_given(network, rest);
+      rest = without(rest, id);
+      values[id] -= log_odds_given(network, rest);
     }
-  });
+    ++orders;
+  } while (std::ranges::next_permutation(order).found);
+  for (auto& [id, value] : values) value /= orders;
+  return values;
+}
+
+TEST(Explain, GivesANetworksShapleyValues) {
+  Random random(13);
+  TestContext context;
+  for (int trial = 0; trial < 25; ++trial) {
+    SCOPED_TRACE(trial);
+    const Network network = random_network({.variables = 5}, random);
+    Inference inference(network, context);
+    Predictor predictor(inference, 0, nullptr, ExactOptions{}, context);
+    ObservedRow row(network.size());
+    row.evidence = without(random_evidence(network, 0.8, random), 0);
+    row.evidence.numbers.assign(network.size(), Evidence::no_number);
+    if (brute_force(network, row.evidence).evidence_probability == 0) continue;
+    const std::map<VariableId, double> values = shapley_by_orders(network, row.evidence);
+    double previous = HUGE_VAL;
+    for (const Effect& effect : explain(predictor, row, 1, context)) {
+      const double size = effect.size.value_or(NAN);
+      EXPECT_NEAR(size, values.at(effect.variable), 1e-8);
+      EXPECT_LE(std::abs(size), std::exchange(previous, std::abs(size)));
+    }
+  }
+}
+
+TEST(ShapleyValues, AreExactFromRandomOrdersWhenOnlyPairsInteract) {
+  constexpr int players = 30;
+  const auto value = [](const std::vector<bool>& members) {
+    double sum = 0;
+    for (int player = 0; player < players; ++player)
+      sum += members[player] ? player + (members[player ^ 1] ? 5 : 0) : 0;
+    return sum;
+  };
+  const std::vector<double> values = shapley_values(players, value, {});
+  for (int player = 0; player < players; ++player) EXPECT_NEAR(values[player], player + 5, 1e-9);
 }
 
 TEST(RowScores, ASurpriseIsAValueGivenTheOthers) {

@@ -1,6 +1,7 @@
 #include "storage/stored_model.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <openssl/sha.h>
 
@@ -9,6 +10,7 @@
 #include "format/written_states.hpp"
 #include "storage/byte_reader.hpp"
 #include "storage/byte_writer.hpp"
+#include "support/errors.hpp"
 #include "support/random_network.hpp"
 
 namespace bayes::testing {
@@ -48,11 +50,34 @@ TEST_P(StoredVersion1, OpensWhole) {
   EXPECT_EQ(stored_digest(bytes.substr(0, stored_header_bytes)), sha256_of_body(bytes));
 }
 
-/// A model with every kind of record. Its file changes only until its version is released.
+/// Models with every kind of record. Their files change only until their version is released.
 TEST(StoredVersion2, OpensWhole) {
   TestContext context;
-  EXPECT_EQ(decode_model(fixture("version_2/everything.bin"), context),
-            parse(fixture("version_2/everything.json")));
+  for (const std::string name : {"version_2/everything", "version_2/regression"})
+    EXPECT_EQ(decode_model(fixture(name + ".bin"), context), parse(fixture(name + ".json")));
+}
+
+TEST(StoredModel, RefusesARegressionThatWouldReadOutOfBounds) {
+  const Model sound = parse(fixture("version_2/regression.json"));
+  const auto forest = [](Regression& of) -> Forest& { return of.parts.back().forests.front(); };
+  const std::function<void(Regression&)> faults[] = {
+      [&](Regression& of) { forest(of).features.back() = 99; },
+      [&](Regression& of) { forest(of).leaves.pop_back(); },
+      [&](Regression& of) { forest(of).covers.back() = 256; },
+      [&](Regression& of) { forest(of).depth = 0; },
+      [](Regression& of) { of.features.back().input = 99; },
+      [](Regression& of) { of.inputs.back().name = "nobody"; },
+      [](Regression& of) { of.blend.network_weights.clear(); },
+      [](Regression& of) { of.spread.reset(); },
+      [](Regression& of) {
+        of.classes = {"a", "b"};
+      }};
+  TestContext context;
+  for (const auto& fault : faults) {
+    Model model = sound;
+    fault(model.regressions.front());
+    EXPECT_THAT(error_text([&] { validate(model, context); }), HasSubstr("regression"));
+  }
 }
 
 /// What a later release might store: a model of today, and one more section.
@@ -106,6 +131,7 @@ TEST(StoredModel, BoundsTheLengthOfItsText) {
   TestContext context;
   Random random(8);
   std::vector<Model> models{parse(fixture("version_2/everything.json")),
+                            parse(fixture("version_2/regression.json")),
                             parse(fixture("version_1/annotated.json"))};
   for (int trial = 0; trial < 50; ++trial)
     models.push_back({random_network({.compact = true, .sparse = 0.25}, random)});

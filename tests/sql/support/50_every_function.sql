@@ -12,7 +12,8 @@ END $$;
 
 CREATE VIEW test.arguments AS
 SELECT pg_proc.oid AS function, proname AS function_name, name, type::regtype,
-       place <= pronargs - pronargdefaults OR name = 'structure' AS required
+       place <= pronargs - pronargdefaults OR name = 'structure' OR
+       (proname, name) IN (('importance', 'variable'), ('thresholds', 'target')) AS required
 FROM pg_proc, unnest(proargtypes::oid[], proargnames[:pronargs]) WITH ORDINALITY a (type, name, place)
 WHERE pronamespace = 'bn'::regnamespace AND proname NOT LIKE 'network\_%';
 
@@ -30,6 +31,7 @@ RETURNS text LANGUAGE sql AS $$
     WHEN name = 'input' THEN $v$ROW('red', NULL, true)::specimens$v$
     WHEN name = 'rowtype' THEN 'NULL::specimens'
     WHEN name = 'cuts' THEN $v$'{1, 2}'$v$
+    WHEN name = 'quantile' THEN '0.5'
     WHEN name = 'state' THEN $v$'1'$v$
     WHEN name IN ('n', 'value') THEN '3'
     WHEN name IN ('x', 'cause') AND type = 'text'::regtype THEN $v$'colour'$v$
