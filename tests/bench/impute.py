@@ -1,32 +1,16 @@
-"""Default models on real tables: prediction beside boosted trees and bnlearn's classifiers, and
-imputation beside an iterated random forest."""
+"""Imputation on real tables, beside an iterated random forest."""
 
-import csv
 import math
 import random
 import re
 import statistics
 import time
-from dataclasses import dataclass
 from datetime import date
 
 from harness import AtLeast, AtMost, geometric_mean, ratio
+from harness.tables import Table, export_without_junk, load, read_rows
 
-FOLDS = 5
 HIDDEN_SHARE = 0.1
-
-
-@dataclass
-class Table:
-    name: str
-    target: str
-    # The R package that ships it; None for one in DATA/tables.
-    package: str = None
-    # What a person would drop before giving the table to the peers.
-    junk: tuple = ()
-    # Whether the defaults were chosen on it.
-    tuning: bool = False
-
 
 TABLES = [
     Table("adult", "income", tuning=True),
@@ -44,59 +28,6 @@ TABLES = [
     Table("HouseVotes84", "Class", "mlbench"),
     Table("Glass", "Type", "mlbench"),
 ]
-
-BNLEARN_LOG_LOSS = r"""
-raw <- read.csv(csv, check.names = FALSE, na.strings = "")
-fold <- (seq_len(nrow(raw)) - 1) %% folds
-clean <- function(x, train) {
-  if (is.numeric(x) && length(unique(x)) > 10) {
-    cuts <- unique(quantile(x[train], 1:4 / 5, na.rm = TRUE))
-    x <- cut(x, c(-Inf, cuts, Inf))
-  }
-  factor(ifelse(is.na(x), "missing", as.character(x)))
-}
-losses <- list(naive_bayes = 0, tan = 0, hc = 0)
-for (k in 0:(folds - 1)) {
-  data <- as.data.frame(lapply(raw, clean, fold != k))
-  label <- names(data)[match(target, names(raw))]
-  data <- data[sapply(data, nlevels) > 1]
-  train <- data[fold != k, ]; test <- data[fold == k, ]
-  graphs <- list(naive_bayes = naive.bayes(train, label), tan = tree.bayes(train, label),
-                 hc = hc(train, score = "aic"))
-  for (name in names(graphs)) {
-    fitted <- bn.fit(graphs[[name]], train, method = "bayes", iss = 10)
-    joint <- sapply(levels(test[[label]]), function(state) {
-      test[[label]][] <- state
-      logLik(fitted, test, by.sample = TRUE)
-    })
-    joint <- exp(joint - apply(joint, 1, max))
-    truth <- joint[cbind(seq_len(nrow(test)), as.integer(test[[label]]))] / rowSums(joint)
-    losses[[name]] <- losses[[name]] - sum(log(pmax(truth, 1e-15))) / nrow(raw)
-  }
-}
-losses
-"""
-
-
-def boosted_trees(csv, target, folds):
-    import time
-    import numpy
-    import pandas
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    data = pandas.read_csv(csv, keep_default_na=False, na_values=[""])
-    labels = data.pop(target).astype(str)
-    data = data.astype({name: "category" for name in data.select_dtypes(exclude="number")})
-    fold = numpy.arange(len(data)) % folds
-    loss, times = 0, []
-    for k in range(folds):
-        start = time.perf_counter()
-        model = HistGradientBoostingClassifier(random_state=0).fit(data[fold != k],
-                                                                   labels[fold != k])
-        times.append(time.perf_counter() - start)
-        truth = labels[fold == k].to_numpy()[:, None] == model.classes_
-        chances = (model.predict_proba(data[fold == k]) * truth).sum(axis=1)
-        loss -= numpy.log(numpy.maximum(chances, 1e-15)).sum() / len(data)
-    return {"log_loss": loss, "seconds": numpy.median(times)}
 
 
 def iterated_forest(csv, numeric):
@@ -135,57 +66,6 @@ def iterated_forest(csv, numeric):
     columns = [labels[name].categories[filled[name].astype(int)] if name in labels
                else filled[name] for name in data]
     return {"seconds": seconds, "rows": [list(row) for row in zip(*columns)]}
-
-
-def read_rows(bench, table):
-    """The headings and the rows that have a target, shuffled; None without the table."""
-    if table.package is None:
-        lines = (bench.data / "tables" / f"{table.name}.csv").read_text().splitlines()
-    else:
-        lines = bench.peers.r("data(list = name, package = package)\n"
-                              "capture.output(write.csv(get(name), row.names = FALSE, na = ''))",
-                              name=table.name, package=table.package)
-    if lines is None:
-        return None
-    headings, *rows = csv.reader(lines)
-    rows = [[cell.strip() or None for cell in row] for row in rows]
-    rows = [row for row in rows if row[headings.index(table.target)]]
-    random.Random(1).shuffle(rows)
-    return headings, rows
-
-
-def load(bench, name, headings, rows):
-    columns = ", ".join(f'"{heading}" text' for heading in headings)
-    bench.session.rows(f"DROP TABLE IF EXISTS {name}; "
-                       f"CREATE TABLE {name} (row_id int PRIMARY KEY, {columns})")
-    with bench.session.connection.cursor().copy(f"COPY {name} FROM STDIN") as copy:
-        for number, row in enumerate(rows):
-            copy.write_row([number, *row])
-
-
-def export_without_junk(bench, name, headings, table):
-    columns = ", ".join(f'"{heading}"' for heading in headings if heading not in table.junk)
-    return bench.export_csv(f"(SELECT {columns} FROM {name} ORDER BY row_id)")
-
-
-def predict(bench, table, headings, rows):
-    load(bench, "quality", headings, rows)
-    loss, times = 0, []
-    for fold in range(FOLDS):
-        times.append(bench.session.seconds(
-            "SELECT bn.learn('quality_model', %s, target => %s, replace => true)",
-            f"SELECT * FROM quality WHERE row_id % {FOLDS} <> {fold}", table.target, repeat=1))
-        loss += bench.session.value(
-            f"""SELECT -sum(ln(greatest(1e-15, (bn.predict_distribution('quality_model', %s, q.*)
-                                                ->> "{table.target}")::float8)))
-                FROM quality q WHERE row_id %% {FOLDS} = {fold}""", table.target) / len(rows)
-    arguments = {"csv": export_without_junk(bench, "quality", headings, table),
-                 "target": table.target, "folds": FOLDS}
-    trees = bench.peers.python(boosted_trees, **arguments) or {}
-    networks = bench.peers.r(BNLEARN_LOG_LOSS, **arguments)
-    return {"loss": loss, "bnlearn": networks and min(networks.values()),
-            "trees": trees.get("log_loss"), "seconds": statistics.median(times),
-            "trees_seconds": trees.get("seconds")}
 
 
 def is_numeric(values):
@@ -254,23 +134,11 @@ def report(bench, title, headings, results, targets):
 
 
 def run(bench):
-    predictions, imputations = [], []
-    for table in TABLES:
-        for job, results in ((predict, predictions), (impute, imputations)):
-            content = bench.wanted(f"{job.__name__} {table.name}") and read_rows(bench, table)
-            if content:
-                results.append((table, job(bench, table, *content)))
-    report(bench, "Five-fold log loss (* marks the tables that defaults were chosen on)",
-           ["pg_bayes", "bnlearn's best", "Boosted trees", "learn s", "Trees' fit s"], predictions,
-           [("Log loss over bnlearn's best", "loss", "bnlearn", AtMost(0.95)),
-            ("Log loss over boosted trees'", "loss", "trees", AtMost(1.05))])
+    imputations = [(table, impute(bench, table, *content)) for table in TABLES
+                   if (content := bench.wanted(table.name) and read_rows(bench, table))]
     report(bench, "Imputation of 10% hidden cells",
            ["Wrong categories", "Forest", "RMSE", "Forest", "learn and impute s", "Forest s"],
            imputations,
            [("Wrong categories over the forest's", "error", "forest_error", AtMost(1)),
             ("RMSE over the forest's", "rmse", "forest_rmse", AtMost(1.15)),
             ("Imputation's speed over the forest's", "forest_seconds", "seconds", AtLeast(20))])
-    for table, result in predictions:
-        if table.name == "adult":
-            bench.target("learn on adult over the boosted trees' fit",
-                         ratio(result["seconds"], result["trees_seconds"]), AtMost(3))

@@ -1,10 +1,7 @@
 """Row functions: predict against the cost of passing a row, and impute against pyAgrum."""
 
-import os
-import subprocess
-from pathlib import Path
-
 from harness import AtLeast, AtMost, Bench, Session, ratio
+from harness.session import install_unpack_row
 
 # Rows imputed here, rows imputed by pyAgrum, and the ratio to reach.
 IMPUTE_WORKLOADS = {"alarm": (200_000, 500, 200), "andes": (20_000, 100, 50),
@@ -37,17 +34,6 @@ def pyagrum_impute_seconds(network, csv_file, rows):
 
     return min(seconds(pyagrum.LazyPropagation(model)),
                seconds(pyagrum.ShaferShenoyInference(model)))
-
-
-def install_unpack_row(session: Session) -> None:
-    pg_config = os.environ.get("PG_CONFIG", "pg_config")
-    headers = subprocess.check_output([pg_config, "--includedir-server"], text=True).strip()
-    libraries = session.value("SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'")
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-I", headers, "-o",
-                    f"{libraries}/unpack_row.so", Path(__file__).with_name("unpack_row.c")],
-                   check=True)
-    session.rows("CREATE FUNCTION unpack_row(record) RETURNS boolean AS 'unpack_row' "
-                 "LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100")
 
 
 def measure_predict(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-"""Runs bnlearn, pyAgrum and scikit-learn, each in a process of its own.
+"""Runs bnlearn, pyAgrum, CatBoost and scikit-learn, each in a process of its own.
 
 Every call returns None when there are no peers, or when the peer outlasts `timeout` seconds.
 A Path argument reaches the peer as a string, and its content is part of the cache key.
@@ -56,6 +56,10 @@ class Peers:
     def __init__(self, environment, cache):
         self.environment = environment
         self.cache = cache
+
+    def uncached(self):
+        """For work that leaves files behind."""
+        return Peers(self.environment, None)
 
     def python(self, function, timeout=600, **arguments):
         """Calls `function(**arguments)` among the peers. Only its source travels, so it does its

@@ -1,7 +1,9 @@
 """A libpq session that can time statements and watch its backend's memory."""
 
+import os
 import re
 import statistics
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -74,3 +76,15 @@ class Session:
             statement.result()
         after = status()
         return max(peak, after["VmHWM"] - after["RssShmem"] - after["RssFile"]) - before
+
+
+def install_unpack_row(session):
+    """A function that only unpacks its row: the least that scoring one can cost."""
+    pg_config = os.environ.get("PG_CONFIG", "pg_config")
+    headers = subprocess.check_output([pg_config, "--includedir-server"], text=True).strip()
+    libraries = session.value("SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR'")
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-I", headers, "-o",
+                    f"{libraries}/unpack_row.so", Path(__file__).with_name("unpack_row.c")],
+                   check=True)
+    session.rows("CREATE OR REPLACE FUNCTION unpack_row(record) RETURNS boolean AS 'unpack_row' "
+                 "LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100")
