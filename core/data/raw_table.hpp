@@ -35,6 +35,10 @@ struct ColumnInfo {
   /// Once the rows are read: the values whose own spelling says more than their number does, such
   /// as `45 days` in a column that also has months.
   std::map<double, std::string> spellings{};
+  /// Before the rows are read, that of a model's variable; afterwards the column's own.
+  Notation notation{};
+  /// Once the rows are read: why they could be read in two ways.
+  std::string doubt{};
 
   /// A value's label as a category.
   std::string label_of(double number) const {

@@ -5,10 +5,12 @@
 #include <fmt/core.h>
 
 #include "graph/triangulation.hpp"
+#include "learning/columns/rule_search.hpp"
 #include "learning/discovery/joint_prior.hpp"
 #include "learning/discovery/structural_em.hpp"
 #include "learning/prepare/column_notices.hpp"
 #include "learning/regressions/add_regression.hpp"
+#include "learning/regressions/column_regressions.hpp"
 #include "learning/tuning/large_categories.hpp"
 #include "learning/tuning/tuning.hpp"
 #include "parameters/fit.hpp"
@@ -89,12 +91,21 @@ Model learn(const Training& training, const LearnOptions& options, Context& cont
     dag = search_as_named(prepared, structure, options, context);
   }
   Model model = fit_model(prepared.variables, dag, prepared.data, training, parameters, context);
-  if (tuned && prepared.target && options.wants_regressions) {
+  if (tuned) {
+    model.rules = find_rules(table, prepared.columns, context);
+    std::erase_if(model.rules,
+                  [&](const Rule& rule) { return !fits_network(rule, model.network); });
+  }
+  if (tuned && options.wants_regressions) {
     const auto fit = [&](const Dataset& rows) {
       return fit_parameters(prepared.variables, dag, rows, for_folds(parameters), context).network;
     };
-    add_regression(model, *prepared.target, table, fold_fitter(prepared.data, fit, context),
-                   nullptr, parameters.seed, context);
+    const FoldFitter fit_fold = fold_fitter(prepared.data, fit, context);
+    if (prepared.target) {
+      add_regression(model, *prepared.target, table, fit_fold, nullptr, parameters.seed, context);
+    } else {
+      add_column_regressions(model, table, fit_fold, parameters.seed, context);
+    }
     model.provenance.settings["regressions"] = true;
   }
   const bool predictive = (tuned && prepared.target) ||

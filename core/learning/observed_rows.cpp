@@ -62,4 +62,15 @@ void ObservedRows::read(std::size_t row, ObservedRow& observed) const {
   }
 }
 
+void ObservedRows::read(std::size_t row, std::span<const VariableId> needed,
+                        ObservedRow& observed) const {
+  for (const VariableId id : needed) {
+    const Match found = has(id) ? match(id, row) : Match{};
+    if (found.state == unobserved || found.is_null) return read(row, observed);
+    observed.evidence.states[id] = found.state;
+    observed.evidence.numbers[id] = found.number;
+    observed.pooled_values[id] = found.pooled_value;
+  }
+}
+
 }  // namespace bayes

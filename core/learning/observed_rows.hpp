@@ -23,9 +23,12 @@ class ObservedRows {
   std::vector<std::string> with_unseen_values() const;
 
   /// For a variable that it `has`.
+  int column_of(VariableId id) const { return columns_[places_[id]].position; }
   Match match(VariableId id, std::size_t row) const { return columns_[places_[id]].match(row); }
   /// Leaves variables without a column as they are. Any thread.
   void read(std::size_t row, ObservedRow& observed) const;
+  /// Reads only the `needed` variables, if the row has them all; see `Predictor::needed`.
+  void read(std::size_t row, std::span<const VariableId> needed, ObservedRow& observed) const;
 
  private:
   struct MatchedColumn {

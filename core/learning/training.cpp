@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "learning/prepare/bin_summaries.hpp"
+#include "learning/prepare/written_values.hpp"
 #include "learning/update/returning_entities.hpp"
 #include "parameters/fit.hpp"
 
@@ -69,8 +70,11 @@ RowCounts count_training_rows(const FitProblem& problem, const Training& trainin
 Model fit_model(std::vector<Variable> variables, const Dag& dag, const Dataset& sample,
                 const Training& training, const ParameterOptions& options, Context& context) {
   if (training.table.sampling) summarise_source(variables, training, context);
+  const NameIndex columns = training.table.names();
   for (Variable& variable : variables) {
     if (variable.codec.follows_values) record_chosen_shares(variable);
+    if (const auto column = columns.find_exact(variable.name); column && !variable.is_hidden())
+      note_written_values(variable, training.table.columns[*column], training.table);
   }
   return estimate_model(variables, dag, &sample, training, options, context);
 }
@@ -81,12 +85,16 @@ Model refit_model(const Model& model, const Training& training, const ParameterO
   warn_of_unseen_values(training.table, before, context);
   std::vector<Variable> variables = before;
   summarise_source(variables, training, context);
+  const NameIndex columns = training.table.names();
   const double old_rows = model.provenance.training_rows;
   const double decay = options.prior == Prior::template_network && old_rows > 0
                            ? options.prior_strength.value_or(old_rows) / old_rows
                            : 0;
   for (VariableId id = 0; id < model.network.size(); ++id) {
     add_old_values(variables[id], before[id], state_weights(model, id), decay);
+    const auto column = columns.find(before[id].name);
+    update_written_values(variables[id], before[id],
+                          column ? &training.table.columns[*column] : nullptr);
   }
   announce_unobserved(variables, context);
   Model refitted =

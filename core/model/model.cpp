@@ -50,6 +50,20 @@ bool fits_variable(const Regression& regression, const Variable& variable) {
          std::ranges::all_of(regression.classes, is_state);
 }
 
+bool fits_network(const Rule& rule, const Network& network) {
+  const std::size_t size = rule.variables.size();
+  const auto fits = [&](const std::string& name) {
+    const auto id = network.names().find_exact(name);
+    return id &&
+           (rule.form == RuleForm::determines || is_quantity(network.variable(*id).codec.type));
+  };
+  return (rule.form == RuleForm::sum ? size >= 2 && size <= most_rule_variables
+                                     : size == (rule.is_formula() ? 3 : 2)) &&
+         std::ranges::all_of(rule.variables, fits) && !NameIndex(rule.variables).duplicate() &&
+         rule.subtracted >= 0 && rule.subtracted + 2 <= std::ssize(rule.variables) &&
+         rule.keys.size() == rule.values.size() && rule.holds >= 0 && rule.holds <= 1;
+}
+
 const Regression* Model::regression_of(VariableId id) const {
   const auto found =
       std::ranges::find(regressions, network.variable(id).name, &Regression::variable);
@@ -60,6 +74,10 @@ void validate(const Model& model, Context& context) {
   const Network& network = model.network;
   const Provenance& provenance = model.provenance;
   validate_regressions(model, context);
+  for (const Rule& rule : model.rules) {
+    context.poll();
+    require(fits_network(rule, network), "rules do not all fit its variables");
+  }
   for (const Metric& metric : provenance.held_out)
     require(std::isfinite(metric.value) && std::isfinite(metric.baseline),
             "metrics are not finite");

@@ -6,12 +6,13 @@
 
 #include "base/options.hpp"
 #include "model/network.hpp"
+#include "model/rule.hpp"
 #include "regression/regression.hpp"
 
-// A model is a network, regressions for the variables that they predict better, and provenance.
-// The network (network.hpp) has a node for each variable
-// of the schema, with its parents, its conditional distribution and the statistics behind that. The
-// joint distribution is the product of the conditional ones.
+// A model is a network, regressions for the variables that they predict better, rules (rule.hpp)
+// and provenance. The network (network.hpp) has a node for each variable of the schema, with its
+// parents, its conditional distribution and the statistics behind that. The joint distribution is
+// the product of the conditional ones.
 //
 // A network is valid by construction and never changes. To edit one, `release` its nodes, change
 // them (state_order.hpp moves states), and construct another. `Evidence` is what a query or a row
@@ -34,10 +35,12 @@ constexpr const auto& choices_of(GraphOrigin /*any*/) {
 }
 
 struct IgnoredColumn {
-  static constexpr const char* member_names[] = {"name", "reason"};
+  static constexpr const char* member_names[] = {"name", "reason", "value"};
 
   std::string name;
   std::string reason;
+  /// The only one of a constant column.
+  std::string value{};
 
   bool operator==(const IgnoredColumn&) const = default;
 };
@@ -84,6 +87,7 @@ struct Model {
   Provenance provenance{};
   /// At most one for a variable.
   std::vector<Regression> regressions{};
+  std::vector<Rule> rules{};
 
   /// Null when it has none.
   const Regression* regression_of(VariableId id) const;
@@ -94,7 +98,10 @@ struct Model {
 /// Whether it is of a number and the variable is binned, or its classes are among the states.
 bool fits_variable(const Regression& regression, const Variable& variable);
 
-/// Throws `malformed_input` unless the provenance and the regressions fit the network.
+/// Whether its variables are the network's, and of the kinds that it needs.
+bool fits_network(const Rule& rule, const Network& network);
+
+/// Throws `malformed_input` unless the provenance, the regressions and the rules fit the network.
 void validate(const Model& model, Context& context);
 
 }  // namespace bayes

@@ -193,9 +193,8 @@ std::vector<Effect> explain(Predictor& predictor, const ObservedRow& row,
   const std::optional<double> value = explained_value(predictor, row, state, context);
   std::vector<double> sizes;
   if (value && std::isfinite(*value) && can_use_credits(predictor, state)) {
-    const std::span<const double> prior = predictor.prior_probabilities(context);
-    const double base = state ? log_odds_of(prior, *state)
-                              : mean_number(predictor.variable(), predictor.matcher(), prior);
+    const double base = state ? log_odds_of(predictor.prior_probabilities(context), *state)
+                              : predictor.prior_mean(context);
     sizes = credited_effects(predictor, told, state, *value - base, context);
   } else if (value) {
     sizes = shapley_effects(predictor, row, told, state, effort, context);

@@ -33,14 +33,12 @@ double mean_beside_placeholders(const Variable& variable, std::span<const double
 }
 
 /// The posterior mean, as a value that the column could hold.
-double mean_value(const Variable& variable, std::span<const double> probabilities) {
+double mean_value(const Variable& variable, const ValidValues& valid,
+                  std::span<const double> probabilities) {
   const bool has_placeholder = holds_placeholder(variable, variable.codec.bins.front()) ||
                                holds_placeholder(variable, variable.codec.bins.back());
-  const double mean = has_placeholder ? mean_beside_placeholders(variable, probabilities)
-                                      : mean_of_bins(variable, probabilities);
-  if (const auto steps = IntervalSteps::of(variable))
-    return steps->round(mean, -HUGE_VAL, HUGE_VAL);
-  return valid_number(mean, variable.codec.type);
+  if (has_placeholder) return valid.nearest(mean_beside_placeholders(variable, probabilities));
+  return valid.for_mean(mean_of_bins(variable, probabilities), probabilities);
 }
 
 }  // namespace
@@ -69,9 +67,9 @@ bool Imputer::in_two_passes(const Evidence& row, std::span<const VariableId> nul
   return true;
 }
 
-bool Imputer::fill_by_marginals(const InferenceMethod& method, Context& context) {
+bool Imputer::fill_by_marginals(Context& context) {
   if (separately_.empty()) return true;
-  if (!inference_.solve_marginals(row_, separately_, method, context)) return false;
+  if (!inference_.solve_marginals(row_, separately_, method_, context)) return false;
   for (std::size_t index = 0; index < separately_.size(); ++index) {
     const VariableId id = separately_[index];
     const Variable& variable = inference_.network().variable(id);
@@ -79,7 +77,7 @@ bool Imputer::fill_by_marginals(const InferenceMethod& method, Context& context)
     Fill fill{id, likeliest_ordinary_state(variable, marginal)};
     if (fill.state == unobserved) continue;
     if (variable.is_binned()) {
-      fill.number = mean_value(variable, marginal);
+      fill.number = mean_value(variable, tools_.valid_values(id), marginal);
       fill.state = variable.codec.bin_of(fill.number);
     }
     fills_.push_back(fill);
@@ -87,9 +85,14 @@ bool Imputer::fill_by_marginals(const InferenceMethod& method, Context& context)
   return true;
 }
 
-bool Imputer::impute(const Evidence& row, std::span<const VariableId> nulls, FillRule rule,
-                     const InferenceMethod& method, Context& context) {
-  return in_two_passes(row, nulls, [&] {
+void Imputer::refine(const ObservedRow& row, const Refining& refining, Context& context) {
+  if (!fills_.empty() && refiner_.has_work(refining))
+    refiner_.refine(row, fills_, refining, context);
+}
+
+bool Imputer::impute(const ObservedRow& row, std::span<const VariableId> nulls, FillRule rule,
+                     Context& context) {
+  const bool is_possible = in_two_passes(row.evidence, nulls, [&] {
     separately_.clear();
     std::erase_if(wanted_, [&](VariableId id) {
       const bool alone =
@@ -97,26 +100,34 @@ bool Imputer::impute(const Evidence& row, std::span<const VariableId> nulls, Fil
       if (alone) separately_.push_back(id);
       return alone;
     });
-    if (!fill_by_marginals(method, context)) return false;
+    if (!fill_by_marginals(context)) return false;
     if (wanted_.empty()) return true;
-    if (!inference_.fill_likeliest(row_, wanted_, method, context)) return false;
+    if (!inference_.fill_likeliest(row_, wanted_, method_, context)) return false;
     for (const VariableId id : wanted_) fills_.push_back({id, row_.states[id]});
     return true;
   });
+  using Aim = Refining::Aim;
+  if (is_possible)
+    refine(row, {rule == FillRule::joint ? Aim::joint_best : Aim::each_best, uses_regressions_},
+           context);
+  return is_possible;
 }
 
-bool Imputer::draw(const Evidence& row, std::span<const VariableId> nulls,
-                   const InferenceMethod& method, Random& random, Context& context) {
-  return in_two_passes(row, nulls, [&] {
-    if (!inference_.fill_random(row_, wanted_, method, random, context)) return false;
+bool Imputer::draw(const ObservedRow& row, std::span<const VariableId> nulls, Random& random,
+                   std::uint64_t world, Context& context) {
+  const bool is_possible = in_two_passes(row.evidence, nulls, [&] {
+    if (!inference_.fill_random(row_, wanted_, method_, random, context)) return false;
     for (const VariableId id : wanted_) {
       const Variable& variable = inference_.network().variable(id);
       Fill fill{id, row_.states[id]};
-      if (variable.is_binned()) fill.number = draw_value(variable, fill.state, random);
+      if (variable.is_binned())
+        fill.number = tools_.valid_values(id).nearest(draw_value(variable, fill.state, random));
       fills_.push_back(fill);
     }
     return true;
   });
+  if (is_possible) refine(row, {Refining::Aim::draw, uses_regressions_, &random, world}, context);
+  return is_possible;
 }
 
 }  // namespace bayes

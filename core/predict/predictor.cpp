@@ -43,6 +43,19 @@ double network_spread_share(double missing_share, double exponent) {
   return missing_share == 0 ? 0 : std::pow(std::min(missing_share / last_knot, 1.0), exponent);
 }
 
+double blend_quantile(const Blend& blend, double missing_share, double estimate,
+                      const QuantileOpinions& opinions) {
+  double offset = opinions.regression_offset;
+  if (missing_share > 0) {
+    const auto shares = knot_shares(missing_share);
+    offset = std::lerp(offset, opinions.network_offset,
+                       network_spread_share(missing_share, blend.spread_exponent)) *
+             (1 + blend.widening * (1 - shares.front() - shares.back()));
+  }
+  return std::lerp(estimate + offset, opinions.network_mean + opinions.network_offset,
+                   blend.network_quantile_share);
+}
+
 Predictor::Predictor(Inference& inference, VariableId target, const Regression* regression,
                      InferenceMethod method, Context& context)
     : inference_(inference),
@@ -69,21 +82,31 @@ Predictor::Predictor(Inference& inference, VariableId target, const Regression* 
   write_outputs(prior_probabilities(context), opinions_.prior);
 }
 
+/// One wild training value can carry its bin's mean far away. That is then taken from the bin's
+/// median.
+double Predictor::bounded_mean(std::span<const double> probabilities) const {
+  double sum = 0;
+  double total = 0;
+  for (State bin = 0; bin < variable().ordinary_states(); ++bin) {
+    const BinSummary& summary = variable().codec.bins[bin];
+    const bool is_wild = summary.mean < regression_->low || summary.mean > regression_->high;
+    const double centre = is_wild && !summary.quantiles.empty()
+                              ? summary.quantiles[summary.quantiles.size() / 2]
+                              : summary.mean;
+    sum += probabilities[bin] * std::clamp(centre, regression_->low, regression_->high);
+    total += probabilities[bin];
+  }
+  return sum / total;
+}
+
 void Predictor::write_outputs(std::span<const double> probabilities,
                               std::span<double> outputs) const {
   const auto chance = [&](std::size_t index) {
     return std::max(probabilities[class_states_[index]], least_network_probability);
   };
   if (class_states_.empty()) {
-    // One wild training value can carry its bin's mean far away.
-    double sum = 0;
-    double total = 0;
-    for (State bin = 0; bin < variable().ordinary_states(); ++bin) {
-      sum += probabilities[bin] *
-             std::clamp(variable().codec.bins[bin].mean, regression_->low, regression_->high);
-      total += probabilities[bin];
-    }
-    outputs[0] = total > 0 ? sum / total : opinions_.prior[0];
+    outputs[0] = bounded_mean(probabilities);
+    if (std::isnan(outputs[0])) outputs[0] = opinions_.prior[0];
   } else if (outputs.size() == 1) {
     outputs[0] = std::log(chance(1) / chance(0));
   } else {
@@ -120,9 +143,11 @@ bool Predictor::solve(const ObservedRow& given, Want want, bool asks_both, Conte
   if (missing_share < negligible_missing_share) missing_share = 0;
   opinions_.missing_share = missing_share;
   opinions_.weights = blend_weights(regression_->blend, missing_share);
-  const bool has_other_states = has_numeric_regression()
-                                    ? want == Want::states
-                                    : class_states_.size() < probabilities_.size();
+  const bool has_other_states =
+      has_numeric_regression()
+          ? want == Want::states ||
+                (want == Want::quantiles && regression_->blend.network_quantile_share > 0)
+          : class_states_.size() < probabilities_.size();
   const bool asks_network = asks_both || opinions_.weights.network > 0 || has_other_states;
   if (missing_share > 0) {
     if (!blending_->inputs.guess(row, target_, inference_, context)) return false;
@@ -201,30 +226,35 @@ void Predictor::blend_bins() {
 }
 
 double Predictor::mean() const {
-  return !is_posterior_ && has_numeric_regression()
-             ? estimate_[0]
-             : mean_number(variable(), matcher_, probabilities_);
+  if (!has_numeric_regression()) return mean_number(variable(), matcher_, probabilities_);
+  return is_posterior_ ? bounded_mean(probabilities_) : estimate_[0];
 }
 
-double Predictor::regression_offset(double level) const {
-  return regression_->spread ? error_scale_ * residual_at(regression_->spread->residuals, level)
-                             : 0;
+double Predictor::prior_mean(Context& context) {
+  return has_numeric_regression() ? opinions_.prior[0]
+                                  : mean_number(variable(), matcher_, prior_probabilities(context));
 }
 
-double Predictor::network_offset(double level) const {
-  const double offset = quantile_number(variable(), matcher_, opinions_.posterior, level) -
-                        mean_of_bins(variable(), opinions_.posterior);
-  return std::isfinite(offset) ? offset : 0;
+QuantileOpinions Predictor::quantile_opinions(double level, bool asks_network) const {
+  QuantileOpinions opinions;
+  if (regression_->spread)
+    opinions.regression_offset = error_scale_ * residual_at(regression_->spread->residuals, level);
+  if (!asks_network) return opinions;
+  const double mean = bounded_mean(opinions_.posterior);
+  const double offset = quantile_number(variable(), matcher_, opinions_.posterior, level) - mean;
+  if (std::isfinite(offset)) return {opinions.regression_offset, offset, mean};
+  return {opinions.regression_offset, opinions.regression_offset, estimate_[0]};
 }
 
 double Predictor::quantile(double level) const {
   if (is_posterior_ || !has_numeric_regression())
     return quantile_number(variable(), matcher_, probabilities_, level);
-  const double share =
-      network_spread_share(opinions_.missing_share, regression_->blend.spread_exponent);
-  const double offset =
-      std::lerp(regression_offset(level), share > 0 ? network_offset(level) : 0, share);
-  return std::clamp(estimate_[0] + offset, regression_->low, regression_->high);
+  const Blend& blend = regression_->blend;
+  const double missing_share = opinions_.missing_share;
+  return std::clamp(blend_quantile(blend, missing_share, estimate_[0],
+                                   quantile_opinions(level, missing_share > 0 ||
+                                                                blend.network_quantile_share > 0)),
+                    regression_->low, regression_->high);
 }
 
 }  // namespace bayes

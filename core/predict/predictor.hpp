@@ -23,7 +23,10 @@
 // the last, so a row with little evidence gets the exact posterior.
 //
 // A number's quantiles lie around the estimate as the regression's errors do, and more and more as
-// the network's posterior does: that has the share (m / last knot) ^ `spread_exponent`.
+// the network's posterior does: that has the share (m / last knot) ^ `spread_exponent`. Between the
+// first knot and the last they are widened by `widening`. Where the network knows a shape that
+// errors cannot have, such as many zeros, its own quantiles are mixed in with
+// `network_quantile_share`.
 //
 // explanation.hpp splits an estimate among the row's values, and drivers.hpp sums that up over many
 // rows. row_scores.hpp judges the values that a row has, and imputation.hpp fills in the others.
@@ -38,6 +41,16 @@ struct BlendWeights {
 };
 BlendWeights blend_weights(const Blend& blend, double missing_share);
 double network_spread_share(double missing_share, double exponent);
+
+/// What a number's quantile is made from.
+struct QuantileOpinions {
+  /// How far it lies from the mean, by each of the two.
+  double regression_offset = 0;
+  double network_offset = 0;
+  double network_mean = 0;
+};
+double blend_quantile(const Blend& blend, double missing_share, double estimate,
+                      const QuantileOpinions& opinions);
 
 /// For one thread. The inference and the regression must outlive it.
 class Predictor {
@@ -71,6 +84,8 @@ class Predictor {
   /// For a numeric variable; NaN when none of its numbers is possible.
   double mean() const;
   double quantile(double level) const;
+  /// Of any row without evidence.
+  double prior_mean(Context& context);
 
   /// What the blend was made from. It is complete after `consult_both`.
   struct Opinions {
@@ -85,9 +100,7 @@ class Predictor {
   const Opinions& opinions() const { return opinions_; }
   /// `predict`, which also asks one whose weight is 0.
   bool consult_both(const ObservedRow& row, Context& context);
-  /// How far a number's quantile lies from its mean, by each of the two.
-  double regression_offset(double level) const;
-  double network_offset(double level) const;
+  QuantileOpinions quantile_opinions(double level, bool asks_network) const;
   /// Of a number's bin, by the regression's errors around the estimate.
   double regression_chance(State bin) const {
     return share_below_bin(bin + 1) - share_below_bin(bin);
@@ -112,6 +125,7 @@ class Predictor {
   bool has_numeric_regression() const { return regression_ != nullptr && class_states_.empty(); }
   bool solve(const ObservedRow& given, Want want, bool asks_both, Context& context);
   double share_below_bin(State bin) const;
+  double bounded_mean(std::span<const double> probabilities) const;
   /// In the regression's terms: the mean, or log-odds.
   void write_outputs(std::span<const double> probabilities, std::span<double> outputs) const;
   void blend_classes();

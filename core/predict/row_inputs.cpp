@@ -102,16 +102,16 @@ bool RowInputs::guess(const ObservedRow& row, VariableId target, Inference& infe
                       Context& context) {
   others_.states = row.evidence.states;
   others_.likelihoods = row.evidence.likelihoods;
-  others_ = without(std::move(others_), target);
+  if (target != unobserved) others_ = without(std::move(others_), target);
   const auto is_open = [&](int input) { return others_.states[variable_of(input)] == unobserved; };
-  wanted_.assign(1, target);
+  wanted_.assign(target == unobserved ? 0 : 1, target);
+  std::size_t place = wanted_.size();
   for (const int input : missing_) {
     if (is_open(input)) wanted_.push_back(variable_of(input));
   }
   if (!inference.solve_marginals(others_, wanted_, ExactOptions{}, context)) return false;
-  std::size_t place = 0;
   for (const int input : missing_) {
-    if (is_open(input)) values_[input].value = guess_from(input, inference.marginal(++place));
+    if (is_open(input)) values_[input].value = guess_from(input, inference.marginal(place++));
   }
   return true;
 }

@@ -27,8 +27,8 @@ class RowInputs {
   const std::vector<int>& missing() const { return missing_; }
 
   /// Replaces each unobserved input by its posterior mean, or by its level if one is more likely
-  /// than not. What the row says of `target` is ignored, and its posterior is then
-  /// `inference.marginal(0)`. False for an impossible row.
+  /// than not. What the row says of `target`, if there is one, is ignored, and its posterior is
+  /// then `inference.marginal(0)`. False for an impossible row.
   bool guess(const ObservedRow& row, VariableId target, Inference& inference, Context& context);
 
  private:

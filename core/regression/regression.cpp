@@ -139,7 +139,9 @@ class Validator {
                 blend.network_weights.size() == Blend::learned_knots &&
                 are_modest(blend.regression_weights) && are_modest(blend.network_weights) &&
                 blend.spread_exponent > 0 && are_modest({blend.spread_exponent}) &&
-                blend.network_bin_share >= 0 && blend.network_bin_share <= 1,
+                blend.network_bin_share >= 0 && blend.network_bin_share <= 1 &&
+                blend.network_quantile_share >= 0 && blend.network_quantile_share <= 1 &&
+                blend.widening > -1 && are_modest({blend.widening}),
             "has a blend with wrong weights");
   }
 
@@ -148,7 +150,26 @@ class Validator {
   Context& context_;
 };
 
+/// Finite, whatever a model's author has written.
+double bounded_exponential(double score) {
+  constexpr double highest_logarithm = 50;
+  return std::exp(std::clamp(score, -highest_logarithm, highest_logarithm));
+}
+
 }  // namespace
+
+double Regression::exponential_of(double second) const {
+  return std::min(bounded_exponential(second), scaling.coded(high));
+}
+
+double Regression::number_from(double first, double second) const {
+  if (parts.size() > 1) first += parts[1].weight * exponential_of(second);
+  return std::clamp(scaling.centre + scaling.unit * first, low, high);
+}
+
+double Regression::error_scale_from(double log_scale) const {
+  return scaling.unit * bounded_exponential(log_scale);
+}
 
 int cover_code(double cover, double lot) {
   const double exact = cover_codes_per_doubling * std::log2(1 + std::max(cover, 0.0) / least_cover);

@@ -69,6 +69,9 @@ constexpr const auto& choices_of(FeatureKind /*any*/) {
   return feature_kinds;
 }
 
+/// The `other` of a statistic that holds the positions of levels, once new ones have come.
+inline constexpr int positions_statistic = -1;
+
 /// A feature's bin fits a byte.
 inline constexpr int max_feature_cuts = 255;
 
@@ -155,8 +158,9 @@ double residual_level(int index);
 
 /// How the regression and the network share a prediction; see predict/predictor.hpp.
 struct Blend {
-  static constexpr const char* member_names[] = {"regression_weights", "network_weights",
-                                                 "spread_exponent", "network_bin_share"};
+  static constexpr const char* member_names[] = {"regression_weights",     "network_weights",
+                                                 "spread_exponent",        "network_bin_share",
+                                                 "network_quantile_share", "widening"};
   /// The shares of missing input at which the weights are given. From the last on, the network
   /// answers alone.
   static constexpr double knots[] = {0, 0.3, 0.6, 0.85};
@@ -166,6 +170,8 @@ struct Blend {
   std::vector<double> network_weights{};
   double spread_exponent = 0;
   double network_bin_share = 0;
+  double network_quantile_share = 0;
+  double widening = 0;
 
   bool operator==(const Blend&) const = default;
 };
@@ -212,6 +218,13 @@ struct Regression {
 
   /// Two classes need only the log-odds of the second.
   int outputs() const { return classes.size() > 2 ? static_cast<int>(classes.size()) : 1; }
+
+  /// The number, from the scores of the first part and of the second if there is one.
+  double number_from(double first, double second) const;
+  /// What a score of the second part stands for, before its weight.
+  double exponential_of(double second) const;
+  /// What a residual of 1 comes to, from the score of the spread.
+  double error_scale_from(double log_scale) const;
 
   bool operator==(const Regression&) const = default;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "schema/domain.hpp"
+#include "schema/text/notation.hpp"
 #include "schema/value.hpp"
 
 namespace bayes {
@@ -55,8 +56,8 @@ struct Scaling {
 /// How a column's values become those of a domain, and what it takes to turn them back.
 struct Codec {
   static constexpr const char* member_names[] = {
-      "coding",         "type",           "cuts",          "bins", "pooled_values",
-      "pooled_weights", "follows_values", "null_fraction", "note", "scaling"};
+      "coding",         "type",          "cuts", "bins",    "pooled_values", "pooled_weights",
+      "follows_values", "null_fraction", "note", "scaling", "notation",      "values"};
 
   Coding coding = Coding::category;
   ValueType type = ValueType::text;
@@ -78,6 +79,10 @@ struct Codec {
   std::string note{};
   /// Continuous only.
   std::optional<Scaling> scaling{};
+  /// How a column of text spelt the values, or a column of whole numbers the dates.
+  Notation notation{};
+  /// Binned only, and ascending: all that the column holds, where new rows hardly bring others.
+  std::vector<double> values{};
 
   /// Binned only; `value` is not NaN.
   State bin_of(double value) const;

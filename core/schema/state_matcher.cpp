@@ -173,6 +173,11 @@ State StateMatcher::state_of_boolean(bool truth) const {
 Match StateMatcher::text(std::string_view value) const {
   const std::string_view trimmed = trim(value);
   const ValueType type = variable_->codec.type;
+  // A state's own label is in plain text, where a point may mean something else.
+  if (const auto plain = to_plain(variable_->codec.notation, trimmed);
+      plain && !labels_.find_exact(trimmed)) {
+    if (const auto written = parse_value(*plain, type)) return this->value(*written, type);
+  }
   const auto number = parse_value(trimmed, type);
   if (number && variable_->is_binned()) {
     return this->value(*number, type);
@@ -202,6 +207,10 @@ Match StateMatcher::value(double value, ValueType type) const {
   if (std::isnan(value)) return null();
   if (type == ValueType::boolean) return {.state = state_of_boolean(value != 0)};
   if (!comparable(type, variable_->codec.type)) {
+    if (const auto day = from_compact_date(value);
+        day && !is_moment(type) && variable_->codec.notation.reading == Reading::compact_date &&
+        is_moment(variable_->codec.type))
+      return this->value(*day, ValueType::date);
     return variable_->codec.type == ValueType::text ? text(format_value(value, type)) : Match{};
   }
   value = as_trained(value);

@@ -69,10 +69,11 @@ std::optional<double> parse_value(std::string_view text, ValueType type) {
 }
 
 bool means_null(std::string_view text, ValueType type) {
-  // "Nan" is also a name, so among words only the numeric spelling counts.
-  if (text.empty() || text == "NaN" || text == "nan") return true;
-  return is_quantity(type) && spells_any(text, {"nan", "na", "n/a", "#n/a", "nat", "null", "none",
-                                                "?", "-", ".", "\\n"});
+  // "Nan" is also a name and "nan" a language, so among words only the numeric spelling counts.
+  if (text.empty() || text == "NaN") return true;
+  return is_quantity(type) &&
+         spells_any(text, {"nan", "na", "n/a", "#n/a", "nat", "null", "none", "?", "-", ".", "\\n",
+                           "<na>", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"});
 }
 
 }  // namespace bayes

@@ -70,7 +70,7 @@ std::string format_value(double value, ValueType type);
 std::optional<double> parse_value(std::string_view text, ValueType type);
 
 /// Whether trimmed text stands for a missing value in a column of `type`: blank or NaN in any
-/// column, and markers such as `NA` and `?` among quantities.
+/// column, and markers such as `NA`, `?` and `#DIV/0!` among quantities.
 bool means_null(std::string_view text, ValueType type);
 
 }  // namespace bayes

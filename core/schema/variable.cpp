@@ -82,6 +82,23 @@ void validate_bins(const Variable& variable) {
   }
 }
 
+void validate_writing(const Variable& variable) {
+  const Notation& notation = variable.codec.notation;
+  const auto is_short_text = [](std::string_view text) {
+    return text.size() <= max_name_bytes && is_storable(text);
+  };
+  if (notation.decimals < 0 || notation.decimals > max_decimals ||
+      !is_short_text(notation.pattern) || !is_short_text(notation.negative_pattern) ||
+      !is_short_text(notation.separator) || notation.spellings.size() > max_spellings ||
+      !std::ranges::all_of(notation.spellings, is_short_text)) {
+    refuse_variable(variable, "has a notation that is too long or not valid text");
+  }
+  const std::vector<double>& values = variable.codec.values;
+  if (!all_finite(values) || !std::ranges::is_sorted(values) ||
+      (!values.empty() && !variable.is_binned()))
+    refuse_variable(variable, "may list values only if it is binned, and in ascending order");
+}
+
 }  // namespace
 
 VariableKind Variable::kind() const {
@@ -126,6 +143,7 @@ void validate(const Variable& variable) {
        !are_weights(variable.codec.pooled_weights))) {
     refuse_variable(variable, "needs one weight for each pooled value");
   }
+  validate_writing(variable);
   validate_labels(variable);
   validate_bins(variable);
 }

@@ -1,5 +1,6 @@
 #include "storage/sections.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace bayes {
@@ -12,13 +13,44 @@ enum class Tag : std::uint8_t {
   distributions,
   statistics,
   provenance,
-  regressions
+  regressions,
+  rules
 };
 
 /// Set in a section's head where a model without it would answer differently.
 constexpr std::size_t must_understand = 1;
 
 static_assert(member_count<Node> == 4, "each member of a node needs a section");
+
+/// The keys of a look-up ascend, and dates or codes begin much as the one before does. So a key is
+/// stored as a digit that counts such ASCII characters, and the rest.
+constexpr std::size_t most_shared_characters = 9;
+
+std::vector<Rule> with_short_keys(std::vector<Rule> rules) {
+  for (Rule& rule : rules) {
+    std::string previous;
+    for (std::string& key : rule.keys) {
+      std::size_t shared = 0;
+      while (shared < std::min({key.size(), previous.size(), most_shared_characters}) &&
+             key[shared] == previous[shared] && (key[shared] & 0x80) == 0)
+        ++shared;
+      previous = key;
+      key.replace(0, shared, std::to_string(shared));
+    }
+  }
+  return rules;
+}
+
+void restore_keys(Rule& rule) {
+  std::string_view previous;
+  for (std::string& key : rule.keys) {
+    const auto shared = static_cast<std::size_t>(key[0] - '0');
+    if (shared > std::min(previous.size(), most_shared_characters) ||
+        std::ranges::any_of(previous.substr(0, shared), [](char byte) { return byte & 0x80; }))
+      throw_damaged();
+    previous = key.replace(0, 1, previous.substr(0, shared));
+  }
+}
 
 }  // namespace
 
@@ -28,7 +60,7 @@ void write_sections(const Model& model, ByteWriter& writer) {
     writer.with_length(write);
   };
   // The binding stops compiling when a model gains a member.
-  const auto& [network, provenance, regressions] = model;
+  const auto& [network, provenance, regressions, rules] = model;
   const std::vector<Node>& nodes = network.nodes();
   const auto of_each_node = [&](auto Node::*member) {
     return [&writer, &nodes, member] {
@@ -43,12 +75,15 @@ void write_sections(const Model& model, ByteWriter& writer) {
   section(Tag::provenance, [&writer, &made = provenance] { writer.field(made); });
   if (!regressions.empty())
     section(Tag::regressions, [&writer, &all = regressions] { writer.field(all); });
+  if (!rules.empty())
+    section(Tag::rules, [&writer, &all = rules] { writer.field(with_short_keys(all)); });
 }
 
 Model read_sections(ByteReader& reader) {
   std::vector<Node> nodes;
   Provenance provenance;
   std::vector<Regression> regressions;
+  std::vector<Rule> rules;
   const auto of_each_node = [&](auto Node::*member) {
     if (reader.count(nodes.size()) != nodes.size()) throw_damaged();
     for (Node& node : nodes) reader.field(node.*member);
@@ -61,7 +96,7 @@ Model read_sections(ByteReader& reader) {
     const std::size_t tag = head / 2;
     if (tag <= std::exchange(last_tag, tag)) throw_damaged();
     reader.with_length([&] {
-      if (tag > static_cast<std::size_t>(Tag::regressions)) {
+      if (tag > static_cast<std::size_t>(Tag::rules)) {
         if ((head & must_understand) != 0) throw_newer_release("section");
         return reader.skip_rest();
       }
@@ -79,11 +114,15 @@ Model read_sections(ByteReader& reader) {
           return reader.field(provenance);
         case Tag::regressions:
           return reader.field(regressions);
+        case Tag::rules:
+          reader.field(rules);
+          for (Rule& rule : rules) restore_keys(rule);
       }
     });
   }
   if (required_sections < static_cast<std::size_t>(Tag::provenance)) throw_damaged();
-  return {Network(std::move(nodes)), std::move(provenance), std::move(regressions)};
+  return {Network(std::move(nodes)), std::move(provenance), std::move(regressions),
+          std::move(rules)};
 }
 
 }  // namespace bayes

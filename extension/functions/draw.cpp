@@ -5,6 +5,7 @@
 #include "pg/models/model_cache.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/text.hpp"
+#include "predict/fill_tools.hpp"
 
 namespace bayes::pg {
 namespace {
@@ -40,7 +41,7 @@ BN_FUNCTION(describe) {
   LoadedModel& model = *call.model();
   Context& context = call.context();
   const auto target = model.network().names().find_exact(model.model().provenance.target);
-  Predictor* predictor = target ? &model.predictor(*target, context) : nullptr;
+  Predictor* predictor = target ? &model.tools(context).predictor(*target, context) : nullptr;
   return call.result(
       escape_foreign(describe(model.model(), model.part<Inference>(context), predictor, context)));
 }

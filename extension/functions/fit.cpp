@@ -165,7 +165,10 @@ BN_FUNCTION(add_rows) {
   }
   const OpenTraining rows = open_for_model(
       call, source, match_and_announce(source, loaded->network(), context), loaded->model(),
-      entities, may_have_regression(loaded->model()) ? Need::rows : Need::marginals, context, true);
+      entities,
+      may_have_regression(loaded->model()) || !loaded->model().rules.empty() ? Need::rows
+                                                                             : Need::marginals,
+      context, true);
   if (rows.training.table.source_weight() > 0) {
     update_model(table, context, [&](const Model& model) {
       return add_rows(model, rows.training, decay, context);

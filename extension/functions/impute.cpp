@@ -28,6 +28,7 @@ VariableId check_inputs_of_fills(RowInput& input, Context& context) {
 /// Makes `site.filled` the input with the imputer's values; false when a column refuses one.
 bool write_fills(RowSite& site, Context& context) {
   site.filled.copy_from(site.input.values());
+  site.input.writer().write_constants(site.filled);
   bool complete = true;
   for (const Fill& fill : site.imputer.fills()) {
     if (site.input.writer().write(fill, site.filled)) continue;
@@ -59,11 +60,10 @@ BN_FUNCTION(impute) {
 
   input.read_all();
   const VariableId short_of_inputs = check_inputs_of_fills(input, call.context());
-  const bool possible = site.imputer.impute(input.row().evidence, input.nulls(), site.fill,
-                                            site.method, call.context());
+  const bool possible = site.imputer.impute(input.row(), input.nulls(), site.fill, call.context());
   bool odd = site.report(possible, call.context());
   Datum result = call.datum("input");
-  if (possible && !site.imputer.fills().empty()) {
+  if (possible && (!site.imputer.fills().empty() || input.layout().has_constants())) {
     odd = !write_fills(site, call.context()) || odd;
     result = input.writer().form(site.filled);
   }
@@ -89,11 +89,13 @@ BN_FUNCTION(impute_draws) {
   require_result_layout(call, input.layout());
   input.read_all();
   check_inputs_of_fills(input, call.context());
-  Random random(call.seed_or_random(), site.rows_drawn++);
+  const std::uint64_t seed = call.seed_or_random();
+  if (site.rows_drawn == 0) site.first_seed = seed;
+  Random random(seed, site.rows_drawn++);
   for (int draw = 0; draw < draws; ++draw) {
     const MemoryScope scope(input.writer().scratch());
-    const bool possible =
-        site.imputer.draw(input.row().evidence, input.nulls(), site.method, random, call.context());
+    const bool possible = site.imputer.draw(input.row(), input.nulls(), random,
+                                            scramble(site.first_seed + draw) | 1, call.context());
     site.report(possible, call.context());
     if (possible) write_fills(site, call.context());
     const RowValues& row = possible ? site.filled : input.values();

@@ -37,6 +37,12 @@ BN_FUNCTION(variables) {
   return call.finish_rows();
 }
 
+BN_FUNCTION(rules) {
+  for (const Rule& rule : call.model()->model().rules)
+    call.add_row({rule.text(), rule.kind(), rule.variables, rule.holds});
+  return call.finish_rows();
+}
+
 BN_FUNCTION(model_summary) {
   if (const auto loaded = try_read_model(call.table("model"), call.context())) {
     const Network& network = loaded->network();

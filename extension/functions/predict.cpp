@@ -119,7 +119,8 @@ BN_FUNCTION(explain) {
 BN_FUNCTION(importance) {
   LoadedModel& model = *call.model();
   const VariableId target = model.require_target(call.optional_text("variable"), "variable");
-  for (const Driver& driver : drivers_of(model.predictor(target, call.context()), call.context()))
+  for (const Driver& driver :
+       drivers_of(model.tools(call.context()).predictor(target, call.context()), call.context()))
     call.add_row({driver.name, driver.share});
   return call.finish_rows();
 }

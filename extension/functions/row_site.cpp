@@ -17,7 +17,7 @@ RowSite::RowSite(Call& call, std::shared_ptr<LoadedModel> loaded, RowInput::Acce
     : model(std::move(loaded)),
       inference(model->part<Inference>(call.context())),
       input(call, *model, accepts),
-      imputer(inference),
+      imputer(model->tools(call.context())),
       watched_(call, {"variable", "state", "fill", "method", "options"}) {}
 
 void RowSite::read_arguments(Call& call) {
@@ -25,6 +25,7 @@ void RowSite::read_arguments(Call& call) {
   Options options = call.options();
   method = read_inference_method(call.optional_text("method"), options, samples_per_row);
   options.reject_unknown();
+  imputer.use_method(method, call.has("method"));
   fill = choose("fill", call.optional_text("fill").value_or("joint"), fill_rules);
   if (call.position("variable") < 0) return;
   target = model->require_variable(call.text("variable"));
@@ -33,7 +34,7 @@ void RowSite::read_arguments(Call& call) {
                         inference, target,
                         call.has("method") ? nullptr : model->model().regression_of(target), method,
                         call.context())
-                  : &model->predictor(target, call.context());
+                  : &model->tools(call.context()).predictor(target, call.context());
   state.reset();
   if (call.has("state")) state = model->matcher(target).require(call.text("state"));
 }

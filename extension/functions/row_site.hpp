@@ -42,6 +42,8 @@ class RowSite {
   RowValues filled{0};
   /// Counts the rows drawn for, so that each has its own random numbers under one seed.
   std::uint64_t rows_drawn = 0;
+  /// The first row's seed. Each row's nth draw shares that with n.
+  std::uint64_t first_seed = 0;
 
  private:
   void read_arguments(Call& call);

@@ -12,6 +12,7 @@
 #include "pg/relation.hpp"
 #include "pg/spi.hpp"
 #include "pg/text.hpp"
+#include "predict/imputation.hpp"
 #include "schema/state_values.hpp"
 
 namespace bayes::pg {
@@ -39,7 +40,8 @@ double number_in_place_of(const Variable& variable, double number, NumberRange a
 /// Turns drawn states into rows of the function's result.
 class SampleOutput {
  public:
-  SampleOutput(Call& call, LoadedModel& model, const ValueSets& evidence, std::uint64_t seed)
+  SampleOutput(Call& call, LoadedModel& model, const Evidence& given, const ValueSets& evidence,
+               std::uint64_t seed)
       : call_(call),
         model_(model),
         network_(model.network()),
@@ -48,12 +50,18 @@ class SampleOutput {
         row_(layout_->columns()),
         allowed_(model.network().size()),
         row_type_(call.argument_type("rowtype")),
-        random_(seed, hash_text("values")) {
+        random_(seed, hash_text("values")),
+        tools_(model.tools(call.context())),
+        refiner_(tools_),
+        given_(model.network().size()),
+        is_given_(model.network().size()) {
     for (const auto& [id, values] : evidence) allow_only(id, values);
+    for (const VariableId id : variables_in(given)) is_given_[id] = true;
     std::fill_n(row_.nulls.get(), layout_->columns(), true);
     for (const VariableId id : layout_->variables()) {
       row_.nulls[layout_->column_of(id)] = network_.variable(id).domain.null_state != unobserved;
     }
+    writer_.write_constants(row_);
     for (int column = 0; column < layout_->columns(); ++column) {
       if (row_.nulls[column]) writer_.require_nullable(column);
     }
@@ -62,13 +70,24 @@ class SampleOutput {
   template <class StateOf>
   void add(const StateOf& state_of) {
     const MemoryScope scope(writer_.scratch());
-    for (const VariableId id : layout_->variables()) {
-      if (write(id, state_of(id))) continue;
-      const Variable& variable = network_.variable(id);
-      throw Error(ErrorKind::wrong_object,
-                  fmt::format("column {} cannot hold {}", quote(variable.name),
-                              quote(variable.domain.states[state_of(id)])),
-                  "Its type, length or domain refuses the value.");
+    const Refining refining{.aim = Refining::Aim::numbers_of_draw, .random = &random_};
+    if (!refiner_.has_work(refining)) {
+      for (const VariableId id : layout_->variables()) write(value_in(id, state_of(id)));
+    } else {
+      fills_.clear();
+      for (VariableId id = 0; id < network_.size(); ++id) {
+        const Fill fill = value_in(id, state_of(id));
+        if (!is_given_[id]) {
+          fills_.push_back(fill);
+          continue;
+        }
+        given_.evidence.states[id] = fill.state;
+        given_.evidence.numbers[id] = fill.number;
+        given_.pooled_values[id] = fill.pooled_value;
+        write(fill);
+      }
+      refiner_.refine(given_, fills_, refining, call_.context());
+      for (const Fill& fill : fills_) write(fill);
     }
     writer_.check_domain(row_, row_type_);
     call_.add_row(row_.values.data(), row_.nulls.get());
@@ -95,24 +114,43 @@ class SampleOutput {
     }
   }
 
-  bool write(VariableId id, State state) {
+  Fill value_in(VariableId id, State state) {
     const Variable& variable = network_.variable(id);
-    if (state == variable.domain.null_state) return row_.nulls[layout_->column_of(id)] = true;
+    if (state == variable.domain.null_state) return {id, state};
+    const auto pooled = [&](std::string_view label) {
+      return Fill{.variable = id,
+                  .state = state,
+                  .pooled_value = model_.matcher(id).text(label).pooled_value};
+    };
     NumberRange range = allowed_[id].range;
     if (const auto listed = allowed_[id].values.find(state); listed != allowed_[id].values.end()) {
       const std::vector<ValueSet::Value>& values = listed->second;
       const ValueSet::Value& value = values[values.size() > 1 ? random_.below(values.size()) : 0];
-      if (!value.label.empty()) return writer_.write_label(id, value.label, row_);
+      if (!value.label.empty()) return pooled(value.label);
       range = {value.number, value.number};
     }
-    if (state == variable.domain.pooled_state && !variable.codec.pooled_values.empty()) {
-      return writer_.write_label(id, model_.matcher(id).pooled_value_at(random_.uniform()), row_);
-    }
-    const double number =
-        variable.is_binned()
-            ? draw_value(variable, state, random_, range)
-            : number_in_place_of(variable, model_.matcher(id).number_of(state), range);
-    return writer_.write({id, state, number}, row_);
+    if (state == variable.domain.pooled_state && !variable.codec.pooled_values.empty())
+      return pooled(model_.matcher(id).pooled_value_at(random_.uniform()));
+    if (!variable.is_binned())
+      return {id, state, number_in_place_of(variable, model_.matcher(id).number_of(state), range)};
+    const double number = draw_value(variable, state, random_, range);
+    if (range.low == range.high) return {id, state, number};
+    const double valid = tools_.valid_values(id).nearest(number, range);
+    const bool fits = !std::isfinite(valid) || (variable.codec.bin_of(valid) == state &&
+                                                valid >= range.low && valid <= range.high);
+    return {id, state, fits ? valid : number};
+  }
+
+  void write(const Fill& fill) {
+    const Variable& variable = network_.variable(fill.variable);
+    const int column = layout_->column_of(fill.variable);
+    if (column == RowLayout::no_column) return;
+    row_.nulls[column] = fill.state == variable.domain.null_state;
+    if (row_.nulls[column] || writer_.write(fill, row_)) return;
+    throw Error(ErrorKind::wrong_object,
+                fmt::format("column {} cannot hold {}", quote(variable.name),
+                            quote(variable.domain.states[fill.state])),
+                "Its type, length or domain refuses the value.");
   }
 
   Call& call_;
@@ -124,6 +162,12 @@ class SampleOutput {
   std::vector<Allowed> allowed_;
   unsigned row_type_;
   Random random_;
+  FillTools& tools_;
+  Refiner refiner_;
+  /// The values of the variables that have evidence, which no rule may change.
+  ObservedRow given_;
+  std::vector<bool> is_given_;
+  std::vector<Fill> fills_;
 };
 
 bool fits_four_bytes(const Variable& variable, const StateMatcher& matcher) {
@@ -167,7 +211,7 @@ BN_FUNCTION(sample) {
   ValueSets values;
   const Evidence evidence = read_evidence(call, "evidence", *model, &values);
   const std::uint64_t seed = call.seed_or_random();
-  SampleOutput output(call, *model, values, seed);
+  SampleOutput output(call, *model, evidence, values, seed);
   const auto report_progress = [&](std::int64_t row) {
     context.progress("sampling", static_cast<double>(row) / static_cast<double>(rows));
   };

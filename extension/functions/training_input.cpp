@@ -143,6 +143,7 @@ TrainingInput::TrainingInput(const Call& call, Options& keys, std::span<const st
       entities(read_entity_arguments(call, source, keys)) {
   ColumnChoice choice{source, std::vector(source.columns().size(), ColumnUse::by_default)};
   if (weight) choice.exclude(*weight);
+  if (call.has("key")) choice.exclude(call.text("key"));
   const auto excluded = call.optional_texts("exclude").value_or(std::vector<std::string>());
   for (const std::string& name : excluded) choice.exclude(name);
   if (entities.group_by) choice.exclude(*entities.group_by);

@@ -92,6 +92,10 @@ bool SqlType::is_string() const {
   return base_type_ == TEXTOID || base_type_ == VARCHAROID || base_type_ == BPCHAROID;
 }
 
+bool SqlType::is_uuid() const {
+  return base_type_ == UUIDOID;
+}
+
 bool SqlType::ignores_case(unsigned collation) const {
   if (collation == InvalidOid) return false;
   return guarded([&] {
@@ -147,6 +151,10 @@ std::string SqlType::spell(Datum value) const {
   }
   const SqlValue plain = read(value);
   return plain.text ? std::string(*plain.text) : format_value(plain.number, value_type_);
+}
+
+std::string_view SqlType::print(Datum value) const {
+  return output_text(value, base_type_);
 }
 
 bool SqlType::counts_months(Datum value) const {

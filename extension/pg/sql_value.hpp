@@ -41,6 +41,7 @@ class SqlType {
   bool by_value() const { return by_value_; }
   /// Whether its bytes are its text, in the database's encoding.
   bool is_string() const;
+  bool is_uuid() const;
   /// False for arrays, JSON and the like, which are read through their output function.
   bool is_scalar() const { return scalar_; }
   /// Whether values that differ only in case are equal: in citext, or under such a collation.
@@ -52,6 +53,8 @@ class SqlType {
   SqlValue read(Datum value) const;
   /// The value as a label: exact, and the same under any settings.
   std::string spell(Datum value) const;
+  /// As the server prints it, in the current memory context.
+  std::string_view print(Datum value) const;
   /// Whether the value is an interval with months or years.
   bool counts_months(Datum value) const;
 

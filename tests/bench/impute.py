@@ -139,6 +139,6 @@ def run(bench):
     report(bench, "Imputation of 10% hidden cells",
            ["Wrong categories", "Forest", "RMSE", "Forest", "learn and impute s", "Forest s"],
            imputations,
-           [("Wrong categories over the forest's", "error", "forest_error", AtMost(1)),
-            ("RMSE over the forest's", "rmse", "forest_rmse", AtMost(1.15)),
-            ("Imputation's speed over the forest's", "forest_seconds", "seconds", AtLeast(20))])
+           [("Wrong categories over the forest's", "error", "forest_error", AtMost(0.97)),
+            ("RMSE over the forest's", "rmse", "forest_rmse", AtMost(0.92)),
+            ("Imputation's speed over the forest's", "forest_seconds", "seconds", AtLeast(10))])

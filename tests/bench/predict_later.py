@@ -4,7 +4,7 @@ with one that takes each past week by `add_rows`, and with one that is learned a
 import math
 from datetime import date, timedelta
 
-from harness import AtLeast, AtMost
+from harness import AtMost
 
 WEEKS = [date(2012, 10, 1) + timedelta(weeks=week) for week in range(15)]
 
@@ -46,6 +46,6 @@ def run(bench):
     bench.table("The last quarter of bikes", ["Model", "RMSE", "ms a week"],
                 [[model, rmse[model], 1000 * seconds[model] / (len(WEEKS) - 1)] for model in rmse])
     bench.target("RMSE on the last quarter of bikes", rmse["frozen"], AtMost(90))
-    bench.target("add_rows, share of the way from frozen to relearned",
-                 (rmse["frozen"] - rmse["updated"]) / (rmse["frozen"] - rmse["relearned"]),
-                 AtLeast(2 / 3))
+    bench.target("RMSE with add_rows, two thirds of the way from frozen to relearned",
+                 rmse["updated"],
+                 AtMost(round(rmse["frozen"] - 2 / 3 * (rmse["frozen"] - rmse["relearned"]), 1)))

@@ -28,6 +28,7 @@ LAYERS = {
     "analysis": ["inference"],
     "draw": ["analysis", "causal", "discretize", "predict"],
     "learning": ["discretize", "format", "structure", "parameters", "predict"],
+    "repair": ["learning"],
 }
 SERVER_HEADER = re.compile(r"(pg/)?postgres\.h(pp)?|(fmgr|funcapi|miscadmin)\.h|"
                            r"(access|catalog|executor|nodes|storage|utils)/.*\.h")

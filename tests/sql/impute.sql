@@ -32,7 +32,7 @@ SELECT results_eq($$ SELECT bn.impute('pair', (NULL, NULL)::xy, fill)::text
 SELECT is(filled.y, 'a', 'a variable without a column is summed out')
 FROM (SELECT NULL::text AS y) r, bn.impute('pair', r.*) AS filled (y text);
 
--- The posterior mean is 42.25.
+-- The posterior mean, 42.25, lies in the gap from 30 to 70. The likelier side has its mean near 28.
 CREATE DOMAIN tens AS int CHECK (VALUE % 10 = 0);
 CREATE DOMAIN negative AS int CHECK (VALUE < 0);
 CREATE FUNCTION filled_weight(type text, missing text = NULL) RETURNS text LANGUAGE plpgsql AS $$
@@ -44,9 +44,9 @@ BEGIN
   RETURN weight;
 END $$;
 SELECT is(filled_weight(type), want, 'a number for ' || type)
-FROM (VALUES ('smallint', '42'), ('float8', '42'), ('numeric(4, 1)', '42.0'), ('text', '42'), ('tens', '30'),
+FROM (VALUES ('smallint', '28'), ('float8', '28'), ('numeric(4, 1)', '28.0'), ('text', '28'), ('tens', '30'),
              ('varchar(1)', '8'), ('negative', NULL), ('date', NULL), ('boolean', NULL), ('int[]', NULL)) v (type, want);
-SELECT is(filled_weight('float8', 'NaN'), '42', 'NaN counts as NULL');
+SELECT is(filled_weight('float8', 'NaN'), '28', 'NaN counts as NULL');
 
 CREATE TABLE visits AS
 SELECT i % 2 = 0 AS late, date '2024-01-01' + i % 2 * 100 + i % 15 AS day, (i % 2 * 10 + i / 1000.0) AS fee,

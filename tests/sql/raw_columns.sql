@@ -104,8 +104,7 @@ SELECT CASE WHEN n % 7 = 0 THEN 'NA' ELSE (1 + n % 5)::text END AS rating,
 FROM generate_series(1, 280) n;
 SELECT bn.learn('sheet_model', 'sheet', algorithm => 'chow_liu');
 SELECT set_eq($$ SELECT variable, note FROM bn.variables('sheet_model') WHERE kind = 'ignored' $$, $$
-  VALUES ('ticked', 'constant but for NULLs'), ('price', 'numbers with units or separators'),
-         ('us_day', 'dates that are not in ISO 8601'), ('german_day', 'dates that are not in ISO 8601'),
+  VALUES ('ticked', 'constant but for NULLs'),
          ('age', 'numbers mixed with text such as "unknown"'), ('phone', 'identifier'),
          ('version', 'identifier'), ('Account No', 'identifier') $$, 'a reason says what to repair');
 SELECT results_eq($$ SELECT states FROM bn.variables('sheet_model') WHERE variable IN ('rating', 'garages') $$,

@@ -19,7 +19,7 @@ bool has_a_digit(std::string_view text) {
 
 /// `$1,200.50`, `12%` or `3,5`.
 bool is_dressed_number(std::string_view text) {
-  constexpr std::string_view allowed = "0123456789+-. ,%$€£¥";
+  constexpr std::string_view allowed = "0123456789+-. ,%()$€£¥";
   return has_a_digit(text) && text.find_first_not_of(allowed) == std::string_view::npos &&
          text.find_first_of(allowed.substr(allowed.find(','))) != std::string_view::npos;
 }
@@ -61,11 +61,12 @@ std::string describe_unread_quantities(std::span<const std::string> labels) {
     }
   }
   if (plain + dressed + dates <= few_values) return {};
-  if (dates > dressed) return "dates that are not in ISO 8601";
-  if (dressed > 0) return "numbers with units or separators";
+  if (dates > dressed) return "dates with no one reading";
+  if (dressed > 0 && strays.empty()) return "numbers with no one reading";
   const auto word = std::ranges::find_if_not(strays, has_a_digit);
   if (word == strays.end()) return {};
-  const bool numbers = profile.type() == ValueType::integer || profile.type() == ValueType::real;
+  const bool numbers =
+      dressed > 0 || profile.type() == ValueType::integer || profile.type() == ValueType::real;
   return (numbers ? "numbers" : "times") + (" mixed with text such as " + quote(*word));
 }
 

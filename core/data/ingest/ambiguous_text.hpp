@@ -10,7 +10,7 @@ namespace bayes {
 bool marks_a_gap(std::string_view text);
 
 /// Describes labels that a person would read as quantities but that stayed text, such as "numbers
-/// with units or separators"; empty for other text. It never quotes a value with a digit.
+/// with no one reading"; empty for other text. It never quotes a value with a digit.
 std::string describe_unread_quantities(std::span<const std::string> labels);
 
 }  // namespace bayes

@@ -10,15 +10,15 @@
 
 #include "base/random.hpp"
 #include "data/ingest/ambiguous_text.hpp"
+#include "data/ingest/notation_finder.hpp"
 
 namespace bayes {
 namespace {
 
 constexpr double null_number = std::numeric_limits<double>::quiet_NaN();
 
-/// Up to this many distinct numbers, two spellings of one, such as `29.9` and `29.90`, keep the
-/// column text, as version numbers need. Among more they are taken for careless formatting.
-constexpr std::size_t most_spelt_codes = 200;
+/// Among more distinct numbers than this, two spellings of one are no versions.
+constexpr std::size_t most_versions = 200;
 
 const std::string too_many_values = fmt::format("over {} distinct values", max_states);
 
@@ -40,6 +40,11 @@ std::vector<double> distinct_numbers(std::vector<double> numbers) {
   return sorted_distinct(std::move(numbers));
 }
 
+bool are_compact_dates(std::span<const double> numbers) {
+  return std::ranges::all_of(
+      numbers, [](double number) { return std::isnan(number) || from_compact_date(number); });
+}
+
 template <class From, class Value, class To>
 To* translate(const std::vector<From>& codes, const Value* values, To* target) {
 #pragma GCC unroll 4
@@ -50,7 +55,13 @@ To* translate(const std::vector<From>& codes, const Value* values, To* target) {
 }  // namespace
 
 ColumnBuilder::ColumnBuilder(ColumnInfo info, MemoryBudget& memory)
-    : result_{.info = std::move(info)}, numbers_{null_number}, memory_(memory) {}
+    : result_{.info = std::move(info)},
+      may_be_compact_dates_(result_.info.type == ValueType::integer &&
+                            (result_.info.is_variable
+                                 ? result_.info.notation.reading == Reading::compact_date
+                                 : !result_.info.keep_text)),
+      numbers_{null_number},
+      memory_(memory) {}
 
 double ColumnBuilder::digest_of(std::string_view bytes) {
   return bytes.empty() ? null_number : static_cast<double>(hash_text(bytes) >> 11);
@@ -102,7 +113,7 @@ double ColumnBuilder::read_number(std::string_view text) {
     result_.had_long_values = true;
     return null_number;
   }
-  const auto number = profile_.read(text);
+  const auto number = read_quantity(text);
   if (!number) pending_objection_ = too_many_values;
   return number.value_or(null_number);
 }
@@ -133,6 +144,7 @@ void ColumnBuilder::end_batch(std::span<const std::uint16_t> codes) {
 }
 
 void ColumnBuilder::end_batch(std::span<const double> numbers) {
+  may_be_compact_dates_ = may_be_compact_dates_ && are_compact_dates(numbers);
   block_.numbers.insert(block_.numbers.end(), numbers.begin(), numbers.end());
   if (!pending_objection_.empty()) give_up(pending_objection_);
 }
@@ -142,6 +154,7 @@ void ColumnBuilder::switch_to_numbers() {
   result_.info.spellings.clear();
   std::vector<double> digests = numbers_;
   if (result_.info.type == ValueType::text) {
+    settle_notation(distinct_texts());
     for (std::size_t code = 1; code < texts_.size(); ++code) {
       numbers_[code] = read_number(texts_[code]);
     }
@@ -173,26 +186,89 @@ ColumnBlock ColumnBuilder::take_block() {
   return std::exchange(block_, std::move(next));
 }
 
+std::vector<std::string_view> ColumnBuilder::distinct_texts() const {
+  if (texts_.empty()) return {};
+  return sorted_distinct<std::string_view>({texts_.begin() + 1, texts_.end()});
+}
+
+/// A model's notation stands: a few new rows may well show less than its own did.
+void ColumnBuilder::settle_notation(std::span<const std::string_view> values) {
+  if (result_.info.notation.reading != Reading::plain || result_.info.keep_text) return;
+  FoundNotation found = find_notation(values);
+  if (result_.info.is_variable && found.notation.reading == Reading::compact_date) return;
+  result_.info.notation = std::move(found.notation);
+  result_.info.doubt = std::move(found.doubt);
+}
+
+std::optional<double> ColumnBuilder::read_quantity(std::string_view text) {
+  const std::optional<std::string> plain = to_plain(result_.info.notation, text);
+  return profile_.read(plain ? *plain : text);
+}
+
+bool ColumnBuilder::try_as_booleans() {
+  constexpr std::size_t most_codes = 200;
+  if (result_.info.keep_text || !result_.info.declared_labels.empty() ||
+      texts_.size() > most_codes || !are_mixed_booleans(distinct_texts())) {
+    return false;
+  }
+  for (std::size_t code = 1; code < texts_.size(); ++code) numbers_[code] = truth_of(texts_[code]);
+  result_.info.type = ValueType::boolean;
+  return true;
+}
+
+/// Of a few values, each is written back as the column has it: the longest of its spellings.
+void ColumnBuilder::keep_own_spellings() {
+  if (texts_.size() > most_versions) return;
+  std::map<double, std::string> own;
+  for (std::size_t code = 1; code < texts_.size(); ++code) {
+    if (std::isnan(numbers_[code])) continue;
+    std::string& kept = own[numbers_[code]];
+    if (std::pair(texts_[code].size(), texts_[code]) > std::pair(kept.size(), kept))
+      kept = texts_[code];
+  }
+  Notation& notation = result_.info.notation;
+  if (own.size() > max_spellings || is_interval(result_.info.type)) return;
+  notation.spellings.clear();
+  for (const auto& [number, spelling] : own) {
+    if (from_value(notation, number, result_.info.type) != spelling)
+      notation.spellings.push_back(spelling);
+  }
+}
+
+void ColumnBuilder::read_as_compact_dates() {
+  const bool is_known = result_.info.notation.reading == Reading::compact_date;
+  may_be_compact_dates_ = may_be_compact_dates_ && mode_ != Mode::nothing && texts_.empty() &&
+                          (is_known || numbers_.size() > few_values + 1) &&
+                          are_compact_dates(numbers_);
+  if (!may_be_compact_dates_) return;
+  for (double& number : numbers_) number = from_compact_date(number).value_or(null_number);
+  result_.info.type = ValueType::date;
+  result_.info.notation = {Reading::compact_date};
+}
+
 bool ColumnBuilder::try_as_quantities() {
   if (result_.info.keep_text || !result_.info.declared_labels.empty()) return false;
-  std::vector<std::string_view> spellings;
+  const std::vector<std::string_view> values = distinct_texts();
+  settle_notation(values);
   bool has_doubtful_marker = false;
   for (std::size_t code = 1; code < texts_.size(); ++code) {
-    const auto number = profile_.read(texts_[code]);
+    const auto number = read_quantity(texts_[code]);
     if (!number) return false;
     numbers_[code] = *number == 0 ? 0.0 : *number;
-    if (!std::isnan(*number)) spellings.emplace_back(texts_[code]);
     has_doubtful_marker |= std::isnan(*number) && !marks_a_gap(texts_[code]);
   }
   const std::size_t distinct = distinct_numbers(numbers_).size();
   const ValueType type = profile_.type();
-  const bool plain_numbers = type == ValueType::integer || type == ValueType::real;
   // Among a few numbers, `None` is as likely to be a category as a gap; so is `NA` beside one.
   const bool markers_are_states =
       profile_.has_markers() && distinct <= (has_doubtful_marker ? few_values : 1);
-  if (type == ValueType::text || markers_are_states ||
-      (plain_numbers && distinct <= most_spelt_codes &&
-       sorted_distinct(spellings).size() > distinct)) {
+  if (type == ValueType::text || markers_are_states) return false;
+  if (type == ValueType::real && distinct <= most_versions &&
+      result_.info.notation.reading == Reading::plain && !result_.info.is_variable &&
+      may_be_versions(values)) {
+    result_.info.doubt =
+        "values such as 1.1 and 1.10 are kept apart as versions; if they are numbers, select "
+        "column::float8";
     return false;
   }
   result_.info.type = type;
@@ -233,6 +309,7 @@ void ColumnBuilder::rank_labels() {
     if (texts_[code].empty()) texts_[code] = format_value(numbers_[code], result_.info.type);
   }
   result_.info.type = ValueType::text;
+  result_.info.notation = {};
   result_.labels = sorted_distinct<std::string>({texts_.begin() + 1, texts_.end()});
   final_codes_.push_back(static_cast<std::uint16_t>(result_.labels.size()));
   for (std::size_t code = 1; code < texts_.size(); ++code) {
@@ -245,12 +322,14 @@ void ColumnBuilder::finish() {
   if (mode_ == Mode::codes && long_values_ >= numbers_.size() && !result_.info.is_variable) {
     give_up("free text");
   }
+  read_as_compact_dates();
   if (holds_numbers()) {
     result_.dense = true;
     if (holds_text && mode_ == Mode::numbers) result_.info.type = profile_.type();
   } else if (mode_ == Mode::codes) {
     if (result_.info.ignores_case) merge_cases();
-    if (holds_text ? try_as_quantities() : texts_.empty()) {
+    if (holds_text ? try_as_booleans() || try_as_quantities() : texts_.empty()) {
+      if (holds_text) keep_own_spellings();
       rank_numbers();
     } else {
       rank_labels();
@@ -268,8 +347,10 @@ std::size_t ColumnBuilder::bytes_per_row() const {
 void ColumnBuilder::fill(RawColumn& column, std::size_t first_row, const ColumnBlock& block) const {
   if (holds_numbers()) {
     double* next = translate(block.narrow, numbers_.data(), &column.numbers[first_row]);
-    std::copy(block.numbers.begin(), block.numbers.end(),
-              translate(block.wide, numbers_.data(), next));
+    next = translate(block.wide, numbers_.data(), next);
+    std::ranges::copy(block.numbers, next);
+    for (std::size_t row = 0; may_be_compact_dates_ && row < block.numbers.size(); ++row)
+      next[row] = from_compact_date(next[row]).value_or(null_number);
   } else if (mode_ == Mode::codes) {
     column.codes.edit([&](auto codes) {
       translate(block.wide, final_codes_.data(),

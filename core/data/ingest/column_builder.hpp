@@ -72,7 +72,13 @@ class ColumnBuilder {
   void switch_to_numbers();
   void give_up(std::string reason);
   bool holds_numbers() const { return mode_ == Mode::numbers || mode_ == Mode::digests; }
+  std::vector<std::string_view> distinct_texts() const;
+  void settle_notation(std::span<const std::string_view> values);
+  std::optional<double> read_quantity(std::string_view text);
+  bool try_as_booleans();
   bool try_as_quantities();
+  void keep_own_spellings();
+  void read_as_compact_dates();
   void keep_spelling(double number, std::string spelling);
   void rank_numbers();
   void merge_cases();
@@ -82,6 +88,8 @@ class ColumnBuilder {
   Mode mode_ = Mode::codes;
   std::string pending_objection_;
   TextProfile profile_;
+  /// Whether a column of whole numbers has had only such as 20240131.
+  bool may_be_compact_dates_;
   /// By provisional code. `texts_` is empty for a column that has had only numbers.
   std::vector<double> numbers_;
   std::vector<std::string> texts_;

@@ -76,10 +76,11 @@ Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMet
   }
   if (const auto ignored = object.find("ignored")) {
     for (const Json column : ignored->items()) {
-      column.allow_keys({"name", "reason"});
+      column.allow_keys({"name", "reason", "value"});
       memory.make_room(provenance.ignored);
       provenance.ignored.push_back(
           {std::string(column.at("name").string()), std::string(column.at("reason").string())});
+      read_member(column, "value", provenance.ignored.back().value);
     }
   }
   if (const auto settings = object.find("settings")) {
@@ -97,9 +98,9 @@ Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMet
 Variable read_json_variable(Json entry, std::string name) {
   static const std::vector<std::string_view> keys = [] {
     std::vector<std::string_view> all{
-        "name",          "states", "parents",      "kind",           "type",
-        "cuts",          "bins",   "pooled_state", "pooled_values",  "null_state",
-        "null_fraction", "note",   "statistics",   "pooled_weights", "follows_values"};
+        "name",       "states",         "parents",        "kind",       "type",          "cuts",
+        "bins",       "pooled_state",   "pooled_values",  "null_state", "null_fraction", "note",
+        "statistics", "pooled_weights", "follows_values", "notation",   "values"};
     std::ranges::copy(distribution_keys(), std::back_inserter(all));
     return all;
   }();
@@ -122,6 +123,9 @@ Variable read_json_variable(Json entry, std::string name) {
     variable.codec.pooled_weights = weights->numbers();
   if (const auto follows = entry.find("follows_values"))
     variable.codec.follows_values = follows->boolean();
+  if (const auto notation = entry.find("notation"))
+    read_json_value(*notation, variable.codec.notation);
+  if (const auto values = entry.find("values")) variable.codec.values = values->numbers();
   return variable;
 }
 
@@ -136,7 +140,7 @@ Model read_json(SourceText source, Context& context) {
                     version->number(), json_version),
         "Install the release of pg_bayes that wrote it, or a later one.", ErrorKind::unsupported);
   }
-  root.allow_keys({"version", "variables", "provenance", "regressions"});
+  root.allow_keys({"version", "variables", "provenance", "regressions", "rules"});
 
   NetworkBuilder builder(source, CptRowRule::lossless, context);
   const Json::Range entries = root.at("variables").items();
@@ -154,6 +158,7 @@ Model read_json(SourceText source, Context& context) {
   Model model{std::move(builder).finish(), std::move(provenance)};
   if (const auto regressions = root.find("regressions"))
     read_json_value(*regressions, model.regressions);
+  if (const auto rules = root.find("rules")) read_json_value(*rules, model.rules);
   return model;
 }
 

@@ -14,9 +14,9 @@ namespace {
 
 // These are spelled out here and in the readers. A member that JSON missed would be lost in a dump.
 static_assert(member_count<Node> == 4 && member_count<Variable> == 4 && member_count<Domain> == 3 &&
-              member_count<Codec> == 10 && member_count<BinSummary> == 5 &&
+              member_count<Codec> == 12 && member_count<BinSummary> == 5 &&
               member_count<Provenance> == 9 && member_count<Arc> == 2 &&
-              member_count<IgnoredColumn> == 2 && member_count<Table> == 1 &&
+              member_count<IgnoredColumn> == 3 && member_count<Table> == 1 &&
               member_count<Deterministic> == 1 && member_count<DecisionGraph> == 2 &&
               member_count<DecisionGraph::Split> == 2 && member_count<Noisy> == 4 &&
               member_count<SparseTable> == 6);
@@ -36,6 +36,7 @@ class JsonWriter {
     for (const Node& node : network_.nodes()) write_node(node);
     close("]");
     write_provenance(model_.provenance);
+    member_if_any("rules", model_.rules);
     member_if_any("regressions", model_.regressions);
     close("}");
     return std::move(out_).finish();
@@ -246,6 +247,8 @@ class JsonWriter {
       member("null_state", variable.domain.states[variable.domain.null_state]);
     member_if_any("null_fraction", variable.codec.null_fraction);
     member_if_any("note", variable.codec.note);
+    member_unless("notation", variable.codec.notation, Notation());
+    member_if_any("values", variable.codec.values);
     if (variable.codec.follows_values) {
       key("follows_values");
       out_.boolean(true);
@@ -314,6 +317,7 @@ class JsonWriter {
     write_pairs("ignored", provenance.ignored, [this](const IgnoredColumn& column) {
       member("name", column.name);
       member("reason", column.reason);
+      member_if_any("value", column.value);
     });
     if (!provenance.settings.empty()) write_settings(provenance.settings);
     member_if_any("held_out", provenance.held_out);

@@ -129,7 +129,11 @@ Model set_variable(const Model& model, std::string_view name, std::string_view d
   Network edited = std::move(builder).finish();
   Provenance provenance = edited_provenance(model, edited, id);
   std::vector<Regression> regressions = untouched_regressions(model, edited, id, context);
-  return {std::move(edited), std::move(provenance), std::move(regressions)};
+  std::vector<Rule> rules = model.rules;
+  std::erase_if(rules, [&](const Rule& rule) {
+    return std::ranges::count(rule.variables, variable.name) > 0;
+  });
+  return {std::move(edited), std::move(provenance), std::move(regressions), std::move(rules)};
 }
 
 }  // namespace bayes

@@ -90,6 +90,7 @@ std::string objection_to_text(const RawColumn& column, const RawTable& table) {
   if (!identifies_rows(distinct, column, table, unread_share)) return {};
   if (std::string unread = describe_unread_quantities(column.labels); !unread.empty())
     return unread;
+  if (!column.info.doubt.empty()) return "two readings fit";
   if (has_sentences(column)) return "free text";
   return identifies_rows(distinct, column, table) ? "identifier" : "";
 }
@@ -184,6 +185,9 @@ ColumnJudgement judge_column(const RawColumn& column, const RawTable& table, Con
     const bool many = column.dense || distinct > most_coded_numbers;
     if (!many) judgement.kind = VariableKind::category;
     if (many || identifies_rows(distinct, column, table)) judgement.objection = "identifier";
+  } else if (info.type == ValueType::integer && names_codes(info.name) && !column.dense &&
+             !identifies_rows(distinct, column, table)) {
+    judgement.kind = VariableKind::category;
   } else if (info.type == ValueType::integer && is_row_number(column, table, context)) {
     judgement.objection = "row number";
   } else if (column.evidence.names_entities ||

@@ -1,6 +1,7 @@
 #include "learning/prepare/column_notices.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -18,6 +19,10 @@ bool has_states_alike_but_for_case(const Variable& variable) {
   return std::ranges::adjacent_find(folded) != folded.end();
 }
 
+bool may_be_marker(const std::string& label) {
+  return means_null(label, ValueType::real);
+}
+
 /// What the text columns hold that their owner may have meant otherwise.
 void announce_doubtful_text(std::vector<const Variable*> variables, Context& context) {
   std::ranges::sort(variables, {}, &Variable::name);
@@ -29,7 +34,7 @@ void announce_doubtful_text(std::vector<const Variable*> variables, Context& con
     context.poll();
     if (has_states_alike_but_for_case(*variable)) cased.push_back(variable->name);
     const auto states = std::span(variable->domain.states).first(variable->ordinary_states());
-    if (const auto gap = std::ranges::find_if(states, marks_a_gap); gap != states.end()) {
+    if (const auto gap = std::ranges::find_if(states, may_be_marker); gap != states.end()) {
       if (marked.empty()) marker = *gap;
       marked.push_back(variable->name);
     }
@@ -62,9 +67,19 @@ std::string list_reasons(std::span<const IgnoredColumn> columns) {
   return list;
 }
 
+void announce_doubts(const RawTable& table, Context& context) {
+  std::map<std::string, std::vector<std::string>> doubts;
+  for (const RawColumn& column : table.columns) {
+    if (!column.info.doubt.empty()) doubts[column.info.doubt].push_back(column.info.name);
+  }
+  for (const auto& [doubt, names] : doubts)
+    context.notice(fmt::format("two readings fit {}: {}", list_names(names), doubt));
+}
+
 void announce(const Prepared& prepared, const RawTable& table, Context& context) {
   warn_of_long_values(table, context);
   if (!prepared.ignored.empty()) context.notice("left out " + list_reasons(prepared.ignored));
+  announce_doubts(table, context);
   std::vector<const Variable*> texts;
   for (const Variable& variable : prepared.variables) {
     if (variable.codec.type == ValueType::text) texts.push_back(&variable);

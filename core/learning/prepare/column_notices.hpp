@@ -14,4 +14,7 @@ std::string list_reasons(std::span<const IgnoredColumn> columns);
 /// been read as their owner meant.
 void announce(const Prepared& prepared, const RawTable& table, Context& context);
 
+/// Names the columns that could be read in two ways.
+void announce_doubts(const RawTable& table, Context& context);
+
 }  // namespace bayes

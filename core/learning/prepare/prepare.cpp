@@ -161,7 +161,9 @@ struct VariableMaker {
                                       : with_given_states(column, asked);
     }
     const bool are_codes =
-        is_quantity(variable.codec.type) && (asked.kind || holds_codes(column.info));
+        is_quantity(variable.codec.type) &&
+        (asked.kind || holds_codes(column.info) ||
+         (variable.size() > std::ptrdiff_t{few_values} && !variable.is_binned()));
     variable.codec.follows_values = variable.is_binned()
                                         ? !asked.fixes_bins() && asked.parameters.prior.empty()
                                         : asked.states.empty() && !are_codes;
@@ -174,6 +176,12 @@ struct VariableMaker {
     return variable;
   }
 };
+
+/// In the column's own spelling.
+std::string constant_of(const RawColumn& column) {
+  if (!column.labels.empty() || column.info.notation == Notation()) return column.label_at(0);
+  return from_value(column.info.notation, column.numbers.front(), column.info.type);
+}
 
 void measure_nulls(Prepared& prepared, const RawTable& table, Context& context) {
   context.parallel_for(prepared.variables.size(), [&](std::size_t id, int) {
@@ -238,6 +246,8 @@ Prepared prepare(const RawTable& table, const PrepareOptions& options, Context& 
     } else {
       IgnoredColumn column{table.columns[position].info.name,
                            std::get<std::string>(made[position])};
+      if (column.reason.starts_with("constant"))
+        column.value = constant_of(table.columns[position]);
       if (std::ranges::count(options.ignored, column) == 0 &&
           !lists(options.only_keys, column.name))
         prepared.ignored.push_back(std::move(column));
@@ -300,7 +310,8 @@ Model in_column_order(Model model, const Prepared& prepared) {
   std::ranges::sort(provenance.fixed_arcs);
   if (prepared.target) provenance.target = prepared.variables[*prepared.target].name;
   provenance.ignored = prepared.ignored;
-  return {Network(std::move(reordered)), std::move(provenance), std::move(model.regressions)};
+  return {Network(std::move(reordered)), std::move(provenance), std::move(model.regressions),
+          std::move(model.rules)};
 }
 
 }  // namespace bayes

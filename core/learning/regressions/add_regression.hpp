@@ -1,31 +1,18 @@
 #pragma once
 
-#include <functional>
-
+#include "learning/regressions/blend_trials.hpp"
 #include "learning/regressions/rehearsal.hpp"
-#include "learning/regressions/table_cases.hpp"
 #include "model/model.hpp"
-#include "parameters/parameter_options.hpp"
 
-// Gives a learned network a regression for its target.
-//
-// table_cases.hpp turns the rows into cases, from which regression/training learns. The blend then
-// needs rows that neither the regression nor the network has seen, so each bag is paired with a
-// network that is fitted without the bag's fold. Their held-out rows are tried as they are, and
-// again with inputs hidden at random, and blend_fitting.hpp chooses the weights. The same rows give
-// the metrics that `describe` shows. A regression that saves nothing is not kept.
+// Gives a learned network a regression for its target, or without one for each of its columns
+// (column_regressions.hpp). table_cases.hpp turns the rows into cases, from which
+// regression/training learns, and blend_trials.hpp weighs the result against the network. The same
+// held-out rows give the metrics that `describe` shows. update_regression.hpp keeps it all current.
 
 namespace bayes {
 
-/// Fits the model's graph to some of the table's rows, with other weights.
-using FoldFitter =
-    std::function<Network(std::span<const std::uint32_t> rows, std::span<const double> weights)>;
-
-/// `fit` estimates a network from coded rows. All arguments must outlive the result.
-FoldFitter fold_fitter(const Dataset& data, std::function<Network(const Dataset&)> fit,
-                       Context& context);
-/// Those networks only weigh a blend, for which EM need not converge.
-ParameterOptions for_folds(ParameterOptions options);
+/// With fewer independent rows, nothing that is held out says anything.
+inline constexpr double least_regression_evidence = 30;
 
 /// Gives the model a regression for `target`, or none if none is worth keeping, and its held-out
 /// metrics. With too few rows to tell, it changes nothing and returns false. `rehearsal` may be
@@ -33,5 +20,9 @@ ParameterOptions for_folds(ParameterOptions options);
 bool add_regression(Model& model, VariableId target, const RawTable& table,
                     const FoldFitter& fit_fold, const Rehearsal* rehearsal, std::uint64_t seed,
                     Context& context);
+
+/// Returns what `learn` does, or warns and returns false if that runs out of memory. The network is
+/// a whole model, and is not to be lost for want of its refinement.
+bool unless_out_of_memory(const std::function<bool()>& learn, Context& context);
 
 }  // namespace bayes

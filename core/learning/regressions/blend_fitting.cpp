@@ -15,7 +15,6 @@ constexpr double blend_strength = 25;
 /// On whole rows the network is asked only if it saves this share of the loss, since asking takes
 /// a good part of the time.
 constexpr double least_network_saving = 0.002;
-constexpr double least_network_weight = 0.02;
 /// Leaves each bin some chance, however far from the prediction.
 constexpr double least_network_bin_share = 0.002;
 
@@ -95,23 +94,34 @@ double estimate_of(const Trial& trial, const Blend& blend) {
   return trial.prior[0] + own * trial.regression_lift[0] + network * trial.network_lift[0];
 }
 
-/// By the pinball loss of the ends of the 90% interval.
-double best_spread_exponent(const std::vector<Trial>& trials, const Blend& blend) {
-  std::pair<double, double> best{HUGE_VAL, blend.spread_exponent};
-  for (const double exponent : {1.0, 0.7, 1.5, 0.5, 2.0, 0.35, 0.25}) {
-    double loss = 0;
-    for (const Trial& trial : trials) {
-      const double share = network_spread_share(trial.missing_share, exponent);
-      const double error = trial.target - estimate_of(trial, blend);
-      for (const int end : {0, 1}) {
-        const double miss =
-            error - std::lerp(trial.regression_offsets[end], trial.network_offsets[end], share);
-        loss += trial.weight * miss * (Forecast::interval_levels[end] - (miss < 0 ? 1 : 0));
-      }
+double pinball_loss(const std::vector<Trial>& trials, const Blend& blend) {
+  double loss = 0;
+  for (const Trial& trial : trials) {
+    const double estimate = estimate_of(trial, blend);
+    for (std::size_t place = 0; place < trial.quantiles.size(); ++place) {
+      const double miss = trial.target - blend_quantile(blend, trial.missing_share, estimate,
+                                                        trial.quantiles[place]);
+      const double level = Trial::tried_levels[place];
+      // Each level counts alike, though the outer ones lose less.
+      loss += trial.weight * miss * (level - (miss < 0 ? 1 : 0)) / (level * (1 - level));
     }
-    if (loss < best.first) best = {loss, exponent};
   }
-  return best.second;
+  return loss;
+}
+
+/// Sets one number of the blend to the best of some values. The first stays unless another is
+/// clearly better.
+void choose_by_pinball(Blend& blend, double Blend::*member, std::initializer_list<double> values,
+                       const std::vector<Trial>& trials) {
+  constexpr double clear_share = 0.005;
+  std::pair<double, double> best{HUGE_VAL, *values.begin()};
+  for (const double value : values) {
+    blend.*member = value;
+    const double loss =
+        pinball_loss(trials, blend) * (value == *values.begin() ? 1 - clear_share : 1);
+    if (loss < best.first) best = {loss, value};
+  }
+  blend.*member = best.second;
 }
 
 /// The weight of a mixture of two, by EM.
@@ -139,10 +149,8 @@ Trial::Trial(const Predictor& predictor, double target, State state, double weig
       regression_lift(predictor.opinions().regression_lift),
       network_lift(predictor.opinions().network_lift) {
   if (!predictor.class_states().empty()) return;
-  for (int end = 0; end < 2 && missing_share > 0; ++end) {
-    regression_offsets[end] = predictor.regression_offset(Forecast::interval_levels[end]);
-    network_offsets[end] = predictor.network_offset(Forecast::interval_levels[end]);
-  }
+  for (std::size_t place = 0; place < quantiles.size(); ++place)
+    quantiles[place] = predictor.quantile_opinions(tried_levels[place], true);
   regression_chance = predictor.regression_chance(state);
   network_chance = predictor.opinions().posterior[state];
 }
@@ -156,9 +164,21 @@ Blend usual_blend(bool is_number) {
   return {{0.85, 0.6, 0.35}, {0.15, 0.4, 0.65}, 1, 0};
 }
 
+Blend between(const Blend& from, const Blend& to, double share) {
+  Blend blend = from;
+  for (const auto member : {&Blend::regression_weights, &Blend::network_weights}) {
+    std::ranges::transform(
+        from.*member, to.*member, (blend.*member).begin(),
+        [&](double first, double second) { return std::lerp(first, second, share); });
+  }
+  for (const auto member : {&Blend::network_bin_share, &Blend::network_quantile_share})
+    blend.*member = std::lerp(from.*member, to.*member, share);
+  return blend;
+}
+
 FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& trials,
                       const std::vector<Trial>& hidden, const BlendPrior& prior, Context& context) {
-  const double strength = blend_strength * prior.firmness;
+  const double strength = blend_strength;
   const Reservation memory =
       context.reserve(static_cast<double>(12 * sizeof(float) * score_width(regression.outputs()) *
                                           (2 * trials.size() + hidden.size())),
@@ -174,10 +194,14 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
   alone[0] += std::exchange(alone[network_on_whole_rows], 0);
   std::ranges::fill(whole.members[network_on_whole_rows], 0.0F);
   alone = fit_stack(whole, alone, strength, context);
-  // A few later trials cannot show what the network saves.
-  const bool saves_little =
-      prior.firmness == 1 && whole.priced_loss_at(alone) * (1 - least_network_saving) < loss;
-  if (saves_little || weights[network_on_whole_rows] < least_network_weight) weights = alone;
+  if (whole.priced_loss_at(alone) * (1 - least_network_saving) < loss) weights = alone;
+  // A number's regression has been scaled already, and a share of the prior would swamp its small
+  // values.
+  if (const double total = weights[0] + weights[network_on_whole_rows];
+      regression.classes.empty() && total > 0) {
+    weights[0] /= total;
+    weights[network_on_whole_rows] /= total;
+  }
   set_weights(blend, weights);
 
   if (!hidden.empty()) {
@@ -185,7 +209,12 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
                                  weights_from(prior.blend, 1), strength, context));
   }
   if (regression.classes.empty()) {
-    if (!hidden.empty()) blend.spread_exponent = best_spread_exponent(hidden, blend);
+    choose_by_pinball(blend, &Blend::network_quantile_share, {0, 0.25, 0.5, 0.75, 1}, trials);
+    for (int round = 0; round < 2 && !hidden.empty(); ++round) {
+      choose_by_pinball(blend, &Blend::spread_exponent, {0.5, 2, 1.4, 1, 0.7, 0.35, 0.2, 0.1},
+                        hidden);
+      choose_by_pinball(blend, &Blend::widening, {0, -0.2, -0.1, 0.1, 0.2, 0.35, 0.5}, hidden);
+    }
     blend.network_bin_share =
         best_network_bin_share(trials, prior.blend.network_bin_share, strength);
   }

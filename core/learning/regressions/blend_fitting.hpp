@@ -21,10 +21,10 @@ struct Trial {
   std::vector<double> regression_lift;
   std::vector<double> network_lift;
 
-  /// For a number: the ends of each one's 90% interval about its mean, and the chance that each
-  /// gave to the true bin.
-  double regression_offsets[2] = {};
-  double network_offsets[2] = {};
+  /// For a number: their quantiles at `tried_levels`, and the chance that each gave to the true
+  /// bin.
+  static constexpr double tried_levels[] = {0.05, 0.5, 0.95};
+  std::array<QuantileOpinions, std::size(tried_levels)> quantiles{};
   double regression_chance = 0;
   double network_chance = 0;
 };
@@ -49,10 +49,11 @@ struct Optimism {
 
 struct BlendPrior {
   Blend blend;
-  /// How many times the usual strength of belief it has.
-  double firmness = 1;
   Optimism optimism{};
 };
+
+/// `share` of the way from one blend to another.
+Blend between(const Blend& from, const Blend& to, double share);
 
 /// `trials` are of rows as they came, and `hidden` of rows with more inputs hidden.
 FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& trials,

@@ -52,10 +52,12 @@ class CaseDrawer {
     const std::size_t place = drawn_ % SampleBatch::size;
     if (place == 0) sampler_.draw(seed_, drawn_ / SampleBatch::size, batch_, context_);
     ++drawn_;
+    for (VariableId id = 0; id < network_.size(); ++id)
+      row_.evidence.states[id] = batch_.column(id)[place];
     for (std::size_t input = 0; input < inputs_.size(); ++input) {
       const VariableId id = reader_->variable_of(input);
       const Variable& variable = network_.variable(id);
-      const State state = row_.evidence.states[id] = batch_.column(id)[place];
+      const State state = row_.evidence.states[id];
       const bool has_number = variable.is_binned() && state < variable.ordinary_states();
       row_.evidence.numbers[id] = has_number ? draw_number(variable, state, random_) : no_value;
       if (state == variable.domain.pooled_state) {
@@ -95,7 +97,8 @@ class CaseDrawer {
 };
 
 Cases room_for(std::size_t size, const Cases& like, Context& context) {
-  Cases room{.classes = like.classes, .fold_starts = {0}};
+  Cases room{
+      .classes = like.classes, .fold_starts = {0}, .begins_with_latest = like.begins_with_latest};
   room.memory = context.reserve(static_cast<double>(size * (9 * like.inputs.size() + 32)),
                                 "the rows of a regression");
   for (const InputColumn& column : like.inputs) {
@@ -136,8 +139,10 @@ Cases with_rehearsal(const Cases& cases, const Rehearsal& rehearsal, VariableId 
       all.targets.push_back(cases.targets[row]);
       all.weights.push_back(cases.weights[row]);
     }
-    for (std::size_t draw = 0; draw < per_fold; ++draw)
-      drawer.add_case(all, weight / static_cast<double>(per_fold * cases.folds()));
+    for (std::size_t draw = 0; draw < per_fold && (fold > 0 || !cases.begins_with_latest); ++draw)
+      drawer.add_case(
+          all, weight / static_cast<double>(per_fold *
+                                            (cases.folds() - (cases.begins_with_latest ? 1 : 0))));
     all.fold_starts.push_back(all.size());
   }
   return all;

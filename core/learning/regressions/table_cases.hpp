@@ -24,16 +24,40 @@ struct TableCases {
 /// repeatable, unless too little is free for that.
 std::size_t cases_that_fit(std::size_t inputs, std::size_t classes, Context& context);
 
-/// The rows that have a finite number, or one of the `classes`, as their target. Past `most_cases`
-/// they are a sample. Nothing when they cannot fill the folds, which are as many as suit them
-/// unless `folds` is given. The inputs are yet to be read.
+/// None for a binned variable, whose regression is of a number.
+std::vector<std::string> classes_of(const Variable& variable);
+
+/// The observed variables but `target`, in the order of a hash of their names, so that nothing
+/// depends on the order of the columns.
+std::vector<RegressionInput> inputs_for(const Network& network, VariableId target);
+
+/// For some rows, the target's finite number or its position among `classes`; else NaN.
+std::vector<double> targets_of(const ObservedRows& observed, const Variable& variable,
+                               VariableId target, const std::vector<std::string>& classes,
+                               std::span<const std::uint32_t> rows, Context& context);
+
+struct Dealing {
+  /// Past this many, the cases are a sample.
+  std::size_t most_cases;
+  /// By default as many as suit the cases.
+  std::optional<int> folds{};
+  /// The column of the rows' time. The latest rows are then the first fold.
+  std::optional<std::string> order_by{};
+  std::uint64_t seed = 0;
+};
+
+/// The rows that have a finite number, or one of the `classes`, as their target. Nothing when they
+/// cannot fill the folds. The inputs are yet to be read.
 std::optional<TableCases> deal_cases(const RawTable& table, const ObservedRows& observed,
                                      const Variable& variable, VariableId target,
-                                     std::vector<std::string> classes, std::size_t most_cases,
-                                     std::optional<int> folds, std::uint64_t seed,
+                                     std::vector<std::string> classes, const Dealing& dealing,
                                      Context& context);
+/// All rows, as far as the listed columns tell them apart, with a target of 0.
+std::optional<TableCases> deal_rows(const RawTable& table, std::span<const int> columns,
+                                    const Dealing& dealing, Context& context);
 
-/// Gives the cases their inputs, with the network's guesses for NULLs.
+/// Gives the cases their inputs, with the network's guesses for NULLs. Those do not look at
+/// `target`, unless that is `unobserved`.
 void read_inputs(TableCases& dealt, std::span<const RegressionInput> inputs, const RawTable& table,
                  const ObservedRows& observed, const Network& network, VariableId target,
                  Context& context);

@@ -2,12 +2,13 @@
 
 #include "learning/regressions/add_regression.hpp"
 
-// What `add_rows` does for the regression of a model's target.
+// What `add_rows` does for a model's regressions.
 //
 // A batch that is light beside the past moves the leaves and terms that there are
 // (regression/training/refresh.hpp), and the blend. The old model has seen none of its rows, so
 // they are held out for free. A heavy batch may call for other trees, or for a first regression. It
-// is learned anew from the batch, together with rows that the old model draws (rehearsal.hpp).
+// is learned anew from the batch, together with rows that the old model draws (rehearsal.hpp);
+// without a target, from the batch alone.
 
 namespace bayes {
 

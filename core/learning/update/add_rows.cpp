@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "graph/triangulation.hpp"
+#include "learning/columns/rule_search.hpp"
 #include "learning/prepare/bin_summaries.hpp"
+#include "learning/prepare/written_values.hpp"
 #include "learning/regressions/update_regression.hpp"
 #include "learning/update/new_bins.hpp"
 #include "learning/update/new_categories.hpp"
@@ -90,6 +92,9 @@ class VariableUpdate {
       variable.codec.null_fraction =
           std::lerp(old.codec.null_fraction, variable.codec.null_fraction, new_share);
       if (variable.codec.follows_values) record_chosen_shares(variable);
+      const auto column = columns_.find(variable.name);
+      update_written_values(variable, network_.variable(static_cast<VariableId>(id)),
+                            column ? &training_.table.columns[*column] : nullptr);
     }
   }
 
@@ -165,6 +170,11 @@ Model add_rows(const Model& model, const Training& training, double decay, Conte
   settings.erase("log_likelihood");
   settings.erase("entities");
 
+  updated.rules = model.rules;
+  std::erase_if(updated.rules,
+                [&](const Rule& rule) { return !fits_network(rule, updated.network); });
+  updated.rules = update_rules(std::move(updated.rules), training.table,
+                               decay * model.provenance.training_rows, context);
   if (!may_have_regression(model)) return updated;
   rows = encode(training.table, update.variables(), context);
   const auto fit = [&](const Dataset& fold) {

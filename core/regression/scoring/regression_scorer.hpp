@@ -25,8 +25,6 @@ class RegressionScorer {
   std::span<const double> credits(Context& context);
 
  private:
-  double exponential_part() const;
-
   const Regression& regression_;
   PartScorer parts_;
   std::optional<PartScorer> spread_;

@@ -40,10 +40,16 @@ struct Cases {
   std::vector<double> weights{};
   /// Where each fold begins, and where the last ends. No fold is empty, and no entity is in two.
   std::vector<std::size_t> fold_starts{};
+  /// Whether the first fold comes after the others in time. Its errors are then those to expect.
+  bool begins_with_latest = false;
   Reservation memory{};
 
   std::size_t size() const { return targets.size(); }
   int folds() const { return static_cast<int>(fold_starts.size()) - 1; }
 };
+
+/// A sample may lack a rare class. The classes of `tried` are among those of `learned`, and they
+/// may be the same cases. False when only one class is left.
+bool drop_absent_classes(Cases& learned, Cases& tried);
 
 }  // namespace bayes

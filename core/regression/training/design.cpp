@@ -12,8 +12,10 @@ namespace {
 
 double bytes_of(const Feature& feature, const Cases& cases, std::size_t rows) {
   const std::size_t tables = feature.kind == FeatureKind::statistic ? 3 * (cases.folds() + 1) : 0;
-  const std::size_t per_row = (serves_trees(feature.kind) ? 1 : 0) +
-                              (serves_linear_terms(feature.kind) ? sizeof(float) : 0);
+  const std::size_t per_row =
+      (serves_trees(feature.kind) ? 1 : 0) +
+      (serves_linear_terms(feature.kind) || feature.other == positions_statistic ? sizeof(float)
+                                                                                 : 0);
   return static_cast<double>(
       per_row * rows + sizeof(double) * (tables * cases.inputs[feature.input].input.levels.size() +
                                          max_feature_cuts));
@@ -91,7 +93,7 @@ void Design::code(std::size_t index, const Cases& cases, std::span<const double>
   column.level_count = levels_of(feature, cases.inputs[feature.input].input);
   if (column.level_count > 0) {
     fill(column.levels, [&](double value) { return level_at(value, column.level_count); });
-  } else if (serves_linear_terms(feature.kind)) {
+  } else if (serves_linear_terms(feature.kind) || feature.other == positions_statistic) {
     fill(column.standardised, [&](double value) { return standardised(feature, value); });
   }
   if (feature.cuts.empty()) return;

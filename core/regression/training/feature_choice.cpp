@@ -13,9 +13,12 @@ namespace {
 constexpr std::size_t most_sampled_values = 32'768;
 /// A trend goes on for this share of the range, on either side.
 constexpr double range_margin = 0.25;
-/// A value is a far outlier when it lies a whole range beyond the range of all but this share on
-/// either side.
-constexpr double tail_share = 0.001;
+/// A value is a far outlier when it lies this many ranges beyond the range of all but a few. For a
+/// target those are too few to learn from, since a rare kind of row may well be far dearer than
+/// others.
+constexpr double outlier_ranges = 2;
+constexpr std::size_t most_outlying_targets = 4;
+constexpr double outlying_input_share = 0.001;
 /// Keeps differences and squares of values finite.
 constexpr double farthest_value = 1e150;
 
@@ -52,7 +55,7 @@ double quantile_of(const std::vector<double>& sorted, double share) {
 }
 
 PlausibleRange range_of(std::span<const double> values, const std::vector<double>& sorted,
-                        Context& context) {
+                        double outlying_share, Context& context) {
   double least = farthest_value;
   double most = -farthest_value;
   for_each_step(values.size(), context, [&](std::size_t row) {
@@ -61,11 +64,14 @@ PlausibleRange range_of(std::span<const double> values, const std::vector<double
     most = std::max(most, values[row]);
   });
   if (least > most) return {0, 0};
-  const double low = sorted.empty() ? 0 : quantile_of(sorted, tail_share);
-  const double high = sorted.empty() ? 0 : quantile_of(sorted, 1 - tail_share);
-  if (low < high) {
-    least = std::max(least, low - (high - low));
-    most = std::min(most, high + (high - low));
+  const auto outlying =
+      std::max(std::min(sorted.size() / 100 + 1, most_outlying_targets),
+               static_cast<std::size_t>(outlying_share * static_cast<double>(sorted.size())));
+  if (sorted.size() > 10 * outlying) {
+    const double low = sorted[outlying];
+    const double high = sorted[sorted.size() - 1 - outlying];
+    least = low < high ? std::max(least, low - outlier_ranges * (high - low)) : least;
+    most = low < high ? std::min(most, high + outlier_ranges * (high - low)) : most;
   }
   return {least - range_margin * (most - least), most + range_margin * (most - least)};
 }
@@ -204,42 +210,57 @@ bool serves_linear_terms(FeatureKind kind) {
 }
 
 PlausibleRange plausible_range(std::span<const double> values, Context& context) {
-  return range_of(values, sorted_sample(values), context);
+  return range_of(values, sorted_sample(values), 0, context);
 }
 
 PlausibleRange widened(PlausibleRange range, std::span<const double> values) {
   const std::vector<double> sorted = sorted_sample(values);
   if (sorted.empty()) return range;
-  const double margin = (range.high - range.low) * range_margin / (1 + 2 * range_margin);
-  const double middle = std::clamp(quantile_of(sorted, 0.5), range.low, range.high);
-  return {std::min(range.low, middle - margin), std::max(range.high, middle + margin)};
+  const double width = range.high - range.low;
+  const double margin = width * range_margin / (1 + 2 * range_margin);
+  const std::size_t outlying =
+      std::min(sorted.size() / 2, most_outlying_targets + sorted.size() / 100);
+  // A few values cannot tell a trend from an error, and move it by one margin at most.
+  const double reach = outlying < most_outlying_targets ? 0 : width;
+  const auto within_reach = [&](double value) {
+    return std::clamp(value, range.low - reach, range.high + reach);
+  };
+  return {std::min(range.low, within_reach(sorted[outlying]) - margin),
+          std::max(range.high, within_reach(sorted[sorted.size() - 1 - outlying]) + margin)};
 }
 
-bool measure_feature(Feature& feature, std::span<const double> values,
-                     std::span<const double> weights, Context& context) {
-  std::vector<double> sorted = sorted_sample(values);
-  const auto [low, high] = range_of(values, sorted, context);
-  if (low == high) return false;
-  feature.low = low;
-  feature.high = high;
+std::optional<Scaling> scaling_within(PlausibleRange range, std::span<const double> values,
+                                      std::span<const double> weights, Context& context) {
+  if (range.low == range.high) return std::nullopt;
   // In units of the range, in which nothing overflows.
-  const Scaling within{std::midpoint(low, high), high - low};
+  const Scaling within{std::midpoint(range.low, range.high), range.high - range.low};
   double weight = 0;
   double sum = 0;
   double squares = 0;
   for_each_step(values.size(), context, [&](std::size_t row) {
     if (std::isnan(values[row])) return;
-    const double value = within.coded(std::clamp(values[row], feature.low, feature.high));
+    const double value = within.coded(std::clamp(values[row], range.low, range.high));
     weight += weights[row];
     sum += weights[row] * value;
     squares += weights[row] * value * value;
   });
   const double mean = sum / weight;
   constexpr double least_variance = 1e-12;
-  feature.scaling = {
+  const Scaling scaling{
       within.centre + mean * within.unit,
       within.unit * std::sqrt(std::max(squares / weight - mean * mean, least_variance))};
-  if (!(feature.scaling.unit > 0)) return false;
+  return scaling.unit > 0 ? std::optional(scaling) : std::nullopt;
+}
+
+bool measure_feature(Feature& feature, std::span<const double> values,
+                     std::span<const double> weights, Context& context) {
+  std::vector<double> sorted = sorted_sample(values);
+  const auto [low, high] = range_of(values, sorted, outlying_input_share, context);
+  const std::optional<Scaling> scaling = scaling_within({low, high}, values, weights, context);
+  if (!scaling) return false;
+  feature.low = low;
+  feature.high = high;
+  feature.scaling = *scaling;
   if (!serves_trees(feature.kind)) return true;
   // The sample may have missed a rare value.
   if (sorted.empty() || sorted.front() == sorted.back()) sorted = {low, high};

@@ -31,7 +31,11 @@ struct PlausibleRange {
   double high;
 };
 PlausibleRange plausible_range(std::span<const double> values, Context& context);
-/// The range with its margin kept beyond the median of later values, so that no outlier widens it.
+/// The mean and the standard deviation of the values, each held within the range; none if it is
+/// empty.
+std::optional<Scaling> scaling_within(PlausibleRange range, std::span<const double> values,
+                                      std::span<const double> weights, Context& context);
+/// The range with its margin kept beyond later values, but for outliers.
 PlausibleRange widened(PlausibleRange range, std::span<const double> values);
 
 }  // namespace bayes

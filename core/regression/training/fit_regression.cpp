@@ -11,7 +11,6 @@
 #include "regression/training/linear_terms.hpp"
 #include "regression/training/parts.hpp"
 #include "regression/training/stacking.hpp"
-
 namespace bayes {
 namespace {
 
@@ -26,6 +25,7 @@ constexpr int most_numbers_per_tree = 4096;
 constexpr double stack_strength = 16;
 /// A member with less weight is not worth its time in scoring.
 constexpr double least_member_weight = 0.03;
+constexpr double least_product_weight = 0.7;
 constexpr std::size_t most_stacked_rows = 65'536;
 /// A log scale is tried when the standard deviation is at least this share of the mean.
 constexpr double least_variation = 0.1;
@@ -33,7 +33,7 @@ constexpr double least_variation = 0.1;
 enum class TreeRole : std::uint8_t { alone, after_linear_terms, scale_of_errors };
 
 /// These were chosen on the benchmark's tuning tables.
-TreeGrowth growth_for(TreeRole role, const Design& design, int outputs) {
+TreeGrowth growth_for(TreeRole role, Effort effort, const Design& design, int outputs) {
   const auto rows = static_cast<double>(design.rows());
   const auto features = static_cast<double>(std::ranges::count_if(
       design.features(), [](const Feature& feature) { return !feature.cuts.empty(); }));
@@ -43,22 +43,21 @@ TreeGrowth growth_for(TreeRole role, const Design& design, int outputs) {
   while (outputs << depth > most_numbers_per_tree) --depth;
   if (role == TreeRole::after_linear_terms) depth -= 2;
   if (role == TreeRole::scale_of_errors) depth -= 3;
+  const double haste = effort == Effort::cross_fitted           ? 1.5
+                       : effort == Effort::thorough && is_small ? 0.5
+                                                                : 1;
   return {.depth = depth,
-          .rate = is_small ? 0.05 : 0.1,
-          .ramp_trees = is_small ? 100.0 : 50.0,
+          .rate = 0.1 * haste,
+          .ramp_trees = 50 / haste,
           .highest_rate = 0.3,
-          .most_trees = is_small ? 400 : 300,
+          .most_trees = effort == Effort::cross_fitted ? 80
+                        : effort == Effort::quick      ? 160
+                        : is_small                     ? 400
+                                                       : 300,
           .ridge = 2,
           .features = static_cast<int>(std::ceil(1.5 * std::sqrt(features))),
           .groups = 16,
           .sampled_rows = std::min(0.6 * rows, 30 * std::sqrt(rows))};
-}
-
-/// Each fold that is held out steadies the choices, and costs one more fit.
-int bags_for(const Cases& cases) {
-  const auto count = static_cast<double>(cases.size());
-  if (count < few_cases) return cases.folds();
-  return count < many_cases ? 2 : 1;
 }
 
 /// One fit's share in the regression.
@@ -79,11 +78,12 @@ struct Member {
 
 class RegressionLearner {
  public:
-  RegressionLearner(const Cases& cases, std::uint64_t seed, Context& context)
+  RegressionLearner(const Cases& cases, Effort effort, std::uint64_t seed, Context& context)
       : cases_(cases),
+        effort_(effort),
         context_(context),
         random_(seed),
-        bags_(bags_for(cases)),
+        bags_(bags_for(cases, effort)),
         design_(Design::measuring(cases, choose_features(cases, context), context)),
         blank_{.classes = cases.classes,
                .evidence = std::accumulate(cases.weights.begin(), cases.weights.end(), 0.0)} {
@@ -108,13 +108,18 @@ class RegressionLearner {
                 {&better_linear, &both, TreeRole::after_linear_terms, better_loss, 0.5},
                 {&linear, &linear, TreeRole::after_linear_terms, plain.loss, 0}};
     const std::vector<float> scores = weigh_members(plain, constant);
-    fit_members_on_all_rows();
+    if (effort_ != Effort::cross_fitted) fit_members_on_all_rows();
     if (is_number()) fit_spread(scores);
 
-    FittedRegression fitted{assemble(constant, std::nullopt), {}, Reservation(context_.memory())};
-    fitted.memory.resize(static_cast<double>((bags_ + 1) * heap_bytes(fitted.whole)),
-                         "a regression");
-    for (int bag = 0; bag < bags_; ++bag) fitted.held_out.push_back(assemble(constant, bag));
+    FittedRegression fitted{.memory = Reservation(context_.memory())};
+    const auto counted = [&](Regression regression) {
+      fitted.memory.resize(static_cast<double>(fitted.memory.bytes() + heap_bytes(regression)),
+                           "a regression");
+      return regression;
+    };
+    if (effort_ != Effort::cross_fitted) fitted.whole = counted(assemble(constant, std::nullopt));
+    for (int bag = 0; bag < bags_; ++bag)
+      fitted.held_out.push_back(counted(assemble(constant, bag)));
     return fitted;
   }
 
@@ -123,7 +128,7 @@ class RegressionLearner {
   Objective objective(Loss loss) const { return {design_, loss, blank_.outputs(), targets_}; }
 
   BaggedFit grow(const Objective& objective, const BaggedFit& start, TreeRole role) {
-    return boost(objective, start, growth_for(role, design_, objective.outputs), random_(),
+    return boost(objective, start, growth_for(role, effort_, design_, objective.outputs), random_(),
                  context_);
   }
 
@@ -131,13 +136,15 @@ class RegressionLearner {
   bool code_targets() {
     std::vector<double> targets = cases_.targets;
     if (is_number()) {
-      Feature measured{.kind = FeatureKind::logarithm};
-      if (!measure_feature(measured, targets, cases_.weights, context_)) return false;
+      const PlausibleRange range = plausible_range(targets, context_);
+      const std::optional<Scaling> scaling =
+          scaling_within(range, targets, cases_.weights, context_);
+      if (!scaling) return false;
       const auto [least, most] = std::ranges::minmax(targets);
-      // A number that has never changed its sign is not expected to.
-      blank_.low = least >= 0 ? std::max(measured.low, 0.0) : measured.low;
-      blank_.high = most <= 0 ? std::min(measured.high, 0.0) : measured.high;
-      blank_.scaling = measured.scaling;
+      // A number that has never changed its sign, or been 0, is not expected to.
+      blank_.low = least >= 0 ? std::max(range.low, least / 2) : range.low;
+      blank_.high = most <= 0 ? std::min(range.high, most / 2) : range.high;
+      blank_.scaling = *scaling;
       may_take_logs_ = least >= 0 && blank_.scaling.unit >= least_variation * blank_.scaling.centre;
       if (may_take_logs_) blank_.scaling.centre = 0;
       for (double& target : targets)
@@ -161,8 +168,8 @@ class RegressionLearner {
     return loss;
   }
 
-  std::size_t held_out_rows() const {
-    const auto beyond = std::ranges::find(design_.chunks(), bags_, &Chunk::fold);
+  std::size_t rows_before_fold(int fold) const {
+    const auto beyond = std::ranges::find(design_.chunks(), fold, &Chunk::fold);
     return beyond == design_.chunks().end() ? design_.rows() : beyond->first;
   }
 
@@ -179,14 +186,17 @@ class RegressionLearner {
       weights.push_back(member.prior);
     }
     Stack held_out = all;
-    const std::size_t rows = std::min(held_out_rows(), padded(most_stacked_rows / plain.outputs));
+    const std::size_t rows =
+        std::min(rows_before_fold(bags_), padded(most_stacked_rows / plain.outputs));
     held_out.targets.resize(rows);
     held_out.weights.resize(rows);
     held_out.base.resize(rows * plain.width());
     weights = fit_stack(held_out, weights, stack_strength, context_);
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    double total = std::accumulate(weights.begin(), weights.end(), 0.0);
     std::ranges::replace_if(
         weights, [&](double weight) { return weight < least_member_weight * total; }, 0);
+    // Any other total adds a constant, which would swamp the small values of a product.
+    if (total > least_product_weight && std::ranges::any_of(members_, &Member::is_log)) total = 1;
     const double kept = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (std::size_t index = 0; index < weights.size(); ++index)
       members_[index].weight = weights[index] *= kept > 0 ? total / kept : 0;
@@ -207,7 +217,7 @@ class RegressionLearner {
       const auto trees = static_cast<double>(member.fit->trees());
       member.whole =
           boost_on_all_rows(objective(member.loss), member.start->mean_of_bags(),
-                            growth_for(member.role, design_, blank_.outputs()),
+                            growth_for(member.role, effort_, design_, blank_.outputs()),
                             std::lround(refit_tree_factor * trees), seed + index, context_);
     });
   }
@@ -234,11 +244,20 @@ class RegressionLearner {
         grow(sizes, fit_constant(sizes, bags_, context_), TreeRole::scale_of_errors);
     Spread& spread = blank_.spread.emplace();
     add_part(spread.log_scale, fit.mean_of_bags(), 2);
+    for (const RegressionPart& bag : fit.bags) add_part(bags_log_scales_.emplace_back(), bag, 2);
+    // One bag's scale is rougher than that of all together, which have seen the row. The scale of a
+    // new row lies between.
+    std::vector<float> log_scales = fit.scores;
+    const std::vector<float> seen = refits_ && !cases_.begins_with_latest
+                                        ? scores_of(fit.mean_of_bags(), sizes, context_)
+                                        : fit.scores;
+    std::ranges::transform(log_scales, seen, log_scales.begin(), std::plus());
 
     std::vector<WeightedValue> residuals;
-    for (std::size_t row = 0, rows = held_out_rows(); row < rows; ++row) {
+    for (std::size_t row = 0, rows = rows_before_fold(cases_.begins_with_latest ? 1 : bags_);
+         row < rows; ++row) {
       if (design_.weights()[row] > 0)
-        residuals.push_back({errors[row] / std::exp(2 * fit.scores[row]), design_.weights()[row]});
+        residuals.push_back({errors[row] / std::exp(log_scales[row]), design_.weights()[row]});
     }
     spread.residuals = residual_quantiles(residuals, context_);
     const double narrowing = narrowing_by_all_rows();
@@ -250,7 +269,7 @@ class RegressionLearner {
   /// as one over the rows.
   double narrowing_by_all_rows() const {
     const Member& main = *std::ranges::max_element(members_, {}, &Member::weight);
-    if (!refits_ || !(main.fit->loss > 0)) return 1;
+    if (!refits_ || cases_.begins_with_latest || !(main.fit->loss > 0)) return 1;
     const Objective own = objective(main.loss);
     const std::vector<float> scores = scores_of(main.fit->bags.front(), own, context_);
     double seen = 0;
@@ -264,6 +283,7 @@ class RegressionLearner {
   Regression assemble(const BaggedFit& constant, std::optional<int> only_bag) const {
     Regression regression = blank_;
     regression.features = design_.features();
+    if (only_bag && regression.spread) regression.spread->log_scale = bags_log_scales_[*only_bag];
     for (std::size_t feature = 0; only_bag && feature < regression.features.size(); ++feature) {
       const auto& tables = design_.column(feature).fold_tables;
       if (!tables.empty()) regression.features[feature].table = tables[*only_bag];
@@ -288,19 +308,31 @@ class RegressionLearner {
   }
 
   const Cases& cases_;
+  Effort effort_;
   Context& context_;
   Random random_;
   int bags_;
-  bool refits_ = static_cast<double>(cases_.size()) < many_cases;
+  bool refits_ = effort_ != Effort::cross_fitted && static_cast<double>(cases_.size()) < many_cases;
   Design design_;
   /// What all the regressions that are assembled have in common.
   Regression blank_;
   std::vector<float> targets_;
   bool may_take_logs_ = false;
   std::vector<Member> members_;
+  std::vector<RegressionPart> bags_log_scales_;
 };
 
 }  // namespace
+
+/// Each steadies the choices, and costs one more fit.
+int bags_for(const Cases& cases, Effort effort) {
+  const auto count = static_cast<double>(cases.size());
+  if (effort == Effort::cross_fitted) return cases.folds();
+  if (effort == Effort::quick)
+    return count < few_cases / 3 ? cases.folds() : count < few_cases ? 2 : 1;
+  if (count < few_cases) return cases.folds();
+  return count < many_cases ? 2 : 1;
+}
 
 int folds_for(double cases) {
   return cases < many_cases ? 4 : 8;
@@ -313,9 +345,9 @@ double training_bytes_per_case(std::size_t inputs, std::size_t classes) {
                                  score_width(classes > 2 ? static_cast<int>(classes) : 1));
 }
 
-std::optional<FittedRegression> fit_regression(const Cases& cases, std::uint64_t seed,
-                                               Context& context) {
-  return RegressionLearner(cases, seed, context).run();
+std::optional<FittedRegression> fit_regression(const Cases& cases, Effort effort,
+                                               std::uint64_t seed, Context& context) {
+  return RegressionLearner(cases, effort, seed, context).run();
 }
 
 }  // namespace bayes

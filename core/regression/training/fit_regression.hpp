@@ -26,16 +26,28 @@ int folds_for(double cases);
 /// What each case costs while a regression is learned, beyond its own values.
 double training_bytes_per_case(std::size_t inputs, std::size_t classes);
 
+enum class Effort : std::uint8_t {
+  /// For a model's target.
+  thorough,
+  /// For each of many columns: fewer bags, and fewer trees with longer steps.
+  quick,
+  /// As quick, but with a bag for every fold and no `whole`.
+  cross_fitted
+};
+
+/// The folds that are held out.
+int bags_for(const Cases& cases, Effort effort);
+
 struct FittedRegression {
   /// Its name, shares, blend and drivers are yet to be set.
-  Regression whole;
+  Regression whole{};
   /// For each of the first folds, the regression of the bag that has not seen it.
-  std::vector<Regression> held_out;
+  std::vector<Regression> held_out{};
   Reservation memory;
 };
 
 /// Nothing when the target or all the inputs are constant. Every class has a case.
-std::optional<FittedRegression> fit_regression(const Cases& cases, std::uint64_t seed,
-                                               Context& context);
+std::optional<FittedRegression> fit_regression(const Cases& cases, Effort effort,
+                                               std::uint64_t seed, Context& context);
 
 }  // namespace bayes

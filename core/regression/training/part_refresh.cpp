@@ -11,7 +11,7 @@ namespace {
 
 constexpr double leaf_ridge = 2;
 /// Levels with few rows were shrunk when they were learned, and must be again.
-constexpr double term_ridge = 10;
+constexpr double term_ridge = 3;
 
 int rounded_leaf(double steps, Random& random) {
   return static_cast<int>(
@@ -91,10 +91,15 @@ class PartRefresh {
         past_curvature_(TermRows(stand_ins, std::nullopt).totals(first_scores_, context).back()) {}
 
   void run() && {
-    move_terms(part_.intercepts, std::nullopt);
-    for (std::size_t feature = 0; feature < part_.terms.size(); ++feature) {
-      if (!part_.terms[feature].empty()) move_terms(part_.terms[feature], feature);
+    // Levels go first, so that what is special about a new one is not spread over all rows.
+    for (const bool has_levels : {true, false}) {
+      for (std::size_t feature = 0; feature < part_.terms.size(); ++feature) {
+        if (!part_.terms[feature].empty() &&
+            (later_.design.column(feature).level_count > 0) == has_levels)
+          move_terms(part_.terms[feature], feature);
+      }
     }
+    move_terms(part_.intercepts, std::nullopt);
     double trees = 0;
     for (const Forest& forest : part_.forests) trees += static_cast<double>(forest.trees());
     Fits fits{{later_, std::move(scores_), RunningFit::no_fold, context_},

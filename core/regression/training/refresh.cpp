@@ -70,8 +70,10 @@ void widen_ranges(Regression& regression, const Cases& cases, Context& context) 
   if (regression.classes.empty()) {
     const auto [least, most] = std::ranges::minmax(cases.targets);
     PlausibleRange range = widened({regression.low, regression.high}, cases.targets);
-    if (regression.low >= 0 && least >= 0) range.low = std::max(range.low, 0.0);
-    if (regression.high <= 0 && most <= 0) range.high = std::min(range.high, 0.0);
+    if (regression.low >= 0 && least >= 0)
+      range.low = std::max(range.low, std::min(regression.low, least / 2));
+    if (regression.high <= 0 && most <= 0)
+      range.high = std::min(range.high, std::max(regression.high, most / 2));
     regression.low = range.low;
     regression.high = range.high;
   }
@@ -106,16 +108,20 @@ void add_levels(Regression& regression, std::size_t input, const std::vector<std
     return feature.kind == kind && feature.input == static_cast<int>(input);
   };
   std::vector<std::string>& levels = regression.inputs[input].levels;
-  if (levels.size() + labels.size() > max_states ||
-      std::ranges::none_of(regression.features,
-                           [&](const Feature& feature) {
-                             return is_of_input(feature, FeatureKind::level) ||
-                                    is_of_input(feature, FeatureKind::statistic);
-                           }) ||
-      std::ranges::any_of(regression.features, [&](const Feature& feature) {
-        return is_of_input(feature, FeatureKind::value);
+  if (levels.size() + labels.size() > max_states) return;
+  for (Feature& feature : regression.features) {
+    if (!is_of_input(feature, FeatureKind::value)) continue;
+    feature.kind = FeatureKind::statistic;
+    feature.other = positions_statistic;
+    feature.table.resize(levels.size());
+    std::iota(feature.table.begin(), feature.table.end(), 0);
+  }
+  if (std::ranges::none_of(regression.features, [&](const Feature& feature) {
+        return is_of_input(feature, FeatureKind::level);
       })) {
-    return;
+    regression.features.push_back({.kind = FeatureKind::level, .input = static_cast<int>(input)});
+    for (RegressionPart& part : regression.parts) part.terms.resize(regression.features.size());
+    if (regression.spread) regression.spread->log_scale.terms.resize(regression.features.size());
   }
   levels.insert(levels.end(), labels.begin(), labels.end());
   const std::size_t outputs = regression.outputs();

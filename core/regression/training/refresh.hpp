@@ -32,8 +32,7 @@ struct PastCases {
   std::vector<std::vector<double>> level_shares{};
 };
 
-/// Gives an input more levels, which have no effect yet. An input that is read as the position of
-/// its level keeps those that it has.
+/// Gives an input more levels, which have no effect yet.
 void add_levels(Regression& regression, std::size_t input, const std::vector<std::string>& labels);
 
 /// The cases have the regression's inputs and classes.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include <Eigen/Cholesky>
+
 #include "regression/lanes.hpp"
 
 namespace bayes {
@@ -11,7 +13,6 @@ namespace {
 
 constexpr int most_newton_steps = 8;
 constexpr int most_step_halvings = 6;
-constexpr int coordinate_sweeps = 200;
 /// In nats.
 constexpr double negligible_gain = 0.01;
 
@@ -49,14 +50,46 @@ Quadratic expand(const Stack& stack, std::span<const double> member_weights, Con
       if (width > 1)
         means[first] = std::inner_product(own, own + stack.outputs, member(first), 0.0F);
       for (std::size_t second = 0; second <= first; ++second) {
-        float sum = -means[first] * means[second] / weight;
+        double sum = -means[first] * means[second] / weight;
         for (int output = 0; output < stack.outputs; ++output)
-          sum += curvatures[output] * member(first)[output] * member(second)[output];
+          sum += double{curvatures[output]} * member(first)[output] * member(second)[output];
         found.hessian[second][first] = found.hessian[first][second] += sum;
       }
     }
   }
   return found;
+}
+
+/// The weights, none negative, at which the expansion about `weights` plus the penalty is lowest.
+/// Members are few and nearly collinear, so each set of those that may be positive is solved
+/// exactly.
+std::vector<double> lowest_point(const Quadratic& now, const std::vector<double>& weights,
+                                 const std::vector<double>& centre, double strength) {
+  const auto size = std::ssize(weights);
+  const auto vector_of = [&](const std::vector<double>& numbers) {
+    return Eigen::VectorXd::Map(numbers.data(), size);
+  };
+  Eigen::MatrixXd hessian(size, size);
+  for (Eigen::Index row = 0; row < size; ++row) hessian.col(row) = vector_of(now.hessian[row]);
+  const Eigen::VectorXd pull =
+      hessian * vector_of(weights) - vector_of(now.gradient) + strength * vector_of(centre);
+  hessian.diagonal().array() += strength;
+  std::vector<double> best(size);
+  double lowest = 0;
+  for (unsigned members = 1; members < 1U << size; ++members) {
+    std::vector<Eigen::Index> chosen;
+    for (Eigen::Index member = 0; member < size; ++member) {
+      if ((members >> member & 1U) != 0) chosen.push_back(member);
+    }
+    const Eigen::VectorXd own_pull = pull(chosen);
+    const Eigen::VectorXd found = Eigen::MatrixXd(hessian(chosen, chosen)).ldlt().solve(own_pull);
+    const double value = -found.dot(own_pull);
+    if (!(found.minCoeff() >= 0 && value < lowest)) continue;
+    lowest = value;
+    std::ranges::fill(best, 0);
+    for (Eigen::Index place = 0; place < found.size(); ++place) best[chosen[place]] = found[place];
+  }
+  return best;
 }
 
 /// One nat as a loss. A squared error is in nats once it is divided by the variance of the errors.
@@ -108,16 +141,7 @@ std::vector<double> fit_stack(const Stack& stack, std::span<const double> prior,
         squares += std::pow(at[member] - centre[member], 2);
       return nat * strength * squares / 2;
     };
-    std::vector<double> next = weights;
-    for (int sweep = 0; sweep < coordinate_sweeps; ++sweep) {
-      for (std::size_t member = 0; member < next.size(); ++member) {
-        double slope = now.gradient[member] + nat * strength * (next[member] - centre[member]);
-        for (std::size_t other = 0; other < next.size(); ++other)
-          slope += now.hessian[member][other] * (next[other] - weights[other]);
-        const double curvature = std::max(now.hessian[member][member], 0.0) + nat * strength;
-        next[member] = std::max(0.0, next[member] - slope / curvature);
-      }
-    }
+    std::vector<double> next = lowest_point(now, weights, centre, nat * strength);
     double gain = 0;
     for (int halving = 0; halving < most_step_halvings; ++halving) {
       gain = now.loss + penalty(weights) - stack.loss_at(next) - penalty(next);

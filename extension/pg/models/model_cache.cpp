@@ -9,7 +9,7 @@
 #include "base/members.hpp"
 #include "pg/guard.hpp"
 #include "pg/text.hpp"
-#include "predict/predictor.hpp"
+#include "predict/fill_tools.hpp"
 
 #include "pg/postgres.hpp"
 
@@ -79,7 +79,7 @@ double cached_bytes(const Model& model) {
   std::size_t bytes = model.network.bytes() + per_model + per_variable * model.network.size() +
                       heap_bytes(model.regressions) + origin.source.size() +
                       sizeof(Arc) * origin.fixed_arcs.size();
-  for (const auto& [name, reason] : origin.ignored) bytes += per_note + name.size() + reason.size();
+  bytes += heap_bytes(origin.ignored) + heap_bytes(model.rules);
   for (const auto& [key, value] : origin.settings) {
     const auto* text = std::get_if<std::string>(&value);
     bytes += per_note + key.size() + (text != nullptr ? text->size() : 0);
@@ -116,13 +116,9 @@ VariableId LoadedModel::require_target(const std::optional<std::string>& name,
               fmt::format("Name the variable to predict in the argument {}.", quote(argument)));
 }
 
-Predictor& LoadedModel::predictor(VariableId id, Context& context) {
-  std::shared_ptr<Predictor>& made = predictors_[id];
-  if (!made) {
-    made = std::make_shared<Predictor>(part<Inference>(context), id, model_.regression_of(id),
-                                       ExactOptions{}, context);
-  }
-  return *made;
+FillTools& LoadedModel::tools(Context& context) {
+  if (!tools_) tools_ = std::make_shared<FillTools>(model_, part<Inference>(context));
+  return *tools_;
 }
 
 VariableId LoadedModel::require_variable(std::string_view name) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <typeindex>
 #include <vector>
@@ -12,7 +11,7 @@
 #include "storage/stored_model.hpp"
 
 namespace bayes {
-class Predictor;
+class FillTools;
 }
 
 namespace bayes::pg {
@@ -32,8 +31,7 @@ class LoadedModel {
   VariableId require_target(const std::optional<std::string>& name,
                             std::string_view argument) const;
 
-  /// With the variable's regression, if it has one, and the default method.
-  Predictor& predictor(VariableId id, Context& context);
+  FillTools& tools(Context& context);
 
   /// The model's one `Part`, made on first use as `Part(network, context)`. A part holds
   /// reservations for its memory, and must not keep the context.
@@ -54,7 +52,7 @@ class LoadedModel {
   std::vector<std::unique_ptr<StateMatcher>> matchers_;
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> parts_;
   /// They use the part `Inference`, so they go first.
-  std::map<VariableId, std::shared_ptr<Predictor>> predictors_;
+  std::shared_ptr<FillTools> tools_;
 };
 
 /// The model in a `bn.network` value, decoded only if no cached one has its digest. Decoding drops

@@ -140,6 +140,11 @@ void RowLayout::match_columns() {
     }
     if (column_of_[id] != no_column) variables_.push_back(id);
   }
+  for (const IgnoredColumn& ignored : model_.model().provenance.ignored) {
+    const auto found = ignored.value.empty() ? std::nullopt : others.find(ignored.name);
+    if (found && !network.names().find(others.names()[*found]))
+      constants_.emplace_back(positions[*found], &ignored.value);
+  }
   if (!variables_.empty()) return;
   throw Error(ErrorKind::wrong_object, "no column of the row matches a variable of the model",
               fmt::format("The variables are {}. ROW(...) has no column names: pass the row of a "

@@ -59,6 +59,10 @@ class RowLayout {
   /// Those that have a column, ascending.
   const std::vector<VariableId>& variables() const { return variables_; }
 
+  /// The columns that learning left out as constant, each with that value.
+  const std::vector<std::pair<int, const std::string*>>& constants() const { return constants_; }
+  bool has_constants() const { return !constants_.empty(); }
+
   /// The variables without a column whose value could change the prediction of `target` from those
   /// with one. Hidden variables are not among them.
   std::vector<std::string> lacking_inputs(VariableId target) const;
@@ -95,6 +99,7 @@ class RowLayout {
   TupleDescData* descriptor_ = nullptr;
   std::vector<int> column_of_;
   std::vector<VariableId> variables_;
+  std::vector<std::pair<int, const std::string*>> constants_;
   std::vector<std::unique_ptr<CellMatcher>> matchers_;
   std::vector<std::optional<bool>> lacks_inputs_;
   Memo memo_;

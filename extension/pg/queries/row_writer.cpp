@@ -96,9 +96,21 @@ class ColumnWriter {
 
   std::optional<Datum> value_of(const Fill& fill) {
     if (!suits_variable()) return std::nullopt;
+    if (fill.pooled_value != unobserved)
+      return from_label(variable_.codec.pooled_values[fill.pooled_value]);
     if (!std::isnan(fill.number) && enum_labels_.names().empty()) return from_number(fill.number);
     if (!states_[fill.state]) states_[fill.state] = keep(from_state(fill.state));
     return states_[fill.state];
+  }
+
+  /// The variable's first label, unless the column's type cannot read it. It lasts as long as the
+  /// memory.
+  std::optional<Datum> constant() const {
+    const std::string& label = variable_.domain.states.front();
+    const ValueType type = type_.value_type();
+    const bool is_readable =
+        type == ValueType::text ? type_.is_scalar() : parse_value(label, type).has_value();
+    return is_readable ? keep(from_label(label)) : std::nullopt;
   }
 
   std::optional<Datum> from_label(std::string_view label) const {
@@ -129,7 +141,14 @@ class ColumnWriter {
     if (type == ValueType::text || variable_.codec.type == ValueType::text)
       return type_.is_scalar();
     if (type == ValueType::boolean && variable_.is_binned()) return false;
+    if (holds_compact_dates()) return true;
     return comparable(type, variable_.codec.type);
+  }
+
+  bool holds_compact_dates() const {
+    return variable_.codec.notation.reading == bayes::Reading::compact_date &&
+           !is_moment(type_.value_type()) && !is_interval(type_.value_type()) &&
+           type_.value_type() != ValueType::text;
   }
 
   std::optional<Datum> if_allowed(Datum value) const {
@@ -140,17 +159,18 @@ class ColumnWriter {
     const double number = matcher_.number_of(state);
     const bool is_flag = variable_.codec.type == ValueType::boolean;
     if (is_flag && type_.value_type() != ValueType::text) return from_number(number);
+    const bool is_written_otherwise =
+        type_.is_string() ? variable_.codec.notation != Notation() : holds_compact_dates();
+    if (is_written_otherwise && !std::isnan(number)) return from_exact_number(number);
     return from_label(variable_.domain.states[state]);
   }
 
   std::optional<Datum> from_exact_number(double number) const {
-    if (type_.value_type() != ValueType::text) {
+    if (holds_compact_dates())
+      return if_allowed(type_.from_number(to_compact_date(number), ValueType::integer));
+    if (type_.value_type() != ValueType::text)
       return if_allowed(type_.from_number(number, variable_.codec.type));
-    }
-    // A mean has more digits than anyone wants to read.
-    const bool shorten = variable_.codec.type == ValueType::real && std::abs(number) < 1e10;
-    return from_label(shorten ? fmt::format("{:.10g}", number)
-                              : format_value(number, variable_.codec.type));
+    return from_label(from_value(variable_.codec.notation, number, variable_.codec.type));
   }
 
   std::optional<Datum> from_number(double number) const {
@@ -211,6 +231,20 @@ bool RowWriter::write(const Fill& fill, RowValues& row) {
 
 bool RowWriter::write_label(VariableId variable, std::string_view label, RowValues& row) {
   return row.set(layout_.column_of(variable), column_writer(variable).from_label(label));
+}
+
+void RowWriter::write_constants(RowValues& row) {
+  for (std::size_t index = 0; index < layout_.constants().size(); ++index) {
+    const auto& [column, value] = layout_.constants()[index];
+    if (index == constants_.size()) {
+      const Variable variable{.domain = {*value}};
+      const StateMatcher matcher(variable);
+      ColumnWriter writer(*TupleDescAttr(layout_.descriptor(), column), variable, matcher,
+                          memory_.context());
+      constants_.push_back(writer.constant());
+    }
+    if (row.nulls[column]) row.set(column, constants_[index]);
+  }
 }
 
 void RowWriter::require_nullable(int column) const {

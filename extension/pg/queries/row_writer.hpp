@@ -6,7 +6,7 @@
 
 #include "pg/call.hpp"
 #include "pg/queries/row_layout.hpp"
-#include "predict/imputation.hpp"
+#include "predict/fill.hpp"
 
 namespace bayes::pg {
 
@@ -42,6 +42,8 @@ class RowWriter {
   bool write(const Fill& fill, RowValues& row);
   /// The same for one of a variable's pooled values.
   bool write_label(VariableId variable, std::string_view label, RowValues& row);
+  /// Into those of the layout's `constants` that are NULL, as far as they can hold them.
+  void write_constants(RowValues& row);
   /// Throws the server's error when the column's domain refuses NULL.
   void require_nullable(int column) const;
 
@@ -62,6 +64,7 @@ class RowWriter {
   OwnedMemory memory_;
   MemoryContextData* scratch_;
   std::vector<std::unique_ptr<ColumnWriter>> writers_;
+  std::vector<std::optional<Datum>> constants_;
 };
 
 /// The layout of the rows that a set-returning function gives, whose type is that of `argument`.

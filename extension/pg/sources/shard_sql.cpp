@@ -168,6 +168,7 @@ ShardColumn as_variable(const ShardColumn& column, const Variable& variable) {
   result.info.name = variable.name;
   result.info.is_variable = true;
   result.info.keep_text = variable.codec.type == ValueType::text;
+  result.info.notation = variable.codec.notation;
   if (!shards_can_bin(column, variable)) return result;
   std::vector<double> floors{-HUGE_VAL};
   floors.insert(floors.end(), variable.codec.cuts.begin(), variable.codec.cuts.end());

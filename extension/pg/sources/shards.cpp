@@ -123,6 +123,7 @@ std::optional<RawTable> Shards::sample_on_shards(Need need, Context& context) {
     // The values of a sample might all be numbers, or too long, where the others are not.
     columns[position].info.keep_text = outline->info.type == ValueType::text;
     columns[position].info.is_variable = true;
+    columns[position].info.notation = outline->info.notation;
     RawColumn& copy = outlines.columns.emplace_back(blank_like(*outline, 0, context));
     copy.source_weights = outline->source_weights;
     scale_to(copy.source_weights, extent_.weight);
@@ -134,6 +135,10 @@ std::optional<RawTable> Shards::sample_on_shards(Need need, Context& context) {
   }
   RawTable sample = draw(query_for(columns), extent_, context);
   if (sample.rows == 0) return std::nullopt;
+  // The shards could not bin such a column by dates.
+  for (const RawColumn& column : sample.columns) {
+    if (column.info.notation.reading == Reading::compact_date) return std::nullopt;
+  }
   for (std::size_t index = 0; index < outlined.size(); ++index) {
     RawColumn& column = sample.columns[outlined[index]];
     if (column.dense || !column.unreadable.empty()) continue;

@@ -201,6 +201,7 @@ RowStore Source::collect(std::span<const int> columns, const std::optional<std::
                          std::size_t resident_bytes, Context& context,
                          const ReadOn& read_on) const {
   std::vector<int> selected(columns.begin(), columns.end());
+  if (key_) selected.push_back(key_->first);
   if (weight) selected.push_back(names_.require(*weight, "weight column"));
   // Rows that need no projection arrive as they lie on disk, which reads much faster.
   std::vector<int> sorted = selected;
@@ -220,6 +221,11 @@ RowStore Source::collect(std::span<const int> columns, const std::optional<std::
   }
   if (weight) {
     query.weight = query.columns.back();
+    query.columns.pop_back();
+  }
+  if (key_) {
+    query.key = query.columns.back();
+    query.visit_key = key_->second;
     query.columns.pop_back();
   }
 
@@ -247,6 +253,7 @@ std::vector<int> Source::match(std::span<const Variable> variables) {
     if (!column) continue;
     matched.push_back(*column);
     columns_[*column].is_variable = true;
+    columns_[*column].notation = variable.codec.notation;
     if (variable.codec.type == ValueType::text) keep_text(*column);
   }
   if (matched.empty()) {

@@ -45,6 +45,9 @@ class Source {
   /// Keeps enough of that column to tell entities apart, however many values it has.
   void keep_as_key(int column) { columns_[column].may_be_key = true; }
 
+  /// Has the next reading give that column's values to `visit`, in the order of the table's rows.
+  void watch_key(int column, KeyVisitor visit) { key_ = {column, std::move(visit)}; }
+
   /// Runs the source once, and returns the columns at the given positions, in that order. Throws
   /// `unusable_data` when it has no rows.
   RawTable read(std::span<const int> columns, const std::optional<std::string>& weight,
@@ -76,6 +79,7 @@ class Source {
   std::vector<unsigned> sql_types_;
   std::vector<Origin> origins_;
   NameIndex names_;
+  std::optional<std::pair<int, KeyVisitor>> key_;
   std::shared_ptr<FreshSnapshot> snapshot_;
 };
 

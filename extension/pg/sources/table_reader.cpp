@@ -35,6 +35,7 @@ class TableReader : public RowReceiver {
     // Decoding trusts the types, and the tables under a view are not locked between plans.
     for (const QueryColumn& column : query_.columns) require_type(columns, column);
     if (query_.weight) require_type(columns, *query_.weight);
+    if (query_.key) require_type(columns, *query_.key);
     for (const QueryColumn& column : query_.columns) {
       by_attribute_[column.position]->use_collation(
           TupleDescAttr(columns, column.position)->attcollation);
@@ -46,6 +47,7 @@ class TableReader : public RowReceiver {
   void receive(TupleTableSlot* row) override {
     const double weight = query_.weight ? weight_of(row, *query_.weight) : 1;
     if (weight == 0) return;
+    if (query_.key) visit_key(row, *query_.key);
     if (!query_.copies) return add(row, weight);
     guarded([&] { slot_getallattrs(row); });
     const auto copies = static_cast<std::int64_t>(DatumGetFloat8(row->tts_values[*query_.copies]));
@@ -117,6 +119,13 @@ class TableReader : public RowReceiver {
                             weight ? format_value(*weight, ValueType::real)
                                    : quote(read.text.value_or(""))),
                 "A weight is a number from 0 to 1e15, and never NULL.");
+  }
+
+  void visit_key(TupleTableSlot* row, const QueryColumn& column) {
+    bool is_null = false;
+    const Datum value = guarded([&] { return slot_getattr(row, column.position + 1, &is_null); });
+    const MemoryScope scope(scratch_);
+    query_.visit_key(is_null ? std::nullopt : std::optional(column.type.print(value)));
   }
 
   void end_batch() {

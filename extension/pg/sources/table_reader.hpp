@@ -20,6 +20,9 @@ struct QueryColumn {
 /// Is told now and then how many rows have been read, and ends the query by returning false.
 using ReadOn = std::function<bool(std::size_t rows)>;
 
+/// Is given one column's value in each row, as the server prints it; nothing for NULL.
+using KeyVisitor = std::function<void(std::optional<std::string_view>)>;
+
 struct TableQuery {
   std::string sql;
   /// One per column of the store, at distinct positions.
@@ -30,6 +33,8 @@ struct TableQuery {
   /// The position of a `float8` that says how often to store each row.
   std::optional<int> copies{};
   ReadOn read_on{};
+  std::optional<QueryColumn> key{};
+  KeyVisitor visit_key{};
 };
 
 /// Runs the query once and adds its rows to `store`. The caller finishes the store.

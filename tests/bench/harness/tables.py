@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 from dataclasses import dataclass
 
 
@@ -48,3 +49,22 @@ def load(bench, name, headings, rows, types=None):
 def export_without_junk(bench, name, headings, table):
     columns = ", ".join(f'"{heading}"' for heading in headings if heading not in table.junk)
     return bench.export_csv(f"(SELECT {columns} FROM {name} ORDER BY row_id)")
+
+
+def column_type(cells):
+    """The SQL type that a person would give a column of these texts."""
+    patterns = {"bigint": r"-?\d+", "float8": r"-?\d*\.?\d+(e[-+]?\d+)?", "date": r"\d{4}-\d\d-\d\d",
+                "timestamp": r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"}
+    values = set(cells) - {None}
+    return next((name for name, pattern in patterns.items()
+                 if all(re.fullmatch(pattern, value, re.I) for value in values)), "text")
+
+
+def read_typed(bench, table):
+    """The headings, rows and SQL types of a table without its junk; None without the table."""
+    content = bench.wanted(table.name) and read_rows(bench, table)
+    if not content:
+        return None
+    kept = [column for column, heading in enumerate(content[0]) if heading not in table.junk]
+    headings, *rows = ([row[column] for column in kept] for row in [content[0], *content[1]])
+    return headings, rows, [column_type(cells) for cells in zip(*rows)]

@@ -150,10 +150,12 @@ TEST(Imputer, FillsTheLikeliestCombinationByEachExactMethod) {
     });
     double best = 0;
     for (const auto& entry : combinations) best = std::max(best, entry.second);
-    Imputer imputer(inference);
+    const Model model{inference.network()};
+    FillTools tools(model, inference);
+    Imputer imputer(tools);
     for (const ExactMethod method : {ExactMethod::automatic, ExactMethod::variable_elimination}) {
-      ASSERT_EQ(imputer.impute(row.evidence, nulls, FillRule::joint, ExactOptions{method}, context),
-                best > 0);
+      imputer.use_method(ExactOptions{method}, true);
+      ASSERT_EQ(imputer.impute(row, nulls, FillRule::joint, context), best > 0);
       if (best == 0) continue;
       std::vector<State> filled;
       for (const Fill& fill : imputer.fills()) filled.push_back(fill.state);
@@ -167,16 +169,20 @@ TEST(Imputer, DrawsFromThePosteriorByEachKindOfMethod) {
   TestContext context;
   const Network network = random_network({.variables = 5, .arc_probability = 0.7}, random);
   Inference inference(network, context);
-  Imputer imputer(inference);
-  Evidence row(network.size());
+  const Model model{network};
+  FillTools tools(model, inference);
+  Imputer imputer(tools);
+  ObservedRow observed(network.size());
+  Evidence& row = observed.evidence;
   row.states[2] = 1;
   const BruteForce truth = brute_force(network, row);
   constexpr int draws = 2000;
   for (const InferenceMethod& method : std::vector<InferenceMethod>{
            ExactOptions{}, ExactOptions{ExactMethod::hugin}, ApproximateOptions{.samples = 256}}) {
+    imputer.use_method(method, true);
     std::vector<double> first_state(network.size());
     for (int draw = 0; draw < draws; ++draw) {
-      ASSERT_TRUE(imputer.draw(row, missing_in(row), method, random, context));
+      ASSERT_TRUE(imputer.draw(observed, missing_in(row), random, 0, context));
       for (const Fill& fill : imputer.fills())
         first_state[fill.variable] += fill.state == 0 ? 1 : 0;
     }
@@ -193,10 +199,12 @@ TEST(Imputer, ANullStateIsEvidenceAndIsThenFilled) {
   const Network network({{{"class", {"first", "third"}}, {}, Table{{0.6, 0.4}}},
                          {deck, {0}, Table{{0.85, 0.05, 0.1, 0.01, 0.04, 0.95}}}});
   Inference inference(network, context);
-  Imputer imputer(inference);
-  Evidence row(2);
-  row.states[1] = 2;
-  ASSERT_TRUE(imputer.impute(row, std::vector{0, 1}, FillRule::joint, ExactOptions{}, context));
+  const Model model{network};
+  FillTools tools(model, inference);
+  Imputer imputer(tools);
+  ObservedRow row(2);
+  row.evidence.states[1] = 2;
+  ASSERT_TRUE(imputer.impute(row, std::vector{0, 1}, FillRule::joint, context));
   ASSERT_EQ(imputer.fills().size(), 2);
   EXPECT_EQ(imputer.fills()[0].state, 1);
   EXPECT_EQ(imputer.fills()[1].state, 1);

@@ -43,7 +43,7 @@ struct Population {
   }
 
   Regression learn(std::size_t count, Context& context) const {
-    return fit_regression(cases(count, 1), 0, context).value().whole;
+    return fit_regression(cases(count, 1), Effort::thorough, 0, context).value().whole;
   }
 };
 

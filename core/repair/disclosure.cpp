@@ -1,0 +1,67 @@
+#include "repair/disclosure.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/sort.hpp"
+#include "learning/columns/column_values.hpp"
+
+namespace bayes {
+namespace {
+
+/// A value, and an entity that holds it.
+using Holding = std::pair<double, std::uint64_t>;
+
+/// The value at which that many entities have been met.
+template <class Iterator>
+std::optional<double> value_of_nth_entity(Iterator holding, Iterator end, std::size_t count) {
+  std::set<std::uint64_t> met;
+  for (; holding != end; ++holding) {
+    if (std::isfinite(holding->first) && met.insert(holding->second).second && met.size() == count)
+      return holding->first;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Disclosure::Disclosure(const RawColumn& column, const RawTable& table, std::size_t min_count,
+                       Context& context) {
+  const Reservation memory =
+      context.reserve(static_cast<double>((sizeof(Holding) + sizeof(std::uint32_t)) * table.rows),
+                      "counting who holds each value");
+  const Entities& entities = table.entities;
+  // Where every row occurs several times, that many of them are one entity.
+  const std::size_t needed =
+      min_count * (entities.keys.empty() && entities.weights_are_counts()
+                       ? static_cast<std::size_t>(std::ceil(entities.observation_weight))
+                       : 1);
+  std::vector<Holding> holdings;
+  holdings.reserve(table.rows);
+  // Where each row is an entity, more rows of a value than are needed tell nothing new.
+  std::vector<std::uint32_t> counts(entities.keys.empty() && !column.dense ? column.codes.states()
+                                                                           : 0);
+  for_each_step(table.rows, context, [&](std::size_t row) {
+    if (const State code = counts.empty() ? unobserved : column.codes.at(row);
+        code != unobserved && ++counts[code] > needed)
+      return;
+    const double value = value_at(column, row);
+    if (!std::isnan(value))
+      holdings.emplace_back(value, entities.keys.empty() ? row : entities.keys[row]);
+  });
+  cancellable_sort(holdings, std::less(), context);
+  holdings.erase(std::unique(holdings.begin(), holdings.end()), holdings.end());
+  for (std::size_t first = 0, end = 0; first < holdings.size(); first = end) {
+    context.poll_every(first);
+    while (end < holdings.size() && holdings[end].first == holdings[first].first) ++end;
+    if (end - first >= needed) common_.push_back(holdings[first].first);
+    rare_ += end - first < needed ? 1 : 0;
+  }
+  memory_ = context.reserve(static_cast<double>(sizeof(double) * common_.capacity()),
+                            "counting who holds each value");
+  const auto low = value_of_nth_entity(holdings.begin(), holdings.end(), needed);
+  const auto high = value_of_nth_entity(holdings.rbegin(), holdings.rend(), needed);
+  if (low && high && *low <= *high) range_ = {*low, *high};
+}
+
+}  // namespace bayes
