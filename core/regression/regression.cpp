@@ -163,7 +163,8 @@ double Regression::exponential_of(double second) const {
 }
 
 double Regression::number_from(double first, double second) const {
-  if (parts.size() > 1) first += parts[1].weight * exponential_of(second);
+  // Beside a product, a sum that is below 0 is an error made for the sake of the large values.
+  if (parts.size() > 1) first = std::max(first, 0.0) + parts[1].weight * exponential_of(second);
   return std::clamp(scaling.centre + scaling.unit * first, low, high);
 }
 

@@ -39,14 +39,18 @@ class Tails {
       return std::abs(residual_at(quantiles_, value < centre ? share : 1 - share) - centre);
     };
     const double widest = std::max(quantiles_.back() - centre, centre - quantiles_.front());
-    const double outer =
-        std::max({distance_at(anchor_), least_distance, least_share_of_width * widest});
+    // Errors that fill the outermost share must not pass for the tail, which is taken to fall at
+    // least as one over the distance.
+    const double inner = distance_at(step * anchor_);
+    const double heaviest = inner > least_distance ? step * inner : HUGE_VAL;
+    const double outer = std::max(
+        {std::min(distance_at(anchor_), heaviest), least_distance, least_share_of_width * widest});
     if (distance <= outer) {
       const double below = share_below(quantiles_, value);
       return -std::log(2 * std::max(std::min(below, 1 - below), anchor_));
     }
     if (!(outer > 0)) return -2 * std::log(anchor_);
-    const double power = std::log(step) / std::log(outer / distance_at(step * anchor_));
+    const double power = std::log(step) / std::log(outer / inner);
     return -std::log(2 * anchor_) +
            std::clamp(std::isfinite(power) ? power : 0, lowest_power, highest_power) *
                std::min(std::log(distance / outer), most_doublings);
@@ -93,6 +97,8 @@ class ColumnJudge {
       if (std::isfinite(value)) values.push_back({value, 1});
     }
     if (values.empty()) return;
+    if (const auto targets = without_wild_errors(cases, context))
+      fit_ = cross_fit(cases, companions, *targets, false, seed, context);
     own_tails_.emplace(residual_quantiles(values, context), values.size());
     if (!fit_.bags.empty())
       error_tails_.emplace(fit_.bags.front().spread.value().residuals, values.size());
@@ -130,6 +136,39 @@ class ColumnJudge {
   }
 
  private:
+  /// The column's values but those that its first fit misses by far, if there are enough of them to
+  /// have bent it. Where most rows have one value, all others would go.
+  std::optional<std::vector<double>> without_wild_errors(const Cases& cases,
+                                                         Context& context) const {
+    constexpr double wild_error = 30;
+    constexpr double least_wild_share = 0.005;
+    if (fit_.bags.empty()) return std::nullopt;
+    std::vector<double> targets = cases.inputs[input_].values;
+    std::vector<double> errors(targets.size());
+    for (int fold = 0; fold < cases.folds(); ++fold) {
+      const CaseScores scores = score_cases(fit_.bags[fold], cases, false, context);
+      for (std::size_t row = cases.fold_starts[fold]; row < cases.fold_starts[fold + 1]; ++row)
+        errors[row] = std::abs(targets[row] - scores.outputs[row]);
+    }
+    const auto quartile = [](std::vector<double> values, std::size_t which) {
+      std::erase_if(values, [](double value) { return !std::isfinite(value); });
+      const auto place = values.begin() + static_cast<std::ptrdiff_t>(values.size() * which / 4);
+      std::ranges::nth_element(values, place);
+      return place == values.end() ? 0 : *place;
+    };
+    const double spread = quartile(targets, 3) - quartile(targets, 1);
+    const double limit = std::max(wild_error * quartile(errors, 2), spread);
+    double wild = 0;
+    for (std::size_t row = 0; row < targets.size(); ++row) {
+      if (!(errors[row] > limit)) continue;
+      targets[row] = no_value;
+      ++wild;
+    }
+    if (spread == 0 || wild < least_wild_share * static_cast<double>(targets.size()))
+      return std::nullopt;
+    return targets;
+  }
+
   void judge_class(double value, const std::vector<double>& chances, Verdict& verdict) const {
     constexpr double least_chance = 1e-7;
     verdict.expected = fit_.class_values[std::ranges::max_element(chances) - chances.begin()];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "learning/columns/rule_search.hpp"
 #include "learning/prepare/column_judgement.hpp"
@@ -78,6 +79,7 @@ Synthesizer::Synthesizer(const RawTable& table, std::vector<SyntheticColumn> col
   }
   folded_ = fold_rows(table, shown, 0, context);
   rules_ = find_rules(table, shown, context);
+  drop_rare_keys();
   keeper_.emplace(keeper_for(rules_, table, context));
   plan_steps(context);
   if (steps_.empty()) return;
@@ -93,6 +95,33 @@ Synthesizer::Synthesizer(const RawTable& table, std::vector<SyntheticColumn> col
 }
 
 Synthesizer::~Synthesizer() = default;
+
+/// A look-up would write a rare key, or tell what goes with one. Where most numbers are rare, the
+/// common ones could not stand for the column, and the look-up goes.
+void Synthesizer::drop_rare_keys() {
+  for (Rule& rule : rules_) {
+    if (rule.keys.empty()) continue;
+    const int position = table_.require(rule.variables.front());
+    const auto column = std::ranges::find(columns_, position, &SyntheticColumn::column);
+    const Disclosure& disclosure = disclosures_[column - columns_.begin()].value();
+    std::set<std::string> common;
+    if (column->kind == Kind::category ||
+        disclosure.rare_values() <= disclosure.common_values().size()) {
+      for (const double value : disclosure.common_values())
+        common.insert(plain_text_of(table_.columns[position], value));
+    }
+    const std::vector<std::string> keys = std::exchange(rule.keys, {});
+    const std::vector<std::string> values = std::exchange(rule.values, {});
+    for (std::size_t key = 0; key < keys.size(); ++key) {
+      if (!common.contains(keys[key])) continue;
+      rule.keys.push_back(keys[key]);
+      rule.values.push_back(values[key]);
+    }
+  }
+  std::erase_if(rules_, [](const Rule& rule) {
+    return rule.form == RuleForm::determines && rule.keys.empty();
+  });
+}
 
 void Synthesizer::plan_steps(Context& context) {
   std::vector<std::size_t> order(columns_.size());

@@ -48,6 +48,7 @@ class Synthesizer {
  private:
   struct Step;
 
+  void drop_rare_keys();
   void plan_steps(Context& context);
   Cases blank_cases(std::size_t rows) const;
   Cases real_cases(Context& context) const;

@@ -76,5 +76,7 @@ SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
   ('draw', $$bn.draw('tangled', 'dot', '{"v120": 1}')$$),
   ('impute', $$bn.impute('tangled', jsonb_populate_record(NULL::tangled_draws, '{"v120": 1}'))$$),
   ('impute_draws', $$bn.impute_draws('square', jsonb_populate_record(NULL::draws, '{}'), 1000000)$$),
+  ('anomalies', $$bn.anomalies('numbers', 'a')$$),
+  ('synthesize', $$bn.synthesize('made', 'holes', 1000000000)$$),
   ('sample_into', $$bn.sample_into('made', 'square', 1000000000, '{"v48": 1}')$$)
 ) calls (name, call);

@@ -88,9 +88,9 @@ std::string objection_to_text(const RawColumn& column, const RawTable& table) {
   const std::size_t distinct = column.labels.size();
   if (distinct > identifier_values && holds_addresses(column)) return "identifier";
   if (!identifies_rows(distinct, column, table, unread_share)) return {};
+  if (!column.info.doubt.empty()) return "two readings fit";
   if (std::string unread = describe_unread_quantities(column.labels); !unread.empty())
     return unread;
-  if (!column.info.doubt.empty()) return "two readings fit";
   if (has_sentences(column)) return "free text";
   return identifies_rows(distinct, column, table) ? "identifier" : "";
 }

@@ -53,8 +53,8 @@ def export_without_junk(bench, name, headings, table):
 
 def column_type(cells):
     """The SQL type that a person would give a column of these texts."""
-    patterns = {"bigint": r"-?\d+", "float8": r"-?\d*\.?\d+(e[-+]?\d+)?", "date": r"\d{4}-\d\d-\d\d",
-                "timestamp": r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"}
+    patterns = {"bigint": r"-?\d+", "float8": r"-?\d*\.?\d+(e[-+]?\d+)?",
+                "date": r"\d{4}-\d\d-\d\d", "timestamp": r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"}
     values = set(cells) - {None}
     return next((name for name, pattern in patterns.items()
                  if all(re.fullmatch(pattern, value, re.I) for value in values)), "text")

@@ -1,0 +1,34 @@
+BEGIN;
+SET LOCAL client_min_messages = error;
+SELECT no_plan();
+
+CREATE TABLE parts AS
+SELECT n AS id, size, round((3 * size + test.hashed_uniform(n, 2))::numeric, 1) AS weight, 'maker ' || n % 20 AS maker,
+       'country ' || n % 20 / 5 AS country
+FROM (SELECT n, round((10 + 90 * test.hashed_uniform(n, 1))::numeric, 1) AS size FROM generate_series(1, 2000) n) s;
+UPDATE parts SET size = 50, weight = 1505 WHERE id = 100;
+UPDATE parts SET size = 20, weight = 240.5 WHERE id = 200;
+UPDATE parts SET country = 'country 3' WHERE id = 300;
+CREATE TABLE found AS SELECT * FROM bn.anomalies('parts', 'id') WITH ORDINALITY;
+
+SELECT set_eq('SELECT key::int FROM found', 'SELECT id FROM parts', 'every row is returned');
+SELECT is_empty('SELECT FROM (SELECT score > lag(score) OVER (ORDER BY ordinality) AS rises FROM found) s WHERE rises', 'the oddest first');
+SELECT set_eq('SELECT key::int FROM found WHERE ordinality <= 3', '{100, 200, 300}'::int[], 'a wild value, a misplaced one and a broken look-up lead');
+SELECT ok(variable = 'weight' AND value = '1505' AND expected::float8 BETWEEN 148 AND 153, 'it names the value and what was expected')
+FROM found WHERE key = '100';
+SELECT results_eq($$ SELECT * FROM bn.anomalies('SELECT country, weight, maker, id, size FROM parts ORDER BY size', 'id') ORDER BY 1 $$,
+                  'SELECT key, score, variable, value, expected FROM found ORDER BY 1', 'the order of rows and columns does not matter');
+SELECT is_empty($$ SELECT FROM bn.anomalies('parts', 'id', exclude => '{weight}') WHERE variable IN ('weight', 'id') $$,
+                'the key and excluded columns are not judged');
+
+UPDATE parts SET weight = 10 * weight WHERE id % 50 = 1;
+SELECT is(count(*) FILTER (WHERE key::int % 50 = 1), 40::bigint, 'many like errors do not teach the model')
+FROM (SELECT key FROM bn.anomalies('parts', 'id') LIMIT 43) top;
+
+SELECT is(count(*), size::bigint, size || ' rows')
+FROM unnest('{2, 3, 25}'::int[]) size, bn.anomalies('SELECT * FROM parts WHERE id <= ' || size, 'id') GROUP BY size;
+SELECT throws_like($$ SELECT bn.anomalies('parts', 'number') $$, '%"number"%');
+SELECT throws_like($$ SELECT bn.anomalies('SELECT id, 1 AS one FROM parts', 'id') $$, 'no column can be audited%');
+
+SELECT * FROM finish();
+ROLLBACK;
