@@ -1,6 +1,7 @@
 #include "draw/bars.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -35,8 +36,8 @@ std::vector<State> run_starts(std::span<const double> probabilities, std::size_t
   constexpr double lightest = 0.01;
   constexpr double growth = 1.1;
   std::vector<State> starts;
-  for (double heaviest = lightest; starts.empty() || starts.size() > most_runs;
-       heaviest *= growth) {
+  for (int step = 0; starts.empty() || starts.size() > most_runs; ++step) {
+    const double heaviest = lightest * std::pow(growth, step);
     starts.assign(1, 0);
     double weight = probabilities.front();
     for (State state = 1; state < std::ssize(probabilities); ++state) {

@@ -31,8 +31,8 @@ class Imputer {
         row_(inference_.network().size()) {}
 
   /// A named method uses the network alone.
-  void use_method(InferenceMethod method, bool is_named) {
-    method_ = std::move(method);
+  void use_method(const InferenceMethod& method, bool is_named) {
+    method_ = method;
     uses_regressions_ = !is_named;
   }
 

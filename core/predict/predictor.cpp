@@ -61,13 +61,13 @@ Predictor::Predictor(Inference& inference, VariableId target, const Regression* 
     : inference_(inference),
       target_(target),
       regression_(regression),
-      method_(std::move(method)),
+      method_(method),
       matcher_(variable()),
       is_numeric_(has_numbers(variable(), matcher_)),
       needed_(inference.needed_for(target, method_, context)),
       probabilities_(variable().size()) {
   if (regression == nullptr) return;
-  blending_.reset(new Blending{{network(), regression->inputs, context}, {*regression, context}});
+  blending_ = std::make_unique<Blending>(network(), *regression, context);
   for (std::size_t input = 0; input < regression->inputs.size(); ++input)
     needed_.push_back(inputs().variable_of(input));
   std::ranges::sort(needed_);

@@ -118,6 +118,9 @@ class Predictor {
 
  private:
   struct Blending {
+    Blending(const Network& network, const Regression& regression, Context& context)
+        : inputs(network, regression.inputs, context), scorer(regression, context) {}
+
     RowInputs inputs;
     RegressionScorer scorer;
   };

@@ -109,7 +109,7 @@ void Refiner::refine_fill(Fill& fill, const RuleKeeper::Constraint& constraint, 
       return;
     }
   }
-  if (constraint.is_key_of_known) return choose_key(fill, constraint.range, context);
+  if (constraint.is_key_of_known && choose_key(fill, constraint.range, context)) return;
   if (variable.is_binned()) return refine_number(fill, constraint.range, context);
   if (predicts(fill.variable) || !lies_in(tools_.rule_value(fill), constraint.range))
     refine_category(fill, constraint.range, context);
@@ -204,14 +204,15 @@ void Refiner::refine_category(Fill& fill, NumberRange range, Context& context) {
                   : static_cast<State>(std::ranges::max_element(chances_) - chances_.begin())};
 }
 
-void Refiner::choose_key(Fill& fill, NumberRange range, Context& context) {
+/// False if no key fits.
+bool Refiner::choose_key(Fill& fill, NumberRange range, Context& context) {
   std::vector<double> keys = tools_.rules(context).fitting_keys(fill.variable, values_);
   std::erase_if(keys, [&](double key) { return !lies_in(key, range); });
-  if (keys.empty() ||
-      (!predicts(fill.variable) && std::ranges::binary_search(keys, tools_.rule_value(fill))))
-    return;
+  if (keys.empty()) return false;
+  if (!predicts(fill.variable) && std::ranges::binary_search(keys, tools_.rule_value(fill)))
+    return true;
   Predictor& predictor = tools_.predictor(fill.variable, context);
-  if (!predictor.predict(row_, Predictor::Want::states, context)) return;
+  if (!predictor.predict(row_, Predictor::Want::states, context)) return false;
   const Variable& variable = predictor.variable();
   chances_.clear();
   for (const double key : keys) {
@@ -224,10 +225,11 @@ void Refiner::choose_key(Fill& fill, NumberRange range, Context& context) {
         candidate.state == unobserved ? 0 : share * predictor.probabilities()[candidate.state]);
   }
   const double total = std::accumulate(chances_.begin(), chances_.end(), 0.0);
-  if (!(total > 0)) return;
+  if (!(total > 0)) return false;
   fill = tools_.fill_for(fill.variable,
                          keys[draws() ? refining_.random->choose(chances_, total)
                                       : std::ranges::max_element(chances_) - chances_.begin()]);
+  return true;
 }
 
 }  // namespace bayes

@@ -55,7 +55,7 @@ class Refiner {
   double drawn_number(const Fill& fill, Predictor& predictor, NumberRange range);
   double shared_error(const Predictor& predictor) const;
   void refine_category(Fill& fill, NumberRange range, Context& context);
-  void choose_key(Fill& fill, NumberRange range, Context& context);
+  bool choose_key(Fill& fill, NumberRange range, Context& context);
   bool is_informative_null(VariableId id) const;
   void accept(const Fill& fill);
   bool draws() const { return refining_.random != nullptr; }

@@ -97,6 +97,9 @@ class ColumnJudge {
       if (std::isfinite(value)) values.push_back({value, 1});
     }
     if (values.empty()) return;
+    const auto infinities = std::ranges::count_if(cases.inputs[input].values,
+                                                  [](double value) { return std::isinf(value); });
+    has_many_infinities_ = infinities > 1 + std::ssize(values) / 50;
     if (const auto targets = without_wild_errors(cases, context))
       fit_ = cross_fit(cases, companions, *targets, false, seed, context);
     own_tails_.emplace(residual_quantiles(values, context), values.size());
@@ -117,7 +120,9 @@ class ColumnJudge {
     for (std::size_t place = 0; place < rows.size(); ++place) {
       const double value = batch.inputs[input_].values[place];
       Verdict& verdict = verdicts[place];
-      if (std::isnan(value) || (is_number_ && (!own_tails_ || std::isinf(value)))) continue;
+      if (std::isnan(value) ||
+          (is_number_ && (!own_tails_ || (std::isinf(value) && has_many_infinities_))))
+        continue;
       verdict.surprise = verdict.rarity =
           own_tails_ ? own_tails_->surprise(value, precision_.step())
                      : std::log(highest_share_ / shares_[column_.codes.at(rows[place])]) / 2;
@@ -184,6 +189,8 @@ class ColumnJudge {
   int input_;
   Precision precision_;
   bool is_number_;
+  /// Then they mean something, such as "no end".
+  bool has_many_infinities_ = false;
   CrossFit fit_;
   std::vector<double> shares_;
   double highest_share_ = 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <Eigen/Core>
 
@@ -61,13 +62,11 @@ class CategorySynthesizer : public InputSynthesizer {
   /// A small group would give its own rows' pairs of values away, so all rows count as a few more
   /// of it.
   double donated(double group, Random& random) const {
-    constexpr std::size_t rows_of_prior = 10;
-    const auto alike =
-        std::ranges::equal_range(donors_, group, {}, &std::pair<double, double>::first);
-    const std::size_t lot = random.below(alike.size() + rows_of_prior);
-    return (lot < alike.size() ? alike.begin()[static_cast<std::ptrdiff_t>(lot)]
-                               : donors_[random.below(donors_.size())])
-        .second;
+    constexpr std::ptrdiff_t rows_of_prior = 10;
+    const auto first = std::ranges::lower_bound(donors_, std::pair(group, -HUGE_VAL));
+    const auto alike = std::ranges::upper_bound(donors_, std::pair(group, HUGE_VAL)) - first;
+    const std::ptrdiff_t lot = random.below(alike + rows_of_prior);
+    return (lot < alike ? first[lot] : donors_[random.below(donors_.size())]).second;
   }
 
   int input_;
@@ -236,28 +235,28 @@ class NumberSynthesizer : public InputSynthesizer {
 
   void describe(Donor& donor, double value, const std::vector<double>& sorted) const {
     donor.value = value;
-    const auto equal = std::ranges::equal_range(sorted, value);
-    constexpr std::size_t common_difference = 5;
-    donor.is_common = base_ < 0 ? disclosure_.is_common(value) : equal.size() >= common_difference;
+    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
+    constexpr std::ptrdiff_t common_difference = 5;
+    donor.is_common = base_ < 0 ? disclosure_.is_common(value) : end - first >= common_difference;
     if (donor.is_common || !std::isfinite(value)) return;
-    const double below = equal.begin() == sorted.begin() ? HUGE_VAL : value - equal.begin()[-1];
-    const double above = equal.end() == sorted.end() ? HUGE_VAL : *equal.end() - value;
+    const double below = first == sorted.begin() ? HUGE_VAL : value - first[-1];
+    const double above = end == sorted.end() ? HUGE_VAL : *end - value;
     donor.spacing = std::isfinite(std::min(below, above)) ? std::min(below, above) : 0;
-    for (double unit = 10 * precision_.step();
-         base_ < 0 && unit >= 1 && unit < std::abs(value) / 10 && std::fmod(value, unit) == 0;
-         unit *= 10)
-      donor.roundness = unit;
+    double unit = 10 * precision_.step();
+    while (base_ < 0 && unit >= 1 && unit < std::abs(value) / 10 && std::fmod(value, unit) == 0)
+      donor.roundness = std::exchange(unit, 10 * unit);
   }
 
   /// Among some with near predictions, the one that is most like this row. Later attempts look
   /// farther.
   static const Donor& choose(const std::vector<Donor>& donors, const Donor& wanted, int attempt,
                              Random& random) {
-    const auto equal = std::ranges::equal_range(donors, wanted.prediction, {}, &Donor::prediction);
+    const auto [low, high] = std::equal_range(
+        donors.begin(), donors.end(), wanted,
+        [](const Donor& left, const Donor& right) { return left.prediction < right.prediction; });
     const std::ptrdiff_t reach = std::min(most_reach, std::ssize(donors) / 50 + 3) << attempt;
-    const std::ptrdiff_t first =
-        std::max<std::ptrdiff_t>(equal.begin() - donors.begin() - reach, 0);
-    const std::ptrdiff_t end = std::min(equal.end() - donors.begin() + reach, std::ssize(donors));
+    const std::ptrdiff_t first = std::max<std::ptrdiff_t>(low - donors.begin() - reach, 0);
+    const std::ptrdiff_t end = std::min(high - donors.begin() + reach, std::ssize(donors));
     std::pair<float, const Donor*> best{HUGE_VALF, &donors[first]};
     for (auto left = std::min(most_candidates, std::ssize(donors) / 150 + 5); left > 0; --left) {
       const Donor& donor = donors[first + random.below(end - first)];

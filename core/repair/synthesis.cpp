@@ -6,6 +6,7 @@
 
 #include "learning/columns/rule_search.hpp"
 #include "learning/prepare/column_judgement.hpp"
+#include "repair/people.hpp"
 #include "schema/code_names.hpp"
 
 namespace bayes {
@@ -57,6 +58,7 @@ Synthesizer::Synthesizer(const RawTable& table, std::vector<SyntheticColumn> col
     if (!judgement.objection.empty() && !judgement.objection.starts_with("constant") &&
         judgement.objection != "all NULL")
       return;
+    if (is_personal(raw)) return;
     const Disclosure& disclosure = disclosures_[place].emplace(raw, table, min_count, context);
     column.takes_any_label = column.takes_any_label && !raw.labels.empty();
     // A few numbers that are all rare are measurements from a small table.

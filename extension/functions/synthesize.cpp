@@ -11,6 +11,7 @@
 #include "pg/spi.hpp"
 #include "pg/table_filler.hpp"
 #include "pg/text.hpp"
+#include "repair/people.hpp"
 #include "repair/synthesis.hpp"
 
 namespace bayes::pg {
@@ -118,7 +119,16 @@ class SyntheticWriter {
     ++rows_;
     for (VariableId id = 0; id < std::ssize(outputs_); ++id) {
       const double value = outputs_[id].column < 0 ? 0 : values[outputs_[id].column];
-      if (std::isnan(value) || !write(id, value)) row_.nulls[layout_.column_of(id)] = true;
+      if (!std::isnan(value) && write(id, value)) continue;
+      row_.nulls[layout_.column_of(id)] = true;
+      const OutputColumn::Filler filler = outputs_[id].filler;
+      if (!std::isnan(value) && filler != OutputColumn::Filler::values &&
+          filler != OutputColumn::Filler::nulls) {
+        throw Error(ErrorKind::unusable_data,
+                    fmt::format("the type of column \"{}\" can hold no placeholder for row {}",
+                                outputs_[id].variable.name, rows_),
+                    "Cast the column to text in the source, or leave it out.");
+      }
     }
     filler_.add(row_.values.data(), row_.nulls.get());
   }
@@ -138,13 +148,16 @@ class SyntheticWriter {
     const OutputColumn& output = outputs_[id];
     switch (output.filler) {
       case OutputColumn::Filler::values:
-        return writer_.write(
-            output.has_levels ? Fill{id, static_cast<State>(value)} : Fill{id, 0, value}, row_);
+        if (!output.has_levels) return writer_.write({id, 0, value}, row_);
+        // The last label stands for the rare ones, and a short column may not hold it.
+        return writer_.write({id, static_cast<State>(value)}, row_) ||
+               writer_.write({id, random_.below(output.variable.size() - 1)}, row_);
       case OutputColumn::Filler::counter:
         return writer_.write({id, 0, static_cast<double>(rows_)}, row_);
       case OutputColumn::Filler::numbered_text:
         return writer_.write_label(id, fmt::format("{} {}", output.variable.name, rows_), row_) ||
-               writer_.write_label(id, std::to_string(rows_), row_);
+               writer_.write_label(id, std::to_string(rows_), row_) ||
+               writer_.write_label(id, fmt::format("user{}@example.com", rows_), row_);
       case OutputColumn::Filler::uuid:
         return writer_.write_label(id, fmt::format("{:016x}{:016x}", random_(), rows_), row_);
       case OutputColumn::Filler::nulls:
@@ -209,7 +222,10 @@ BN_FUNCTION(synthesize) {
     throw Error(ErrorKind::unusable_data,
                 "the source has no column to learn from, but for keys and excluded ones");
   OpenTraining real = input->open(RowSource::Need::rows, context);
-  const RawTable& table = real.training.table;
+  RawTable& table = real.training.table;
+  const Reservation keys = context.reserve(static_cast<double>(sizeof(std::uint64_t) * table.rows),
+                                           "the keys of the rows");
+  suspect_entities(table, context);
   announce_doubts(table, context);
   std::vector<SyntheticColumn> columns;
   for (int position = 0; position < std::ssize(table.columns); ++position) {

@@ -21,6 +21,9 @@ SELECT results_eq($$ SELECT * FROM bn.anomalies('SELECT country, weight, maker, 
 SELECT is_empty($$ SELECT FROM bn.anomalies('parts', 'id', exclude => '{weight}') WHERE variable IN ('weight', 'id') $$,
                 'the key and excluded columns are not judged');
 
+SELECT is(key, '7', 'a lone infinity is odd')
+FROM bn.anomalies($$ SELECT id, size, CASE WHEN id = 7 THEN 'infinity' ELSE size::float8 + id % 3 END AS ratio FROM parts WHERE id < 99 $$, 'id') LIMIT 1;
+
 UPDATE parts SET weight = 10 * weight WHERE id % 50 = 1;
 SELECT is(count(*) FILTER (WHERE key::int % 50 = 1), 40::bigint, 'many like errors do not teach the model')
 FROM (SELECT key FROM bn.anomalies('parts', 'id') LIMIT 43) top;

@@ -46,6 +46,10 @@ SELECT bn.learn('noise', 'SELECT test.hashed_uniform(n, 1) AS a, 10 + test.hashe
                           FROM generate_series(1, 1000) n');
 SELECT is_empty($$ SELECT FROM bn.rules('noise') $$, 'columns that merely lie apart have no rule');
 
+CREATE TABLE twice AS SELECT day, day AS again FROM (SELECT date '2020-01-01' + (900 * test.hashed_uniform(n, 1))::int FROM generate_series(1, 600) n) s (day);
+SELECT is(count(*) FILTER (WHERE day <> again), 0::bigint, 'orders hold where a look-up lacks the key')
+FROM bn.sample(bn.learn('twice_model', 'twice'), NULL::twice, 500, seed => 1);
+
 -- A remark says that something is amiss, so a guess at it must not say so too.
 CREATE TABLE nests AS
 SELECT n % 10 > 0 AS complete, test.hashed_uniform(n, 1) AS size,

@@ -35,6 +35,25 @@ SELECT results_eq($$ SELECT count(*), count(income), count(*) FILTER (WHERE job 
                   'VALUES (7::bigint, 0::bigint, 0::bigint)', 'n, exclude and min_count');
 SELECT throws_ok($$ SELECT bn.synthesize('made', 'sales') $$, '42P07', NULL, 'the name must be free');
 
+-- No key shows who is who, or the customers are too few for learning to take them for entities.
+CREATE TABLE visits AS
+SELECT c, 'Guest ' || md5(c::text) AS guest, 'g' || c || '@example.com' AS contact, 'region ' || c % 3 AS region,
+       date '1950-01-01' + (18000 * test.hashed_uniform(c, 1))::int AS born, (90000 * test.hashed_uniform(c, 2))::int AS salary,
+       test.hashed_uniform(n, 3) AS amount
+FROM (SELECT n, n % 200 AS c FROM generate_series(1, 3000) n) s;
+SELECT bn.synthesize('keyless', 'SELECT guest, region, born, salary, amount FROM visits', seed => 1);
+SELECT cmp_ok(avg((guest IN (SELECT guest FROM visits) OR (born, salary) IN (SELECT born, salary FROM visits))::int), '<', 0.002,
+              'a person is not shown for having many rows') FROM keyless;
+SELECT bn.synthesize('handful', 'SELECT contact, amount FROM visits WHERE c < 15', seed => 1);
+SELECT is_empty('SELECT FROM handful JOIN visits USING (contact)', 'nor is one of a few');
+
+CREATE DOMAIN address AS text NOT NULL CHECK (VALUE LIKE '%@%');
+SELECT bn.synthesize('checked', 'SELECT contact::address, amount FROM visits', 10);
+SELECT ok(bool_and(contact LIKE 'user%@example.com'), 'a placeholder suits its domain') FROM checked;
+SELECT bn.synthesize('short', $$ SELECT (CASE WHEN n < 3 THEN 'z' ELSE (n % 2)::text END)::varchar(2) AS code, n % 7 AS day
+                                 FROM generate_series(1, 100) n $$, 500, seed => 1);
+SELECT set_eq('SELECT code FROM short', '{0, 1}'::text[], 'where (other) does not fit, a common value stands in');
+
 CREATE TABLE small AS
 SELECT array[n] AS list, round((100 * test.hashed_uniform(n, 1))::numeric) AS a, round((100 * test.hashed_uniform(n, 1) + 30 * test.hashed_uniform(n, 2))::numeric) AS b,
        round((100 * test.hashed_uniform(n, 3))::numeric) AS c, CASE WHEN n % 8 = 0 THEN 1950 + n / 8 ELSE 0 END AS renovated

@@ -104,7 +104,15 @@ std::optional<FoundNotation> find_date_notation(Values values) {
                              "'DD/MM/YYYY') or to_date(column, 'MM/DD/YYYY')"};
   }
   if (!day_first && !month_first) return std::nullopt;
-  return FoundNotation{day_first ? *day_first : month_first.value()};
+  FoundNotation found{day_first ? *day_first : month_first.value()};
+  if (found.notation.pattern.find("%y") != std::string::npos &&
+      std::ranges::any_of(values, [&](std::string_view value) {
+        return to_plain(found.notation, value) >= "2040";
+      }))
+    found.doubt =
+        "years from 40 to 68 are read as 2040 to 2068; if they are past, select to_date(column, "
+        "...) with four-digit years";
+  return found;
 }
 
 }  // namespace

@@ -26,16 +26,15 @@ Eigen::VectorXf standardised_sample(const InputColumn& column, std::size_t strid
   Eigen::VectorXf sample = Eigen::VectorXf::Zero(std::ssize(values));
   if (sorted.empty()) return sample;
   const auto count_of = [&](double value) {
-    return std::ranges::equal_range(sorted, value).size();
+    return std::ranges::upper_bound(sorted, value) - std::ranges::lower_bound(sorted, value);
   };
   const double commonest = has_order ? 0 : std::ranges::max(sorted, {}, count_of);
   const auto size = static_cast<float>(sorted.size());
   const float share = static_cast<float>(count_of(commonest)) / size;
   for (Eigen::Index row = 0; row < sample.size(); ++row) {
     if (std::isnan(values[row])) continue;
-    const auto equal = std::ranges::equal_range(sorted, values[row]);
-    const auto ranks =
-        static_cast<float>((equal.begin() - sorted.begin()) + (equal.end() - sorted.begin()));
+    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), values[row]);
+    const auto ranks = static_cast<float>((first - sorted.begin()) + (end - sorted.begin()));
     sample[row] = has_order ? ranks - size : (values[row] == commonest ? 1.0F : 0.0F) - share;
   }
   return sample.normalized();

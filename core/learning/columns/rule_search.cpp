@@ -285,7 +285,7 @@ std::vector<Rule> find_rules(const RawTable& table, std::vector<int> columns, Co
   });
   const auto is_number = [&](int column) { return is_quantity(table.columns[column].info.type); };
   const std::size_t numbers =
-      std::ranges::stable_partition(columns, is_number).begin() - columns.begin();
+      std::stable_partition(columns.begin(), columns.end(), is_number) - columns.begin();
   std::vector<std::uint32_t> rows = sampled_rows(table, columns, context);
   const Reservation memory =
       context.reserve(8.0 * static_cast<double>(numbers * rows.size()), "searching for rules");

@@ -248,33 +248,35 @@ void read_inputs(TableCases& dealt, std::span<const RegressionInput> inputs, con
          .guesses = std::vector<std::uint8_t>(count)});
   }
   struct Reader {
+    Reader(const Network& network, const CompiledNetwork& compiled,
+           std::span<const RegressionInput> wanted, Context& context)
+        : inputs(network, wanted, context), inference(compiled, context), row(network.size()) {}
+
     RowInputs inputs;
     Inference inference;
     ObservedRow row;
   };
   const CompiledNetwork compiled(network);
   std::vector<std::unique_ptr<Reader>> readers(context.threads());
-  context.parallel_for(
-      (count + rows_per_task - 1) / rows_per_task, [&](std::size_t task, int worker) {
-        std::unique_ptr<Reader>& reader = readers[worker];
-        if (!reader) {
-          reader.reset(new Reader{
-              {network, inputs, context}, {compiled, context}, ObservedRow(network.size())});
-        }
-        for (std::size_t index = task * rows_per_task;
-             index < std::min(count, (task + 1) * rows_per_task); ++index) {
-          context.poll();
-          observed.read(dealt.rows[index], reader->row);
-          reader->inputs.read(reader->row);
-          if (!reader->inputs.missing().empty())
-            reader->inputs.guess(reader->row, target, reader->inference, context);
-          for (std::size_t input = 0; input < inputs.size(); ++input) {
-            const InputValue value = reader->inputs.values()[input];
-            cases.inputs[input].values[index] = value.value;
-            cases.inputs[input].guesses[index] = value.is_guess ? 1 : 0;
-          }
-        }
-      });
+  context.parallel_for((count + rows_per_task - 1) / rows_per_task,
+                       [&](std::size_t task, int worker) {
+                         std::unique_ptr<Reader>& reader = readers[worker];
+                         if (!reader)
+                           reader = std::make_unique<Reader>(network, compiled, inputs, context);
+                         for (std::size_t index = task * rows_per_task;
+                              index < std::min(count, (task + 1) * rows_per_task); ++index) {
+                           context.poll();
+                           observed.read(dealt.rows[index], reader->row);
+                           reader->inputs.read(reader->row);
+                           if (!reader->inputs.missing().empty())
+                             reader->inputs.guess(reader->row, target, reader->inference, context);
+                           for (std::size_t input = 0; input < inputs.size(); ++input) {
+                             const InputValue value = reader->inputs.values()[input];
+                             cases.inputs[input].values[index] = value.value;
+                             cases.inputs[input].guesses[index] = value.is_guess ? 1 : 0;
+                           }
+                         }
+                       });
 }
 
 }  // namespace bayes

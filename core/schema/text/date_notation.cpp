@@ -141,10 +141,11 @@ std::optional<WrittenDate> read_written_date(std::string_view text, Reading read
 }
 
 std::string write_date(std::string_view pattern, double seconds) {
-  using namespace std::chrono;
-  const sys_seconds moment{std::chrono::seconds(static_cast<std::int64_t>(std::floor(seconds)))};
-  const year_month_day date(floor<days>(moment));
-  const hh_mm_ss time(moment - floor<days>(moment));
+  namespace chrono = std::chrono;
+  const chrono::sys_seconds moment{
+      std::chrono::seconds(static_cast<std::int64_t>(std::floor(seconds)))};
+  const chrono::year_month_day date(chrono::floor<chrono::days>(moment));
+  const chrono::hh_mm_ss time(moment - chrono::floor<chrono::days>(moment));
   const int year = static_cast<int>(date.year());
   const long month = static_cast<unsigned>(date.month());
   const long hour = time.hours().count();
