@@ -16,7 +16,8 @@ class Notices : public ServerTest {
     session.run(R"(
       SET bn.progress = off;
       CREATE TABLE loans AS
-      SELECT n AS id, (ARRAY['own', 'rent', 'NA'])[1 + n % 3] AS home, n % 20 || '%' AS rate,
+      SELECT n AS id, (ARRAY['own', 'rent', 'NA'])[1 + n % 3] AS home,
+             n % 20 || (ARRAY['%', '$'])[1 + n % 2] AS rate,
              (ARRAY['Aa', 'AA'])[1 + n % 2] AS grade, CASE WHEN n % 4 = 0 THEN 'yes' END AS late,
              n % 2 = 0 AS insured, n % 5 AS term
       FROM generate_series(1, 200) n;
@@ -42,7 +43,7 @@ TEST_F(Notices, LearnNamesEachKindOfDoubtOnce) {
               ElementsAre(HasSubstr(R"(left out "id" (identifier))"),
                           HasSubstr(R"(letter case are kept apart in "grade")"),
                           HasSubstr(R"("NA" is a state in "home")"),
-                          HasSubstr(R"("rate" (numbers with units or separators))"),
+                          HasSubstr(R"("rate" (numbers with no one reading))"),
                           HasSubstr(R"(the target "late" has only the value "yes")")));
   EXPECT_THAT(notices_of("SELECT bn.learn('clean', 'SELECT insured, term FROM loans')"), IsEmpty());
 }
