@@ -11,7 +11,8 @@ source "$(dirname "$0")/../lifecycle/support/tap.sh"
 main_job() {
   echo "SELECT bn.learn('$1', 'SELECT * FROM customers WHERE id <= 1000', target => 'churned');
     CREATE TABLE $1_answers AS
-    SELECT round(bn.predict_probability('$1', 'churned', 'true', c.*)::numeric, 6) AS risk,
+    SELECT id, round(bn.predict_probability('$1', 'churned', 'true', c.*, 'auto')::numeric, 6) AS risk,
+           bn.predict_probability('$1', 'churned', 'true', c.*) AS blended,
            bn.impute('$1', c.*) AS filled
     FROM customers c WHERE id <= 200 ORDER BY id;"
 }
@@ -27,6 +28,10 @@ main_job emulated | as_server_user qemu-x86_64 -cpu qemu64 "$copy$bindir/postgre
 
 scripts/server start
 is "$(ask 'SELECT count(risk) FROM emulated_answers')" 200 'the main job runs'
-is "$(ask 'TABLE emulated_answers')" "$(ask 'TABLE native_answers')" 'with the same answers'
+is "$(ask 'SELECT risk, filled FROM emulated_answers')" "$(ask 'SELECT risk, filled FROM native_answers')" \
+  'with the same answers'
+# Regressions add in single precision, and vectors of another width add in another order.
+is "$(ask 'SELECT max(abs(e.blended - n.blended)) < 1e-6 FROM emulated_answers e JOIN native_answers n USING (id)')" t \
+  'and the same regression, but for rounding'
 
 done_testing
