@@ -56,9 +56,15 @@ add_sources(bayes_core core/*.cpp)
 target_include_directories(bayes_core PUBLIC core)
 target_link_libraries(bayes_core PUBLIC PkgConfig::libraries Boost::headers Threads::Threads)
 
-# Counting wants the vector popcount. All files must agree on the targets, since they share the
-# inline function that picks one.
-target_compile_definitions(bayes_core PUBLIC HWY_WANT_AVX3_DL)
+# All files must agree on Highway's targets, since they share the inline function that picks one.
+# Counting wants the vector popcount of AVX3_DL. Every arm64 processor has NEON, and the kernels
+# keep vectors in structs, which SVE does not allow.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(bayes_core PUBLIC HWY_WANT_AVX3_DL HWY_DISABLED_TARGETS=HWY_SSSE3)
+  set(older_instruction_sets AVX3 AVX2 SSE4 portable)
+else()
+  target_compile_definitions(bayes_core PUBLIC HWY_COMPILE_ONLY_STATIC)
+endif()
 
 add_library(entry_points OBJECT)
 add_sources(entry_points extension/functions/*.cpp)
@@ -71,12 +77,6 @@ function(ask_pg_config result pg_config question)
   set(${result} ${answer} PARENT_SCOPE)
 endfunction()
 
-function(ask_major_version result pg_config)
-  ask_pg_config(version ${pg_config} version)
-  string(REGEX MATCH "[0-9]+" major ${version})
-  set(${result} ${major} PARENT_SCOPE)
-endfunction()
-
 function(add_extension target pg_config)
   ask_pg_config(server_headers ${pg_config} includedir-server)
   add_library(${target} MODULE)
@@ -85,6 +85,8 @@ function(add_extension target pg_config)
   target_include_directories(${target} SYSTEM PRIVATE ${server_headers})
   target_compile_options(${target} PRIVATE -fno-strict-aliasing -fwrapv)
   target_link_libraries(${target} PRIVATE entry_points)
+  target_link_options(${target} PRIVATE
+    LINKER:--as-needed,--version-script=${CMAKE_SOURCE_DIR}/extension/exports.map)
 endfunction()
 
 add_extension(pg_bayes ${PG_CONFIG})
@@ -92,7 +94,8 @@ foreach(pg_config ${OTHER_PG_CONFIGS})
   if(NOT EXISTS ${pg_config})
     continue() # Downloaded servers are temporary, and the cache outlives them.
   endif()
-  ask_major_version(major ${pg_config})
+  ask_pg_config(version ${pg_config} version)
+  string(REGEX MATCH "[0-9]+" major ${version})
   add_extension(pg_bayes_${major} ${pg_config})
   set_target_properties(pg_bayes_${major} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY pg${major} EXCLUDE_FROM_ALL ON)
@@ -111,19 +114,6 @@ ask_pg_config(sharedir ${PG_CONFIG} sharedir)
 install(TARGETS pg_bayes DESTINATION ${pkglibdir})
 install(FILES ${install_script} ${upgrade_scripts} ${CMAKE_BINARY_DIR}/pg_bayes.control
   DESTINATION ${sharedir}/extension)
-
-ask_major_version(major ${PG_CONFIG})
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_NAME postgresql-${major}-pg-bayes)
-set(CPACK_PACKAGE_CONTACT "The pg_bayes developers")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Bayesian networks inside PostgreSQL ${major}")
-set(CPACK_PACKAGE_DESCRIPTION "Learn a model from a table, query it, predict and impute, in SQL.")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION database)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS postgresql-${major})
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-include(CPack)
 
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
@@ -163,7 +153,7 @@ if(BUILD_TESTING)
     add_dependencies(core_tests ${topic}_test)
     add_core_test(${topic} best)
     if(highway_sources MATCHES "/core/${topic}/")
-      foreach(instruction_set AVX3 AVX2 SSE4 SSSE3 portable)
+      foreach(instruction_set ${older_instruction_sets})
         add_core_test(${topic} ${instruction_set})
       endforeach()
     endif()

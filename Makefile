@@ -12,7 +12,7 @@ SHELL := /bin/bash
 .SILENT:
 .NOTPARALLEL:
 .PHONY: all install demo psql test conformance bench peers lint sanitize fuzz coverage package \
-	test-install test-upgrade test-versions clean help
+	test-install test-upgrade test-versions test-arm64 clean help
 
 build_extension = scripts/build pg_bayes install_script
 run_core_tests = ctest --parallel $${JOBS:-$$(nproc)} --output-on-failure --no-tests=error --test-dir
@@ -88,10 +88,11 @@ coverage: ## Report which lines the tests reach
 	scripts/setup build server test coverage
 	scripts/coverage
 
-package: ## Build a Debian package in the build directory
+package: ## Build a Debian package for each installed server, in the build directory
 	scripts/setup build package
-	$(build_extension)
-	cd $(BUILD) && cpack
+	trap dh_clean EXIT
+	PG_SUPPORTED_VERSIONS=installed pg_buildext updatecontrol
+	MAKEFLAGS= PACKAGE_DIRECTORY=$(BUILD) debian/rules binary
 
 test-install: package ## Run the main job from the package, from a git clone and on an old processor
 	scripts/setup server test install
@@ -105,6 +106,10 @@ test-upgrade: ## Build each release, make models and views with it, and update t
 test-versions: ## Run the server-side tests on each of VERSIONS, with micromamba
 	scripts/setup build server test
 	scripts/test-versions $(VERSIONS)
+
+test-arm64: ## Build the core tests for arm64, and run them under emulation
+	scripts/setup build test arm64
+	scripts/test-arm64
 
 clean: ## Delete the build directory and the server of `make psql`
 	scripts/server remove

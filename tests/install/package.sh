@@ -9,13 +9,15 @@ package=$build/postgresql-$major-pg-bayes_${release}_$(dpkg --print-architecture
 
 depends=$(dpkg-deb --field "$package" Depends)
 like "$depends" "postgresql-$major" 'it depends on its server'
-like "$depends" 'libhwy1' 'it depends on the libraries that it links'
+like "$depends" 'libfmt' 'it depends on the libraries that it links'
 like "$(apt-get --simulate --reinstall install "$package")" "Inst postgresql-$major-pg-bayes" \
   'apt can install it'
 
 dpkg-deb --extract "$package" "$copy"
 is "$(readelf --dynamic "$copy$pkglibdir/pg_bayes.so" | grep -cE 'RPATH|RUNPATH')" 0 \
   'it looks for no library in the build directory'
+is "$(readelf --dynamic "$copy$pkglibdir/pg_bayes.so" | grep -c libhwy)" 0 \
+  'it does not load the library of Highway, which is slow to start'
 check_main_job
 
 done_testing
