@@ -37,12 +37,15 @@ void Context::parallel_for(std::size_t count, const std::function<void(std::size
       task(index, worker);
     }
   };
-  if (threads_ == 1 || count < (meanwhile ? 1 : 2) || (pool_ && pool_->running())) {
-    work(0);
-    return;
-  }
+  ThreadPool* pool = count < (meanwhile ? 1 : 2) ? nullptr : idle_pool();
+  if (pool == nullptr) return work(0);
+  pool->run(std::ref(work), [this] { poll(); });
+}
+
+ThreadPool* Context::idle_pool() {
+  if (threads_ == 1 || (pool_ && pool_->running())) return nullptr;
   if (!pool_) pool_ = std::make_unique<ThreadPool>(threads_ - 1);
-  pool_->run(std::ref(work), [this] { poll(); });
+  return pool_.get();
 }
 
 }  // namespace bayes

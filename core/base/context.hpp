@@ -12,8 +12,9 @@
 // What all of the core stands on; nothing here knows of networks or of PostgreSQL. Work that can
 // take long is given a `Context`. It polls the context so that it can be cancelled, reserves memory
 // before it allocates (memory.hpp), and spreads its tasks over the context's threads
-// (thread_pool.hpp, processors.hpp). It fails by throwing an `Error` (error.hpp). Results do not
-// depend on the number of threads, so each task draws from a random stream of its own (random.hpp).
+// (thread_pool.hpp, pipeline.hpp, processors.hpp). It fails by throwing an `Error` (error.hpp).
+// Results do not depend on the number of threads, so each task draws from a random stream of its
+// own (random.hpp).
 //
 // names.hpp matches what users spell, and options.hpp checks their options. The rest are small
 // tools: a sort that can be cancelled (sort.hpp), lists in one array (lists.hpp), a dictionary of
@@ -80,6 +81,8 @@ class Context {
   /// The same, but the calling thread first runs `meanwhile`, which may use the host.
   void parallel_for(std::size_t count, const std::function<void(std::size_t, int)>& task,
                     const std::function<void()>& meanwhile);
+  /// The other threads, for a `Pipeline`; null if there are none or they are at work.
+  ThreadPool* idle_pool();
 
  private:
   Host& host_;

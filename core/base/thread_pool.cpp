@@ -9,15 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A search hands out work every few microseconds, sooner than a sleeping thread could wake, so a
-/// thread spins for a while before it sleeps.
-template <class Condition>
-void spin_briefly(Condition done) {
-  const auto deadline = std::chrono::steady_clock::now() + 100us;
-  while (!done() && std::chrono::steady_clock::now() < deadline) {
-  }
-}
-
 class SignalsBlocked {
  public:
   SignalsBlocked() {
@@ -100,21 +91,29 @@ void ThreadPool::serve(int worker) {
 }
 
 void ThreadPool::run(const std::function<void(int)>& work, const std::function<void()>& poll) {
-  std::unique_lock lock(mutex_);
-  work_ = &work;
-  running_ = true;
-  ++generation_;
-  lock.unlock();
-  wake_.notify_all();
+  start(work);
   try {
     work(0);
   } catch (...) {
     record_failure();
   }
+  finish(poll);
+}
 
+void ThreadPool::start(const std::function<void(int)>& work) {
+  {
+    const std::scoped_lock lock(mutex_);
+    work_ = &work;
+    running_ = true;
+    ++generation_;
+  }
+  wake_.notify_all();
+}
+
+void ThreadPool::finish(const std::function<void()>& poll) {
   const auto all_done = [this] { return active_ == 0; };
   spin_briefly(all_done);
-  lock.lock();
+  std::unique_lock lock(mutex_);
   work_ = nullptr;
   while (!done_.wait_for(lock, 5ms, all_done)) {
     lock.unlock();

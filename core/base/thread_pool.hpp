@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -9,6 +10,17 @@
 #include <vector>
 
 namespace bayes {
+
+/// A search hands out work every few microseconds, sooner than a sleeping thread could wake, so a
+/// thread spins for a while before it sleeps. Returns whether the condition came true.
+template <class Condition>
+bool spin_briefly(Condition is_done) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (!is_done()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+  }
+  return true;
+}
 
 /// The threads behind `Context::parallel_for`. They start with every signal blocked, so that the
 /// host's handlers run on its own thread alone. The thread that makes a pool must destroy it.
@@ -20,6 +32,9 @@ class ThreadPool {
   /// Runs `work(0)` here and `work(worker)` on each helper that wakes in time, then calls `poll`
   /// every few milliseconds until they are done. Rethrows the first exception from either.
   void run(const std::function<void(int)>& work, const std::function<void()>& poll);
+  /// The two halves of `run`, for a caller that has other work in between. `work` must last.
+  void start(const std::function<void(int)>& work);
+  void finish(const std::function<void()>& poll);
 
   /// Joins the helpers of this thread's pools that are between runs, for a host that exits without
   /// unwinding.

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
+#include <numeric>
 
 #include "score/regret.hpp"
 #include "score/table_scorer.hpp"
@@ -62,13 +64,60 @@ class LikelihoodScorer final : public TableScorer {
            round(multinomial_regret(rows, configurations));
   }
 
-  double log_likelihood(const Contingency& table) const {
-    if (!has_whole_counts())
-      return sum_terms(table, [&](double count) { return computed_term(count); });
-    return sum_terms(table, [this, terms = std::span(terms_)](double count) {
+  Counter::AbreastVisitor abreast_scorer(double configurations,
+                                         std::span<double> scores) const override {
+    return [this, configurations, scores](const TablesAbreast& tables) {
+      const std::vector<double> sums =
+          with_terms([&](auto term) { return sum_terms_by_column(tables, term); });
+      // Most candidates have as many states as the one before, and a regret is dear.
+      std::pair<std::size_t, double> last_penalty{0, 0};
+      for (const auto& [position, first, end, last_state] : tables.candidates) {
+        if (const std::size_t states = end - first + 1; states != last_penalty.first) {
+          last_penalty = {states, penalty(capped_product(configurations, static_cast<int>(states)),
+                                          tables.target_states)};
+        }
+        scores[position] =
+            std::accumulate(&sums[first], &sums[end], sums[last_state]) - last_penalty.second;
+      }
+    };
+  }
+
+  /// Calls `use` with the function n ln n.
+  template <class Use>
+  auto with_terms(Use use) const -> decltype(use(std::negate<double>())) {
+    if (!has_whole_counts()) return use([this](double count) { return computed_term(count); });
+    return use([this, terms = std::span(terms_)](double count) {
       const auto whole = static_cast<std::int64_t>(count);
       return whole < std::ssize(terms) ? terms[whole] : computed_term(count);
     });
+  }
+
+  double log_likelihood(const Contingency& table) const {
+    return with_terms([&](auto term) { return sum_terms(table, term); });
+  }
+
+  /// Each column's part of its table's log-likelihood.
+  template <class Term>
+  [[gnu::flatten]] static std::vector<double> sum_terms_by_column(const TablesAbreast& tables,
+                                                                  Term term) {
+    std::vector<double> sums(tables.width);
+    std::vector<const double*> lines;
+    for (std::size_t cell = 0; cell < tables.totals.size(); lines.clear()) {
+      for (State target = 0; target < tables.target_states; ++target, ++cell) {
+        if (tables.totals[cell] > 0) lines.push_back(tables.line(cell).data());
+      }
+      // A configuration that has one state of the target leaves nothing to explain.
+      for (std::size_t column = 0; lines.size() > 1 && column < tables.width; ++column) {
+        double total = lines[0][column] + lines[1][column];
+        double terms = term(lines[0][column]) + term(lines[1][column]);
+        for (const double* line : std::span(lines).subspan(2)) {
+          total += line[column];
+          terms += term(line[column]);
+        }
+        sums[column] += terms - term(total);
+      }
+    }
+    return sums;
   }
 
   template <class Term>

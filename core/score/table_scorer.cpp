@@ -16,10 +16,6 @@ bool is_whole_number(double weight) {
   return weight == std::floor(weight);
 }
 
-double capped_product(double configurations, int states) {
-  return std::min(configurations * states, 1e150);
-}
-
 }  // namespace
 
 DiscreteScorer::DiscreteScorer(const Counter& counter, const ScoreOptions& options,
@@ -41,12 +37,14 @@ void TableScorer::score_additions(VariableId child, std::span<const VariableId> 
                                   std::span<const VariableId> candidates,
                                   std::span<double> scores) {
   const double configurations = configurations_of(parents);
-  const double penalty = arcs_penalty(parents.size() + 1);
   counter().count_each(
-      parents, child, candidates, [&](std::size_t index, const Contingency& table) {
-        scores[index] =
-            score_table(table, capped_product(configurations, table.candidate_states)) - penalty;
-      });
+      parents, child, candidates,
+      [&](std::size_t index, const Contingency& table) {
+        scores[index] = score_table(table, capped_product(configurations, table.candidate_states));
+      },
+      abreast_scorer(configurations, scores));
+  const double penalty = arcs_penalty(parents.size() + 1);
+  for (double& score : scores.first(candidates.size())) score -= penalty;
 }
 
 double TableScorer::compute(VariableId child, std::span<const VariableId> parents) {

@@ -10,6 +10,11 @@ namespace bayes {
 
 inline constexpr double hopeless_score = -std::numeric_limits<double>::infinity();
 
+/// Stops growing long before it would overflow.
+inline double capped_product(double configurations, int states) {
+  return std::min(configurations * states, 1e150);
+}
+
 /// Calls `visit` with the counts of each parent configuration.
 template <class Visitor>
 void for_each_configuration(const Contingency& table, Context& context, Visitor&& visit) {
@@ -44,7 +49,6 @@ class DiscreteScorer : public FamilyScorer {
   bool has_whole_counts() const { return has_whole_counts_; }
   double round(double term) const { return (term + shift_) - shift_; }
   double arcs_penalty(std::size_t arcs) const { return arc_penalty_ * static_cast<double>(arcs); }
-  /// Stops growing long before it would overflow.
   double configurations_of(std::span<const VariableId> parents) const;
 
  private:
@@ -65,6 +69,11 @@ class TableScorer : public DiscreteScorer {
  protected:
   double compute(VariableId child, std::span<const VariableId> parents) final;
   virtual double score_table(const Contingency& table, double configurations) const = 0;
+  /// A quicker way to write the scores of `score_additions`, but for the penalty on arcs.
+  virtual Counter::AbreastVisitor abreast_scorer(double /*configurations*/,
+                                                 std::span<double> /*scores*/) const {
+    return nullptr;
+  }
 };
 
 /// `loglik`, `aic`, `bic` or `qnml`.

@@ -66,7 +66,7 @@ Integer round_within(double value, Integer lowest = std::numeric_limits<Integer>
 
 }  // namespace
 
-double quantity_of(Datum value, unsigned type) {
+std::optional<double> plain_quantity_of(Datum value, unsigned type) {
   switch (type) {
     case BOOLOID:
       return DatumGetBool(value) ? 1 : 0;
@@ -81,9 +81,7 @@ double quantity_of(Datum value, unsigned type) {
     case FLOAT8OID:
       return DatumGetFloat8(value);
     case NUMERICOID:
-      return numeric_quantity(value);
-    case MONEYOID:
-      return numeric_quantity(guarded([&] { return DirectFunctionCall1(cash_numeric, value); }));
+      return small_numeric(bytes_of(value));
     case DATEOID: {
       const DateADT date = DatumGetDateADT(value);
       if (DATE_NOT_FINITE(date)) return date < 0 ? -infinity : infinity;
@@ -99,8 +97,15 @@ double quantity_of(Datum value, unsigned type) {
       if (const auto duration = read_interval(value)) return seconds_of(*duration);
       return DatumGetIntervalP(value)->month < 0 ? -infinity : infinity;
     default:
-      throw std::logic_error("the type holds no quantities");
+      return std::nullopt;
   }
+}
+
+double quantity_of(Datum value, unsigned type) {
+  if (type == NUMERICOID) return numeric_quantity(value);
+  if (type == MONEYOID)
+    return numeric_quantity(guarded([&] { return DirectFunctionCall1(cash_numeric, value); }));
+  return plain_quantity_of(value, type).value();
 }
 
 std::optional<double> money_spelt_as(std::string_view text) {

@@ -16,6 +16,8 @@ namespace bayes::pg {
 /// A value of a built-in boolean, numeric, date, time or interval type, on `ValueType`'s scale. A
 /// `real` is the double nearest to its decimal spelling, so that 0.1 is 0.1 in every type.
 double quantity_of(Datum value, unsigned type);
+/// The same where that takes no call to the server, so on any thread. The value is not toasted.
+std::optional<double> plain_quantity_of(Datum value, unsigned type);
 /// The nearest value of such a type, within its range.
 Datum make_quantity(double value, unsigned type);
 

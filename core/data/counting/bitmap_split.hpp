@@ -14,6 +14,6 @@ namespace bayes {
 std::vector<std::size_t> count_by_bitmaps(const Counter& counter, const StateBitmaps& bitmaps,
                                           std::span<const VariableId> given, VariableId target,
                                           std::span<const VariableId> candidates,
-                                          const Counter::Visitor& visit, Context& context);
+                                          const Counter::AbreastVisitor& visit, Context& context);
 
 }  // namespace bayes

@@ -79,6 +79,27 @@ std::vector<double> round_for_exact_sums(std::span<const double> weights, Contex
   return rounded;
 }
 
+void visit_one_by_one(const TablesAbreast& tables, const Counter::Visitor& visit) {
+  const std::size_t cells = tables.totals.size();
+  const int target_states = tables.target_states;
+  std::vector<double> table;
+  for (const auto& [position, first_column, end_column, last_state_column] : tables.candidates) {
+    const auto states = static_cast<int>(end_column - first_column) + 1;
+    if (table.size() < cells * states) table.resize(cells * states);
+    for (std::size_t first = 0; first < cells; first += target_states) {
+      for (State target = 0; target < target_states; ++target) {
+        const std::span<const double> line = tables.line(first + target);
+        double* cell = &table[first * states + target];
+        for (std::size_t column = first_column; column < end_column;
+             ++column, cell += target_states)
+          *cell = line[column];
+        *cell = line[last_state_column];
+      }
+    }
+    visit(position, Contingency{states, target_states, {table.data(), cells * states}});
+  }
+}
+
 }  // namespace
 
 std::vector<double> count_table(const Dataset& data, std::span<const VariableId> variables,
@@ -110,10 +131,14 @@ Counter::Counter(const Dataset& data, Context& context)
 Counter::~Counter() = default;
 
 void Counter::count_each(std::span<const VariableId> given, VariableId target,
-                         std::span<const VariableId> candidates, const Visitor& visit) const {
+                         std::span<const VariableId> candidates, const Visitor& visit,
+                         const AbreastVisitor& visit_abreast) const {
   std::vector<std::size_t> remaining;
   if (bitmaps_) {
-    remaining = count_by_bitmaps(*this, *bitmaps_, given, target, candidates, visit, context_);
+    const auto deliver = [&](const TablesAbreast& tables) {
+      visit_abreast ? visit_abreast(tables) : visit_one_by_one(tables, visit);
+    };
+    remaining = count_by_bitmaps(*this, *bitmaps_, given, target, candidates, deliver, context_);
   } else {
     remaining.resize(candidates.size());
     std::iota(remaining.begin(), remaining.end(), 0);

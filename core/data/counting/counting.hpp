@@ -45,6 +45,32 @@ struct Contingency {
   std::uint64_t cell(std::size_t position) const { return is_dense() ? position : cells[position]; }
 };
 
+/// The dense tables of several candidates, side by side. A line is a cell of the given variables
+/// and the target, which varies fastest, and a column is a state of a candidate. A loop along a
+/// line is much quicker than one small loop for each table.
+struct TablesAbreast {
+  struct Candidate {
+    /// Among those that were asked for.
+    std::size_t position;
+    /// All its states but the last have the columns from `first_column` up to `end_column`.
+    std::size_t first_column;
+    std::size_t end_column;
+    std::size_t last_state_column;
+  };
+
+  int target_states = 1;
+  /// Some columns may belong to no candidate.
+  std::size_t width = 0;
+  std::span<const Candidate> candidates;
+  std::span<const double> counts;
+  /// Per line, the weight of its rows.
+  std::span<const double> totals;
+
+  std::span<const double> line(std::size_t cell) const {
+    return counts.subspan(cell * width, width);
+  }
+};
+
 class StateBitmaps;
 
 /// Counts many tables of one dataset without NULLs, which must outlive it. Sums are exact, also of
@@ -53,6 +79,7 @@ class Counter {
  public:
   /// Receives a position in `candidates`, and a table that lasts until it returns.
   using Visitor = std::function<void(std::size_t, const Contingency&)>;
+  using AbreastVisitor = std::function<void(const TablesAbreast&)>;
 
   Counter(const Dataset& data, Context& context);
   Counter(const Counter&) = delete;
@@ -65,9 +92,11 @@ class Counter {
   std::span<const double> marginal(VariableId variable) const { return marginals_[variable]; }
 
   /// Visits each candidate's table once, in any order. Candidates share the work of splitting the
-  /// rows, so one call for many is much faster than a call for each.
+  /// rows, so one call for many is much faster than a call for each. Tables that are counted side
+  /// by side go to `visit_abreast` instead, if there is one.
   void count_each(std::span<const VariableId> given, VariableId target,
-                  std::span<const VariableId> candidates, const Visitor& visit) const;
+                  std::span<const VariableId> candidates, const Visitor& visit,
+                  const AbreastVisitor& visit_abreast = nullptr) const;
 
  private:
   const Dataset& data_;

@@ -61,15 +61,16 @@ bool ShardValues::count(std::span<const std::size_t> positions, const std::strin
     found.push_back({.memory = Reservation(context.memory())});
   }
   bool is_cut_short = false;
+  ColumnCells cells{};
   const auto add = [&](const Datum* row, const bool* nulls) {
     for (std::size_t at = 0; at < columns.size(); ++at) {
       Values& values = found[at];
       const std::size_t cell = 1 + 2 * at;
       if (nulls[cell]) {
-        readers[at].set_null(0);
+        cells.set_null(0);
         values.has_null = true;
       } else {
-        readers[at].set(0, row[cell]);
+        readers[at].set(cells, 0, row[cell]);
         const std::string_view text = text_of(row[cell + 1]);
         const SqlValue value = types[at].read(row[cell]);
         if (values.by_text.size() <= most &&
@@ -79,7 +80,7 @@ bool ShardValues::count(std::span<const std::size_t> positions, const std::strin
                                "the distinct values of the columns");
         }
       }
-      readers[at].end_batch(1);
+      readers[at].end_batch(cells, 1);
     }
     const double weight = DatumGetFloat8(row[0]);
     store.end_batch(1, {&weight, 1});

@@ -1,10 +1,14 @@
 #include "pg/sources/table_reader.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/pipeline.hpp"
 #include "pg/guard.hpp"
 #include "pg/memory_scope.hpp"
 #include "pg/scan.hpp"
@@ -15,14 +19,17 @@
 namespace bayes::pg {
 namespace {
 
+/// Rows that lie in a table are copied into a ring of batches, which all threads take apart. Rows
+/// that the executor computed are read from their slots at once.
 class TableReader : public RowReceiver {
  public:
   TableReader(const TableQuery& query, RowStore& store, Context& context)
       : query_(query),
         store_(store),
         context_(context),
-        memory_(context.reserve(static_cast<double>(query.columns.size() * sizeof(ColumnReader)),
-                                "reading the source")) {
+        memory_(context.reserve(static_cast<double>(query.columns.size() * sizeof(ColumnCells)),
+                                "reading the source")),
+        slot_cells_(std::make_unique_for_overwrite<ColumnCells[]>(query.columns.size())) {
     readers_.reserve(query.columns.size());
     for (const QueryColumn& column : query.columns) {
       ColumnReader& reader = readers_.emplace_back(column.type, store.column(readers_.size()));
@@ -41,7 +48,7 @@ class TableReader : public RowReceiver {
           TupleDescAttr(columns, column.position)->attcollation);
     }
     scratch_ = make_memory_context(CurrentMemoryContext);
-    tuples_.emplace(columns);
+    layout_ = layout_of(columns, by_attribute_);
   }
 
   void receive(TupleTableSlot* row) override {
@@ -54,21 +61,79 @@ class TableReader : public RowReceiver {
     for (std::int64_t copy = 0; copy < copies; ++copy) add(row, weight);
   }
 
-  void finish() override { end_batch(); }
+  void finish() override {
+    end_copied_rows();
+    end_slot_rows();
+  }
 
  private:
+  struct CopiedRows {
+    TupleBatch tuples;
+    std::vector<double> weights{};
+  };
+
   void add(TupleTableSlot* row, double weight) {
     if (const HeapTupleData* tuple = stored_tuple(row)) {
-      if (rows_ > tuples_->size() || !tuples_->add(*tuple)) {
-        end_batch();
-        if (!tuples_->add(*tuple)) read_slot(row);
-      }
-    } else {
-      if (tuples_->size() > 0) end_batch();
-      read_slot(row);
+      end_slot_rows();
+      if (copy(*tuple, weight)) return;
     }
-    if (query_.weight) weights_.push_back(weight);
-    if (++rows_ == ColumnBuilder::batch_rows) end_batch();
+    end_copied_rows();
+    read_slot(row);
+    if (query_.weight) slot_weights_.push_back(weight);
+    if (++slot_rows_ == ColumnBuilder::batch_rows) end_slot_rows();
+  }
+
+  /// False if the tuple is larger than a batch.
+  bool copy(const HeapTupleData& tuple, double weight) {
+    if (open_ == nullptr) open_ring();
+    if (!open_->tuples.add(tuple)) {
+      submit();
+      if (!open_->tuples.add(tuple)) return false;
+    }
+    if (query_.weight) open_->weights.push_back(weight);
+    return true;
+  }
+
+  void open_ring() {
+    // The backend scans about as fast as three other threads take tuples apart.
+    const std::size_t wanted = context_.threads() == 1 ? 1 : 2 * std::min(context_.threads(), 4);
+    const std::size_t bytes = TupleBatch::bytes_for(layout_.size());
+    const std::size_t slots =
+        std::clamp<std::size_t>(context_.memory().limit() / 16 / bytes, 1, wanted);
+    ring_memory_ = context_.reserve(static_cast<double>((slots - 1) * bytes), "reading the source");
+    for (std::size_t slot = 0; slot < slots; ++slot) ring_.push_back({TupleBatch(layout_)});
+    pipeline_.emplace(
+        slots, [this](std::size_t slot) { ring_[slot].tuples.take_apart(); },
+        [this](std::size_t slot) { deliver(ring_[slot]); }, context_);
+    open_ = &ring_[pipeline_->open_slot()];
+  }
+
+  void submit() {
+    if (open_->tuples.size() == 0) return;
+    pipeline_->submit();
+    open_ = &ring_[pipeline_->open_slot()];
+  }
+
+  void deliver(CopiedRows& copied) {
+    const std::size_t rows = copied.tuples.size();
+    {
+      const MemoryScope scope(scratch_);
+      copied.tuples.deliver();
+    }
+    end_batch(rows, copied.weights);
+  }
+
+  void end_copied_rows() {
+    if (open_ == nullptr) return;
+    submit();
+    pipeline_->drain();
+  }
+
+  void end_slot_rows() {
+    if (slot_rows_ == 0) return;
+    for (std::size_t column = 0; column < readers_.size(); ++column)
+      readers_[column].end_batch(slot_cells_[column], slot_rows_);
+    end_batch(std::exchange(slot_rows_, 0), slot_weights_);
   }
 
   static void require_type(TupleDesc columns, const QueryColumn& column) {
@@ -95,13 +160,12 @@ class TableReader : public RowReceiver {
     const int attributes = static_cast<int>(by_attribute_.size());
     if (row->tts_nvalid < attributes) guarded([&] { slot_getsomeattrs(row, attributes); });
     const MemoryScope scope(scratch_);
-    for (int attribute = 0; attribute < attributes; ++attribute) {
-      ColumnReader* reader = by_attribute_[attribute];
-      if (reader == nullptr) continue;
+    for (std::size_t column = 0; column < readers_.size(); ++column) {
+      const int attribute = query_.columns[column].position;
       if (row->tts_isnull[attribute]) {
-        reader->set_null(rows_);
+        slot_cells_[column].set_null(slot_rows_);
       } else {
-        reader->set(rows_, row->tts_values[attribute]);
+        readers_[column].set(slot_cells_[column], slot_rows_, row->tts_values[attribute]);
       }
     }
   }
@@ -128,16 +192,9 @@ class TableReader : public RowReceiver {
     query_.visit_key(is_null ? std::nullopt : std::optional(column.type.print(value)));
   }
 
-  void end_batch() {
-    if (rows_ == 0) return;
-    {
-      const MemoryScope scope(scratch_);
-      if (tuples_->size() > 0) tuples_->deliver(by_attribute_);
-    }
-    for (ColumnReader& reader : readers_) reader.end_batch(rows_);
-    store_.end_batch(rows_, weights_);
-    rows_ = 0;
-    weights_.clear();
+  void end_batch(std::size_t rows, std::vector<double>& weights) {
+    store_.end_batch(rows, weights);
+    weights.clear();
     const auto done = static_cast<double>(store_.rows());
     context_.progress("reading rows", done / std::max(query_.expected_rows, done + 1e6));
     if (query_.read_on && !has_enough) has_enough = !query_.read_on(store_.rows());
@@ -149,11 +206,18 @@ class TableReader : public RowReceiver {
   Reservation memory_;
   std::vector<ColumnReader> readers_;
   std::vector<ColumnReader*> by_attribute_;
-  std::optional<TupleBatch> tuples_;
   MemoryContext scratch_ = nullptr;
-  /// In the current batch, which holds either copied tuples or rows read from slots.
-  std::size_t rows_ = 0;
-  std::vector<double> weights_;
+
+  std::unique_ptr<ColumnCells[]> slot_cells_;
+  std::vector<double> slot_weights_;
+  std::size_t slot_rows_ = 0;
+
+  std::vector<AttributeLayout> layout_;
+  Reservation ring_memory_;
+  std::vector<CopiedRows> ring_;
+  CopiedRows* open_ = nullptr;
+  /// Last, so that the other threads stop before anything that they read goes.
+  std::optional<Pipeline> pipeline_;
 };
 
 }  // namespace
