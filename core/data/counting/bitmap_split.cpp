@@ -3,15 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-// The rows are split into parts, one for each cell of the given variables and the target. A part is
-// then counted against all states of all candidates in one of two ways:
-//
-//     by states   one AND and popcount over the whole block, for each state of each candidate
-//     by rows     for each row of the part, its bits for all those states are added at once
-//
-// The first costs the same for every part, and the second goes by the part's rows. Most cells of a
-// real family are rare, so most parts are quicker by rows.
-
 namespace bayes {
 namespace {
 
@@ -92,109 +83,82 @@ class BlockSplit {
 /// last state are not counted: they follow by subtraction.
 class SplitSums {
  public:
-  SplitSums(const Counter& counter, const StateBitmaps& bitmaps,
-            std::span<const VariableId> variables, std::span<const std::size_t> positions,
-            std::size_t cells, std::size_t derived_cell)
+  SplitSums(const Counter& counter, std::span<const VariableId> variables,
+            std::span<const std::size_t> positions, std::size_t cells, std::size_t derived_cell)
       : counter_(counter),
-        bitmaps_(bitmaps),
         variables_(variables),
-        span_(bitmaps.span_of(variables)),
+        candidates_(variables.size()),
         derived_cell_(derived_cell),
         totals_(cells) {
-    counted_ = span_.states + -span_.states % counting_kernels::tile;
-    width_ = counted_ + variables.size();
-    candidates_.reserve(variables.size());
-    bit_of_column_.reserve(counted_);
-    for (const VariableId variable : variables) {
-      const std::size_t first = bit_of_column_.size();
-      const std::size_t first_bit = bitmaps.first_row_bit(variable) - 64 * span_.first_word;
-      for (State state = 0; state + 1 < counter.data().states(variable); ++state)
-        bit_of_column_.push_back(static_cast<std::uint32_t>(first_bit + state));
-      candidates_.push_back({positions[candidates_.size()], first, bit_of_column_.size(),
-                             counted_ + candidates_.size()});
+    for (std::size_t index = 0; index < variables.size(); ++index) {
+      const std::size_t first = counted_;
+      counted_ += counter.data().states(variables[index]) - 1;
+      candidates_[index] = {positions[index], first, counted_, index};
     }
+    right_.resize(counted_ + -counted_ % counting_kernels::tile);
+    for (TablesAbreast::Candidate& candidate : candidates_) candidate.last_state_column += right_.size();
+    width_ = right_.size() + variables.size();
     sums_.resize(cells * width_);
     left_.reserve(cells);
-    right_.reserve(counted_);
   }
 
-  void add(const StateBitmaps::Block& block, std::span<const BlockSplit::Part> parts) {
+  void add(const StateBitmaps& bitmaps, const StateBitmaps::Block& block,
+           std::span<const BlockSplit::Part> parts) {
+    const Word** right = right_.data();
+    for (const VariableId variable : variables_) {
+      const Word* first = bitmaps.bitmap(block, variable, 0);
+      const int counted = counter_.data().states(variable) - 1;
+      for (State state = 0; state < counted; ++state) *right++ = first + state * block.words;
+    }
+    std::fill(right, right_.data() + right_.size(), parts[0].bits);
     left_.clear();
     for (const BlockSplit::Part& part : parts) {
       totals_[part.cell] += block.weight * static_cast<double>(part.rows);
-      if (part.cell == derived_cell_) continue;
-      if (bitmaps_.relative_cost_by_rows(block, part.rows, span_) < 1) {
-        add_by_rows(block, part);
-      } else {
-        left_.push_back({part.bits, line(part.cell)});
-      }
+      if (part.cell != derived_cell_)
+        left_.push_back({part.bits, sums_.data() + part.cell * width_});
     }
-    if (left_.empty()) return;
-    right_.clear();
-    for (const VariableId variable : variables_) {
-      const Word* first = bitmaps_.bitmap(block, variable, 0);
-      const int counted = counter_.data().states(variable) - 1;
-      for (State state = 0; state < counted; ++state) right_.push_back(first + state * block.words);
-    }
-    right_.resize(counted_, parts[0].bits);
     counting_kernels::add_intersections(left_, right_, block.words, block.weight);
   }
 
   TablesAbreast finish(int target_states) {
-    derive_cell();
+    std::vector<double*> lines;
     for (std::size_t cell = 0; cell < totals_.size(); ++cell) {
-      if (totals_[cell] == 0) continue;
-      double* counts = line(cell);
-      std::fill(counts + span_.states, counts + counted_, 0);
-      for (const TablesAbreast::Candidate& candidate : candidates_) {
-        counts[candidate.last_state_column] =
-            totals_[cell] -
-            std::accumulate(counts + candidate.first_column, counts + candidate.end_column, 0.0);
+      if (cell == derived_cell_ || totals_[cell] == 0) continue;
+      double* line = lines.emplace_back(&sums_[cell * width_]);
+      std::fill(line + counted_, line + right_.size(), 0);
+      std::fill(line + right_.size(), line + width_, totals_[cell]);
+    }
+    double* derived = &sums_[derived_cell_ * width_];
+    // The innermost loop is the one whose length does not vary.
+    for (std::size_t index = 0; index < variables_.size(); ++index) {
+      const auto [position, first, end, last] = candidates_[index];
+      const std::span<const double> marginal = counter_.marginal(variables_[index]);
+      double derived_rest = totals_[derived_cell_];
+      for (std::size_t column = first; column < end; ++column) {
+        double others = 0;
+        for (double* line : lines) {
+          others += line[column];
+          line[last] -= line[column];
+        }
+        derived_rest -= derived[column] = marginal[column - first] - others;
       }
+      derived[last] = derived_rest;
     }
     return {target_states, width_, candidates_, sums_, totals_};
   }
 
  private:
-  double* line(std::size_t cell) { return sums_.data() + cell * width_; }
-
-  void add_by_rows(const StateBitmaps::Block& block, const BlockSplit::Part& part) {
-    by_bit_.resize(64 * span_.words);
-    counting_kernels::count_row_bits({part.bits, block.words}, &block.row_bits[span_.first_word],
-                                     bitmaps_.row_words(), by_bit_);
-    double* sum = line(part.cell);
-    for (const std::uint32_t bit : bit_of_column_) *sum++ += block.weight * by_bit_[bit];
-  }
-
-  void derive_cell() {
-    double* derived = line(derived_cell_);
-    double* next = derived;
-    for (const VariableId variable : variables_) {
-      const auto marginal = counter_.marginal(variable);
-      next = std::copy(marginal.begin(), marginal.end() - 1, next);
-    }
-    for (std::size_t cell = 0; cell < totals_.size(); ++cell) {
-      if (cell == derived_cell_ || totals_[cell] == 0) continue;
-      const double* counted = line(cell);
-      for (std::size_t column = 0; column < span_.states; ++column)
-        derived[column] -= counted[column];
-    }
-  }
-
   const Counter& counter_;
-  const StateBitmaps& bitmaps_;
   std::span<const VariableId> variables_;
-  StateBitmaps::RowSpan span_;
+  std::vector<TablesAbreast::Candidate> candidates_;
   std::size_t derived_cell_;
-  /// The columns that are counted, in whole tiles, and those with the last states.
+  /// The columns of all states but the last ones, and all columns.
   std::size_t counted_ = 0;
   std::size_t width_ = 0;
-  std::vector<TablesAbreast::Candidate> candidates_;
-  std::vector<std::uint32_t> bit_of_column_;
   std::vector<double> totals_;
   std::vector<double> sums_;
-  std::vector<std::uint16_t> by_bit_;
   std::vector<counting_kernels::Tally> left_;
+  /// In whole tiles.
   std::vector<const Word*> right_;
 };
 
@@ -230,15 +194,9 @@ std::vector<std::size_t> count_by_bitmaps(const Counter& counter, const StateBit
   }
 
   BlockSplit split(bitmaps, data, given, target, cells);
-  const StateBitmaps::Block& first_block = bitmaps.blocks().front();
-  const auto& first_parts = split.split(first_block);
-  const std::size_t derived_cell = std::ranges::max(first_parts, {}, &BlockSplit::Part::rows).cell;
-  const StateBitmaps::RowSpan span = bitmaps.span_of(candidates);
-  double intersections_per_state = 0;
-  for (const BlockSplit::Part& part : first_parts)
-    intersections_per_state +=
-        std::min(bitmaps.relative_cost_by_rows(first_block, part.rows, span), 1.0);
-  const double most_states = 1 + bitmaps.break_even() / intersections_per_state;
+  const auto& first_parts = split.split(bitmaps.blocks().front());
+  const std::size_t derived_cell = first_parts.front().cell;
+  const double most_states = 1 + bitmaps.break_even() / static_cast<double>(first_parts.size());
 
   std::vector<VariableId> group;
   std::vector<std::size_t> positions;
@@ -256,10 +214,10 @@ std::vector<std::size_t> count_by_bitmaps(const Counter& counter, const StateBit
       }
     }
     if (group.empty()) break;
-    SplitSums sums(counter, bitmaps, group, positions, cells, derived_cell);
+    SplitSums sums(counter, group, positions, cells, derived_cell);
     for (const StateBitmaps::Block& block : bitmaps.blocks()) {
       context.poll();
-      sums.add(block, split.split(block));
+      sums.add(bitmaps, block, split.split(block));
     }
     visit(sums.finish(data.states(target)));
   }

@@ -104,127 +104,6 @@ void add_intersections(std::span<const Tally> left, std::span<const Word* const>
   }
 }
 
-/// Writes the numbers of the set bits, and perhaps a few more, and returns how many are set.
-HWY_INLINE std::size_t list_rows(std::span<const Word> bitmap, std::uint16_t* rows) {
-  std::uint16_t* end = rows;
-#if HWY_TARGET == HWY_AVX3_DL
-  const hn::ScalableTag<std::uint16_t> tag;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(bitmap.data());
-  auto numbers = hn::Iota(tag, 0);
-  for (std::size_t byte = 0; byte < bitmap.size_bytes(); byte += hn::Lanes(tag) / 8) {
-    const auto chosen = hn::LoadMaskBits(tag, bytes + byte);
-    hn::StoreU(hn::Compress(numbers, chosen), tag, end);
-    end += hn::CountTrue(tag, chosen);
-    numbers = hn::Add(numbers, hn::Set(tag, hn::Lanes(tag)));
-  }
-#else
-  for (std::size_t word = 0; word < bitmap.size(); ++word) {
-    for (Word bits = bitmap[word]; bits != 0; bits &= bits - 1)
-      *end++ = static_cast<std::uint16_t>(64 * word + std::countr_zero(bits));
-  }
-#endif
-  return end - rows;
-}
-
-/// A count for each bit of a vector, held as a vector for each binary digit. Eight rows are added
-/// by a tree of carry-save adders (Harley and Seal), in about three instructions each.
-template <class Tag>
-class BitCounters {
- public:
-  using Vector = hn::Vec<Tag>;
-
-  HWY_INLINE explicit BitCounters(std::size_t rows) : used_(std::bit_width(rows | 8)) {
-    for (int digit = 0; digit < used_; ++digit) digits_[digit] = hn::Zero(Tag());
-  }
-
-  template <class Load>
-  HWY_INLINE void add_rows(std::size_t rows, const Load& load) {
-    Vector ones = digits_[0];
-    Vector twos = digits_[1];
-    Vector fours = digits_[2];
-    std::size_t row = 0;
-    const auto add_four = [&](std::size_t first) HWY_ATTR {
-      const Vector carry = add_two(ones, load(first), load(first + 1));
-      return add_two(twos, carry, add_two(ones, load(first + 2), load(first + 3)));
-    };
-    for (; row + 8 <= rows; row += 8) {
-      const Vector carry = add_four(row);
-      carry_from(3, add_two(fours, carry, add_four(row + 4)), row + 8);
-    }
-    digits_[0] = ones;
-    digits_[1] = twos;
-    digits_[2] = fours;
-    for (; row < rows; ++row) carry_from(0, load(row), row + 1);
-  }
-
-  HWY_INLINE void write(std::span<std::uint16_t> counts) const {
-    const hn::CappedTag<std::uint16_t, 16> tag;
-    constexpr std::size_t words = hn::MaxLanes(Tag());
-    alignas(64) Word digits[most_digits][words];
-    for (int digit = 0; digit < used_; ++digit) hn::StoreU(digits_[digit], Tag(), digits[digit]);
-    alignas(32) static constexpr std::uint16_t bits[16] = {
-        1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    const auto own_bit = hn::Load(tag, bits);
-    for (std::size_t bit = 0; bit < counts.size(); bit += hn::Lanes(tag)) {
-      auto count = hn::Zero(tag);
-      for (int digit = used_; digit-- > 0;) {
-        const auto chunk = static_cast<std::uint16_t>(digits[digit][bit / 64] >> bit % 64);
-        const auto is_set = hn::TestBit(hn::Set(tag, chunk), own_bit);
-        count = hn::Sub(hn::Add(count, count), hn::VecFromMask(tag, is_set));
-      }
-      hn::StoreU(count, tag, &counts[bit]);
-    }
-  }
-
- private:
-  static constexpr int most_digits = std::bit_width(max_words * 64);
-
-  /// Returns the carry.
-  static HWY_INLINE Vector add_two(Vector& digit, Vector first, Vector second) {
-    const Vector odd = hn::Xor(first, second);
-    const Vector carry = hn::OrAnd(hn::And(first, second), odd, digit);
-    digit = hn::Xor(odd, digit);
-    return carry;
-  }
-
-  /// No count is over `most`.
-  HWY_INLINE void carry_from(int lowest, Vector carry, std::size_t most) {
-    for (int digit = lowest; most >> digit != 0; ++digit) {
-      const Vector next = hn::And(digits_[digit], carry);
-      digits_[digit] = hn::Xor(digits_[digit], carry);
-      carry = next;
-    }
-  }
-
-  int used_;
-  Vector digits_[most_digits];
-};
-
-template <std::size_t MostWords>
-void count_listed_rows(std::span<const std::uint16_t> rows, const Word* row_bits,
-                       std::size_t stride, std::span<std::uint16_t> counts) {
-  using Tag = hn::CappedTag<Word, MostWords>;
-  constexpr std::size_t bits = 64 * hn::MaxLanes(Tag());
-  for (std::size_t first = 0; first < counts.size(); first += bits) {
-    BitCounters<Tag> counters(rows.size());
-    const Word* words = row_bits + first / 64;
-    counters.add_rows(rows.size(), [&](std::size_t index) HWY_ATTR {
-      return hn::LoadU(Tag(), words + rows[index] * stride);
-    });
-    counters.write(counts.subspan(first, std::min(bits, counts.size() - first)));
-  }
-}
-
-void count_row_bits(std::span<const Word> bitmap, const Word* row_bits, std::size_t stride,
-                    std::span<std::uint16_t> counts) {
-  std::uint16_t listed[64 * (max_words + 1)];
-  const std::span<const std::uint16_t> rows(listed, list_rows(bitmap, listed));
-  // A wider load would cross more cache lines.
-  if (counts.size() <= 128) return count_listed_rows<2>(rows, row_bits, stride, counts);
-  if (counts.size() <= 256) return count_listed_rows<4>(rows, row_bits, stride, counts);
-  count_listed_rows<word_multiple>(rows, row_bits, stride, counts);
-}
-
 double words_per_histogram_row() {
   constexpr bool has_popcount = HWY_TARGET == HWY_AVX3_DL || !HWY_ARCH_X86;
   return static_cast<double>(hn::Lanes(Words())) * (has_popcount ? 2 : 0.7);
@@ -274,7 +153,6 @@ namespace bayes::counting_kernels {
 HWY_EXPORT(mark_equal);
 HWY_EXPORT(intersect);
 HWY_EXPORT(add_intersections);
-HWY_EXPORT(count_row_bits);
 HWY_EXPORT(words_per_histogram_row);
 HWY_EXPORT(number_cells);
 
@@ -289,11 +167,6 @@ std::size_t intersect(const Word* first, const Word* second, std::size_t words, 
 void add_intersections(std::span<const Tally> left, std::span<const Word* const> right,
                        std::size_t words, double weight) {
   HWY_DYNAMIC_DISPATCH(add_intersections)(left, right, words, weight);
-}
-
-void count_row_bits(std::span<const Word> bitmap, const Word* row_bits, std::size_t stride,
-                    std::span<std::uint16_t> counts) {
-  HWY_DYNAMIC_DISPATCH(count_row_bits)(bitmap, row_bits, stride, counts);
 }
 
 double words_per_histogram_row() {

@@ -34,12 +34,6 @@ inline constexpr std::size_t tile = 4;
 void add_intersections(std::span<const Tally> left, std::span<const Word* const> right,
                        std::size_t words, double weight);
 
-/// Counts how many of the rows in `bitmap` have each bit. The bits of row r start at
-/// `row_bits[r * stride]`, and `word_multiple` words past those that are wanted can be read. The
-/// size of `counts` is a multiple of 64.
-void count_row_bits(std::span<const Word> bitmap, const Word* row_bits, std::size_t stride,
-                    std::span<std::uint16_t> counts);
-
 /// About how many words `add_intersections` gets through while a histogram counts one row.
 double words_per_histogram_row();
 

@@ -18,25 +18,6 @@ std::size_t words_for(std::size_t rows) {
   return (rows + step * 64 - 1) / (step * 64) * step;
 }
 
-constexpr std::size_t bits_worth_threads = 1 << 19;
-/// With fewer bits in a row, intersections are always quicker.
-constexpr std::size_t fewest_row_bits = 24;
-
-/// Mirrors a square of bits along its diagonal, by swapping ever smaller corners.
-void transpose_square(std::uint64_t (&square)[64]) {
-  std::uint64_t mask = 0xFFFFFFFF;
-#pragma GCC unroll 6
-  for (unsigned size = 32; size > 0; size /= 2, mask ^= mask << size) {
-    for (unsigned first = 0; first < 64; first += 2 * size) {
-      for (unsigned line = first; line < first + size; ++line) {
-        const std::uint64_t moved = ((square[line] >> size) ^ square[line + size]) & mask;
-        square[line] ^= moved << size;
-        square[line + size] ^= moved;
-      }
-    }
-  }
-}
-
 /// The weights as whole multiples of the largest unit that divides them all.
 struct WholeWeights {
   double unit = 1;
@@ -81,24 +62,12 @@ std::unique_ptr<const StateBitmaps> StateBitmaps::build(const Dataset& data,
   for (const Column& column : data.columns) {
     const bool covered = column.states() <= most_bitmap_states;
     result->first_bitmap_.push_back(covered ? static_cast<int>(result->bitmaps_) : -1);
-    for (State state = 0; covered && state + 1 < column.states(); ++state)
-      result->bitmap_of_row_bit_.push_back(result->bitmaps_ + state);
-    result->first_row_bit_.push_back(result->bitmap_of_row_bit_.size());
     if (covered) result->bitmaps_ += column.states();
   }
-  const auto bytes_for = [&](std::size_t bitmaps) {
-    return static_cast<double>(bitmaps) * (whole.bits / 8 + 64.0 * std::popcount(whole.planes));
-  };
-  const auto fits = [&](double bytes) {
-    return 2 * bytes <= static_cast<double>(context.memory().available(2 * bytes));
-  };
-  if (!fits(bytes_for(result->bitmaps_))) return nullptr;
-  const std::size_t row_words = (result->bitmap_of_row_bit_.size() + 63) / 64;
-  if (result->bitmap_of_row_bit_.size() >= fewest_row_bits &&
-      fits(bytes_for(result->bitmaps_ + 64 * row_words)))
-    result->row_words_ = row_words;
-  result->memory_ = context.reserve(bytes_for(result->bitmaps_ + 64 * result->row_words_),
-                                    "bitmaps for counting");
+  const double bytes =
+      static_cast<double>(result->bitmaps_) * (whole.bits / 8 + 64.0 * std::popcount(whole.planes));
+  if (2 * bytes > static_cast<double>(context.memory().available(2 * bytes))) return nullptr;
+  result->memory_ = context.reserve(bytes, "bitmaps for counting");
 
   if (weights.empty()) result->add_blocks(data, {}, 1, context);
   const Reservation listing = context.reserve(weights.empty() ? 0 : 8 * rows, "counting");
@@ -116,7 +85,7 @@ std::unique_ptr<const StateBitmaps> StateBitmaps::build(const Dataset& data,
   for (const Block& block : result->blocks_) {
     words += static_cast<double>(block.words) + intersection_overhead;
   }
-  result->break_even_ = rows * result->words_per_histogram_row_ / words;
+  result->break_even_ = rows * counting_kernels::words_per_histogram_row() / words;
   return result;
 }
 
@@ -128,75 +97,15 @@ void StateBitmaps::add_blocks(const Dataset& data, std::span<const std::uint32_t
     Block& block = blocks_.emplace_back(
         Block{.weight = weight, .words = words_for(std::min(bitmap_block_rows, total - first))});
     block.bits.resize(bitmaps_ * block.words);
-    if (row_words_ == 0) continue;
-    block.row_bits.resize(64 * block.words * row_words_ + counting_kernels::word_multiple);
-    std::fill_n(block.row_bits.rbegin(), counting_kernels::word_multiple, 0);
   }
-  // A block is divided, so that a table of a single one keeps the threads busy too.
-  constexpr std::size_t shares = 4;
-  const std::size_t tasks = (blocks_.size() - first_block) * shares;
-  const auto run = [&](const std::function<void(std::size_t, int)>& task) {
-    if (total * bitmaps_ >= bits_worth_threads) return context.parallel_for(tasks, task);
-    for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
-  };
-  run([&](std::size_t task, int /*worker*/) {
-    const std::size_t first = task / shares * bitmap_block_rows;
+  context.parallel_for(blocks_.size() - first_block, [&](std::size_t index, int /*worker*/) {
+    const std::size_t first = index * bitmap_block_rows;
     const std::size_t count = std::min(bitmap_block_rows, total - first);
-    for (VariableId variable = task % shares; variable < data.size(); variable += shares) {
+    for (VariableId variable = 0; variable < data.size(); ++variable) {
       context.poll();
-      if (covers(variable))
-        fill(blocks_[first_block + task / shares], data, rows, first, count, variable);
+      if (covers(variable)) fill(blocks_[first_block + index], data, rows, first, count, variable);
     }
   });
-  if (row_words_ == 0) return;
-  run([&](std::size_t task, int /*worker*/) {
-    Block& block = blocks_[first_block + task / shares];
-    constexpr std::size_t step = counting_kernels::word_multiple;
-    for (std::size_t word = task % shares * step; word < block.words; word += shares * step) {
-      context.poll();
-      transpose(block, word, word + step);
-    }
-  });
-}
-
-void StateBitmaps::transpose(Block& block, std::size_t first_word, std::size_t end_word) const {
-  for (std::size_t row_word = 0; row_word < row_words_; ++row_word) {
-    const std::span<const std::size_t> bitmaps =
-        std::span(bitmap_of_row_bit_).subspan(64 * row_word);
-    for (std::size_t word = first_word; word < end_word; ++word) {
-      Word square[64] = {};
-      for (std::size_t bit = 0; bit < std::min<std::size_t>(bitmaps.size(), 64); ++bit)
-        square[bit] = block.bits[bitmaps[bit] * block.words + word];
-      transpose_square(square);
-      for (std::size_t row = 0; row < 64; ++row)
-        block.row_bits[(64 * word + row) * row_words_ + row_word] = square[row];
-    }
-  }
-}
-
-StateBitmaps::RowSpan StateBitmaps::span_of(std::span<const VariableId> variables) const {
-  std::size_t first = bitmap_of_row_bit_.size();
-  std::size_t end = 0;
-  std::size_t states = 0;
-  for (const VariableId variable : variables) {
-    if (!covers(variable)) continue;
-    first = std::min(first, first_row_bit_[variable]);
-    end = std::max(end, first_row_bit_[variable + 1]);
-    states += first_row_bit_[variable + 1] - first_row_bit_[variable];
-  }
-  return states == 0 ? RowSpan{} : RowSpan{first / 64, (end + 63) / 64 - first / 64, states};
-}
-
-double StateBitmaps::relative_cost_by_rows(const Block& block, std::size_t rows,
-                                           const RowSpan& span) const {
-  if (row_words_ == 0 || span.states == 0) return HUGE_VAL;
-  const auto words = static_cast<double>(block.words);
-  const auto states = static_cast<double>(span.states);
-  // In the time that a histogram takes for one row.
-  const double by_states = states * (words + intersection_overhead) / words_per_histogram_row_;
-  const double by_rows = 1.5 * words + 0.5 * states + 25.0 * static_cast<double>(span.words) +
-                         static_cast<double>(rows) * (1.2 + 0.1 * static_cast<double>(span.words));
-  return by_rows / by_states;
 }
 
 void StateBitmaps::fill(Block& block, const Dataset& data, std::span<const std::uint32_t> rows,

@@ -21,8 +21,7 @@ using BitmapWords =
                 boost::noinit_adaptor<boost::alignment::aligned_allocator<std::uint64_t, 64>>>;
 
 /// For each state of each variable with few of them, which rows have it. The rows come in blocks
-/// of one weight each: a row of weight 5 is in a block of weight 1 and in one of weight 4. Each
-/// block is also held transposed: for each row, which states it has, but for each variable's last.
+/// of one weight each: a row of weight 5 is in a block of weight 1 and in one of weight 4.
 class StateBitmaps {
  public:
   using Word = counting_kernels::Word;
@@ -31,15 +30,6 @@ class StateBitmaps {
     double weight = 1;
     std::size_t words = 0;
     BitmapWords bits{};
-    /// `row_words()` for each row; empty where the rows are never counted that way.
-    BitmapWords row_bits{};
-  };
-
-  /// The words of a row that hold some variables' bits, and how many those bits are.
-  struct RowSpan {
-    std::size_t first_word = 0;
-    std::size_t words = 0;
-    std::size_t states = 0;
   };
 
   /// Nothing when the weights have too many binary digits, or memory is short.
@@ -55,14 +45,6 @@ class StateBitmaps {
   /// How many intersections of bitmaps cost as much as one histogram of the rows.
   double break_even() const { return break_even_; }
 
-  std::size_t row_words() const { return row_words_; }
-  std::size_t first_row_bit(VariableId variable) const { return first_row_bit_[variable]; }
-  /// Passes over the variables that are not covered.
-  RowSpan span_of(std::span<const VariableId> variables) const;
-  /// What it costs to count `rows` rows of a block by their bits, where an intersection for each of
-  /// the span's states costs 1.
-  double relative_cost_by_rows(const Block& block, std::size_t rows, const RowSpan& span) const;
-
   /// The weight of each state of a covered variable.
   std::vector<double> marginal(VariableId variable, int states) const;
 
@@ -75,18 +57,10 @@ class StateBitmaps {
             std::size_t first, std::size_t count, VariableId variable) const;
   void add_blocks(const Dataset& data, std::span<const std::uint32_t> rows, double weight,
                   Context& context);
-  /// Writes the bits of a stretch of rows.
-  void transpose(Block& block, std::size_t first_word, std::size_t end_word) const;
 
   std::vector<int> first_bitmap_;
-  /// Per variable, and one more for the end.
-  std::vector<std::size_t> first_row_bit_{0};
-  /// Per bit of a row, its bitmap.
-  std::vector<std::size_t> bitmap_of_row_bit_;
-  std::size_t row_words_ = 0;
   std::size_t bitmaps_ = 0;
   std::vector<Block> blocks_;
-  double words_per_histogram_row_ = counting_kernels::words_per_histogram_row();
   double break_even_ = 0;
   Reservation memory_;
 };

@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
-#include "data/counting/counting_kernels.hpp"
 #include "support/small_networks.hpp"
 #include "support/test_context.hpp"
 
@@ -98,35 +97,6 @@ TEST(Counter, AgreesWithATallyOfTheRows) {
       }
     }
   }
-}
-
-TEST(Counter, CountsRareCellsOfAWideTableByTheirRows) {
-  TestContext context(2);
-  Random random(4);
-  for (const int size : {40, 100, 330}) {
-    std::vector<int> states(size);
-    for (int& count : states) count = 1 + random.below(5);
-    states[0] = states[1] = 6;
-    states[2] = 40;
-    const Dataset data =
-        skewed_rows(states, size == 40 ? 1500 : 300,
-                    size == 100 ? Weighting::whole : Weighting::none, random, context);
-    const Counter counter(data, context);
-    const std::vector<VariableId> ids = ids_below(size);
-    expect_all_tables(counter, {0}, 1, {ids.begin() + 2, ids.end()});
-    expect_all_tables(counter, {0}, 1, {ids.rbegin(), ids.rbegin() + size / 2});
-  }
-}
-
-TEST(CountingKernels, CountTheBitsOfAWholeBlockOfRows) {
-  constexpr std::size_t rows = 64 * counting_kernels::max_words;
-  std::vector<counting_kernels::Word> row_bits(rows + counting_kernels::word_multiple);
-  // Bit 0 is in every row, and bit b above it in every 2^b-th.
-  for (std::size_t row = 0; row < rows; ++row) row_bits[row] = row ^ (row - 1);
-  std::vector<std::uint16_t> counts(64);
-  counting_kernels::count_row_bits(std::vector(counting_kernels::max_words, ~std::uint64_t{0}),
-                                   row_bits.data(), 1, counts);
-  for (int bit = 0; bit < 64; ++bit) EXPECT_EQ(counts[bit], std::max<std::size_t>(rows >> bit, 1));
 }
 
 TEST(Counter, AddsUpSeveralBlocksOfRows) {
