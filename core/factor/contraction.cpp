@@ -128,9 +128,20 @@ ContractionBlock Contractor::split_axes(std::span<const Axis> axes, Axis run) {
   return {{kept_.data(), counts[1]}, {reduced_.data(), counts[0]}, run};
 }
 
-void Contractor::contract(std::span<const Axis> axes, Scale scale, Reduction reduction,
-                          double* output, const double* first, const double* second,
-                          Context& context) {
+void Contractor::contract(std::span<const Axis> step, Scale scale, Reduction reduction,
+                          Operand output, Operand first, Operand second, Context& context) {
+  // Vectors run along the first input.
+  if (!step.empty() && stride_of(first.role, step.back().strides, 1) == 0) std::swap(first, second);
+  axes_.resize(step.size());
+  std::uint32_t inner_cells = 1;
+  for (std::size_t index = step.size(); index-- > 0;) {
+    const auto stride = [&](Operand operand) {
+      return stride_of(operand.role, step[index].strides, inner_cells);
+    };
+    axes_[index] = {step[index].size, {stride(output), stride(first), stride(second)}};
+    inner_cells *= step[index].size;
+  }
+  std::span<const Axis> axes = axes_;
   Axis run;
   if (scale == Scale::linear && !axes.empty() && axes.back().size >= shortest_run &&
       axes.back().strides.first == 1) {
@@ -144,11 +155,11 @@ void Contractor::contract(std::span<const Axis> axes, Scale scale, Reduction red
     int reducing = 0;
     do {
       if (run.size > 1) {
-        contract_runs(block, reduction, reducing > 0, output + at.output, first + at.first,
-                      second + at.second);
+        contract_runs(block, reduction, reducing > 0, output.cells + at.output,
+                      first.cells + at.first, second.cells + at.second);
       } else {
-        contract_cells<Ring>(block, reducing > 0, output + at.output, first + at.first,
-                             second + at.second);
+        contract_cells<Ring>(block, reducing > 0, output.cells + at.output, first.cells + at.first,
+                             second.cells + at.second);
       }
       context.poll();
     } while (advance_axes(outer_, counters_, at, reducing));

@@ -22,6 +22,27 @@ struct Axis {
   Offsets strides;
 };
 
+/// Which strides of a step's axes a table has. A pass back from the root gives the same tables
+/// other places in a contraction.
+enum class TableRole : std::uint8_t {
+  result,
+  first,
+  second,
+  clique,  ///< It holds all the step's variables.
+  scalar,  ///< It holds none.
+};
+
+/// A table's stride along an axis, where the axes inside it span `inner_cells`.
+inline std::uint32_t stride_of(TableRole role, const Offsets& strides, std::uint32_t inner_cells) {
+  const std::uint32_t by_role[] = {strides.output, strides.first, strides.second, inner_cells, 0};
+  return by_role[static_cast<int>(role)];
+}
+
+struct Operand {
+  double* cells;
+  TableRole role;
+};
+
 /// The inner loops of a contraction, as lists of offsets into the two inputs.
 struct ContractionBlock {
   struct Pair {
@@ -42,14 +63,19 @@ struct ContractionBlock {
 /// `contract_sparse` this is all the arithmetic of exact inference; the object holds scratch space.
 class Contractor {
  public:
-  /// The axes come outermost first, and all three tables order their variables that way. The
-  /// output may be the first input when nothing is eliminated.
-  void contract(std::span<const Axis> axes, Scale scale, Reduction reduction, double* output,
-                const double* first, const double* second, Context& context);
+  /// Vector loads may pass the end of a table by this many cells.
+  static constexpr std::size_t padding = 8;
+
+  /// The step's axes come outermost first, and all three tables order their variables that way. The
+  /// output may be the first input when that is the clique.
+  void contract(std::span<const Axis> step, Scale scale, Reduction reduction, Operand output,
+                Operand first, Operand second, Context& context);
 
  private:
   ContractionBlock split_axes(std::span<const Axis> axes, Axis run);
 
+  /// The step's, with the strides of the output and the two inputs.
+  std::vector<Axis> axes_;
   std::vector<ContractionBlock::Pair> kept_;
   std::vector<ContractionBlock::Pair> reduced_;
   /// The loops around the block, innermost first.

@@ -25,16 +25,8 @@
 namespace bayes {
 namespace {
 
-/// Vector loads may pass the last table by this many cells.
-constexpr std::size_t arena_padding = 8;
 /// A small step takes too little time to be worth a poll, and a large one polls by itself.
 constexpr std::size_t steps_per_poll = 256;
-
-constexpr auto as_result = &Offsets::output;
-constexpr auto as_first = &Offsets::first;
-constexpr auto as_second = &Offsets::second;
-/// The role of a table that holds all of a step's variables.
-constexpr decltype(as_result) as_clique = nullptr;
 
 template <class Ring>
 void collect_listed(std::span<const std::uint32_t> cells, std::span<double> result,
@@ -57,7 +49,7 @@ void collect_listed(std::span<const std::uint32_t> cells, std::span<double> resu
 double Executor::bytes_needed(const Plan& plan, ReturnPass pass) {
   double cells = plan.cells * (pass == ReturnPass::none ? 1 : 2);
   if (pass == ReturnPass::hugin) cells += plan.operations;
-  return (cells + arena_padding) * sizeof(double);
+  return (cells + Contractor::padding) * sizeof(double);
 }
 
 void Executor::Unmap::operator()(double* cells) const {
@@ -99,52 +91,34 @@ void Executor::start(const Plan& plan, Scale scale, ReturnPass pass, Context& co
   }
 }
 
-void Executor::contract(int step, Operand output, Operand first, Operand second, Context& context) {
-  const std::span<const Axis> axes = plan_->axes[step];
-  // Vectors run along the first input.
-  if (!axes.empty() && first.role != as_clique && axes.back().strides.*first.role == 0) {
-    std::swap(first, second);
-  }
-  axes_.resize(axes.size());
-  std::uint32_t cells = 1;
-  for (std::size_t index = axes.size(); index-- > 0;) {
-    const auto stride = [&](const Operand& operand) -> std::uint32_t {
-      if (operand.cells == arena_.get()) return 0;
-      return operand.role == as_clique ? cells : axes[index].strides.*operand.role;
-    };
-    axes_[index] = {axes[index].size, {stride(output), stride(first), stride(second)}};
-    cells *= axes[index].size;
-  }
-  contractor_.contract(axes_, scale_, plan_->steps[step].reduction, output.cells, first.cells,
-                       second.cells, context);
-}
-
-void Executor::contract_sparse_step(int step, std::span<double> output, Role output_role,
+void Executor::contract_sparse_step(int step, std::span<double> output, TableRole output_role,
                                     Operand input, Context& context) {
-  axes_.clear();
+  sparse_axes_.clear();
   for (const auto& [size, strides] : plan_->axes[step]) {
-    axes_.push_back({size, {strides.*output_role, strides.first, strides.*input.role}});
+    sparse_axes_.push_back(
+        {size,
+         {stride_of(output_role, strides, 0), strides.first, stride_of(input.role, strides, 0)}});
   }
-  contract_sparse(sparse_factor(plan_->steps[step].first), axes_, scale_,
+  contract_sparse(sparse_factor(plan_->steps[step].first), sparse_axes_, scale_,
                   plan_->steps[step].reduction, output, input.cells, context);
 }
 
 void Executor::collect_step(int index, Context& context) {
   const Plan::Step& step = plan_->steps[index];
-  const Operand result = value(step.result, as_result);
-  const Operand first = value(step.first, as_first);
-  const Operand second = value(step.second, as_second);
+  const Operand result = value(step.result, TableRole::result);
+  const Operand first = value(step.first, TableRole::first);
+  const Operand second = value(step.second, TableRole::second);
   const std::span<const std::uint32_t> cells = plan_->listed_cells[index];
   if (pass_ == ReturnPass::hugin) {
-    const Operand clique{cliques_[index], as_clique};
+    const Operand clique{cliques_[index], TableRole::clique};
     contract(index, clique, first, second, context);
-    contract(index, result, clique, value(Plan::unit, as_second), context);
+    contract(index, result, clique, value(Plan::unit, TableRole::scalar), context);
   } else if (!cells.empty()) {
     with_semiring(scale_, step.reduction, [&]<class Ring>(Ring) {
       collect_listed<Ring>(cells, values(step.result), first.cells, second.cells);
     });
   } else if (plan_->is_sparse(step.first)) {
-    contract_sparse_step(index, values(step.result), as_result, second, context);
+    contract_sparse_step(index, values(step.result), TableRole::result, second, context);
   } else {
     contract(index, result, first, second, context);
   }
@@ -195,16 +169,17 @@ void Executor::send_back(int index, Context& context) {
   const bool to_first = needs_[step.first] != Need::none;
   const bool to_second = needs_[step.second] != Need::none;
   if (!to_first && !to_second) return;
-  const Operand above = returned(step.result, as_result);
-  const Operand first = value(step.first, as_first);
-  const Operand second = value(step.second, as_second);
+  const Operand above = returned(step.result, TableRole::result);
+  const Operand first = value(step.first, TableRole::first);
+  const Operand second = value(step.second, TableRole::second);
   const std::span<const std::uint32_t> cells = plan_->listed_cells[index];
   if (cells.empty() || scale_ != Scale::linear) {
     if (plan_->is_sparse(step.first)) {
-      return contract_sparse_step(index, slice(returns_, step.second), as_second, above, context);
+      return contract_sparse_step(index, slice(returns_, step.second), TableRole::second, above,
+                                  context);
     }
-    if (to_first) contract(index, returned(step.first, as_first), above, second, context);
-    if (to_second) contract(index, returned(step.second, as_second), above, first, context);
+    if (to_first) contract(index, returned(step.first, TableRole::first), above, second, context);
+    if (to_second) contract(index, returned(step.second, TableRole::second), above, first, context);
     return;
   }
   const std::span<double> first_return = slice(returns_, step.first);
@@ -229,10 +204,11 @@ void Executor::absorb(int index, Context& context) {
     if (separator[cell] == (linear ? 0 : log_zero)) return;
     separator[cell] = linear ? updated[cell] / separator[cell] : updated[cell] - separator[cell];
   });
-  const Operand clique{cliques_[index], as_clique};
-  const Operand unit = value(Plan::unit, as_second);
-  contract(index, clique, clique, value(step.result, as_result), context);
-  for (const auto& [input, role] : {std::pair(step.first, as_first), {step.second, as_second}}) {
+  const Operand clique{cliques_[index], TableRole::clique};
+  const Operand unit = value(Plan::unit, TableRole::scalar);
+  contract(index, clique, clique, value(step.result, TableRole::result), context);
+  for (const auto& [input, role] :
+       {std::pair(step.first, TableRole::first), {step.second, TableRole::second}}) {
     if (needs_[input] != Need::none) contract(index, returned(input, role), clique, unit, context);
   }
 }

@@ -56,27 +56,26 @@ class Executor {
 
  private:
   enum class Need : std::uint8_t { none, passing, wanted };
-  /// Picks a table's stride from a step's axis.
-  using Role = std::uint32_t Offsets::*;
   struct Unmap {
     std::size_t bytes;
     void operator()(double* cells) const;
-  };
-  struct Operand {
-    double* cells;
-    Role role;
   };
 
   std::span<double> slice(double* base, int table) const {
     const Plan::Table& entry = plan_->tables[table];
     return {base + entry.offset, static_cast<std::size_t>(entry.cells)};
   }
-  Operand value(int table, Role role) const { return {values(table).data(), role}; }
-  Operand returned(int table, Role role) const { return {slice(returns_, table).data(), role}; }
+  Operand value(int table, TableRole role) const { return {values(table).data(), role}; }
+  Operand returned(int table, TableRole role) const {
+    return {slice(returns_, table).data(), role};
+  }
 
-  void contract(int step, Operand output, Operand first, Operand second, Context& context);
-  void contract_sparse_step(int step, std::span<double> output, Role output_role, Operand input,
-                            Context& context);
+  void contract(int step, Operand output, Operand first, Operand second, Context& context) {
+    contractor_.contract(plan_->axes[step], scale_, plan_->steps[step].reduction, output, first,
+                         second, context);
+  }
+  void contract_sparse_step(int step, std::span<double> output, TableRole output_role,
+                            Operand input, Context& context);
   std::span<double> sparse_choices(const Plan::Step& step, std::span<const int> states);
   void collect_step(int index, Context& context);
   void send_back(int index, Context& context);
@@ -94,7 +93,7 @@ class Executor {
   std::vector<double*> cliques_;
   std::vector<Need> needs_;
   std::vector<SparseFactor> sparse_factors_;
-  std::vector<Axis> axes_;
+  std::vector<Axis> sparse_axes_;
   std::vector<double> choices_;
   Contractor contractor_;
 };

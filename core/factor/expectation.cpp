@@ -7,14 +7,12 @@
 namespace bayes {
 namespace {
 
-/// Vector loads may pass the last table by this many cells.
-constexpr std::size_t cells_of_padding = 8;
 /// A message is brought back to 1 when its total weight is this far off, either way.
 constexpr double farthest_weight = 1e30;
 
-std::uint8_t Plan::Cell::*place_for(std::uint32_t Offsets::*role) {
-  if (role == &Offsets::output) return &Plan::Cell::result;
-  return role == &Offsets::first ? &Plan::Cell::first : &Plan::Cell::second;
+std::uint8_t Plan::Cell::*place_for(TableRole role) {
+  if (role == TableRole::result) return &Plan::Cell::result;
+  return role == TableRole::first ? &Plan::Cell::first : &Plan::Cell::second;
 }
 
 /// In steps, so that it can be cancelled.
@@ -34,9 +32,9 @@ ExpectationExecutor::ExpectationExecutor(const Plan& plan, Context& context)
       has_sums_(plan.tables.size()),
       points_down_(plan.tables.size()) {
   const double largest = std::ranges::max(plan.tables, {}, &Plan::Table::cells).cells;
-  memory_ = context.reserve(sizeof(double) * (2 * plan.cells + 3 * (largest + cells_of_padding)),
+  memory_ = context.reserve(sizeof(double) * (2 * plan.cells + 3 * (largest + Contractor::padding)),
                             "the tables of expected utilities");
-  half_ = spare_ + static_cast<std::size_t>(largest) + cells_of_padding;
+  half_ = spare_ + static_cast<std::size_t>(largest) + Contractor::padding;
   grow(arena_, 2 * half_, context);
   grow(scratch_, half_ - spare_, context);
   weights(Plan::unit)[0] = 1;
@@ -50,23 +48,8 @@ std::span<double> ExpectationExecutor::terms(int leaf) {
   return {sums_at(plan_.tables[leaf].offset), cells(leaf)};
 }
 
-void ExpectationExecutor::contract(int step, double* output, Role role, const double* first,
-                                   Role first_role, const double* second, Role second_role,
-                                   Context& context) {
-  const std::span<const Axis> axes = plan_.axes[step];
-  // Vectors run along the first input.
-  if (!axes.empty() && axes.back().strides.*first_role == 0) {
-    std::swap(first, second);
-    std::swap(first_role, second_role);
-  }
-  axes_.clear();
-  for (const auto& [size, strides] : axes)
-    axes_.push_back({size, {strides.*role, strides.*first_role, strides.*second_role}});
-  contractor_.contract(axes_, Scale::linear, Reduction::sum, output, first, second, context);
-}
-
-void ExpectationExecutor::multiply_listed(int step, Operand output, std::size_t size, Operand first,
-                                          Operand second) {
+void ExpectationExecutor::multiply_listed(int step, Pairs output, std::size_t size, Pairs first,
+                                          Pairs second) {
   double* weights = weights_at(output.offset);
   double* sums = sums_at(output.offset);
   std::fill_n(weights, size, 0.0);
@@ -83,14 +66,15 @@ void ExpectationExecutor::multiply_listed(int step, Operand output, std::size_t 
   }
 }
 
-bool ExpectationExecutor::multiply(int step, Operand output, std::size_t size, Operand first,
-                                   Operand second, Context& context) {
+bool ExpectationExecutor::multiply(int step, Pairs output, std::size_t size, Pairs first,
+                                   Pairs second, Context& context) {
   context.poll();
   if (!plan_.listed_cells[step].empty()) {
     multiply_listed(step, output, size, first, second);
   } else {
-    const auto product = [&](double* target, const double* left, const double* right) {
-      contract(step, target, output.role, left, first.role, right, second.role, context);
+    const auto product = [&](double* target, double* left, double* right) {
+      contractor_.contract(plan_.axes[step], Scale::linear, Reduction::sum, {target, output.role},
+                           {left, first.role}, {right, second.role}, context);
     };
     if (!first.has_sums) std::swap(first, second);
     double* sums = sums_at(output.offset);
@@ -124,9 +108,9 @@ void ExpectationExecutor::rescale(std::size_t offset, std::size_t size, Context&
 void ExpectationExecutor::send_up(int table, Context& context) {
   const int index = table - plan_.leaves() - 1;
   const Plan::Step& step = plan_.steps[index];
-  has_sums_[table] = static_cast<char>(multiply(index, operand(table, &Offsets::output),
-                                                cells(table), operand(step.first, &Offsets::first),
-                                                operand(step.second, &Offsets::second), context));
+  has_sums_[table] = static_cast<char>(multiply(index, pairs(table, TableRole::result),
+                                                cells(table), pairs(step.first, TableRole::first),
+                                                pairs(step.second, TableRole::second), context));
   points_down_[table] = 0;
 }
 
@@ -135,9 +119,9 @@ bool ExpectationExecutor::send_down(int table, std::size_t offset, Context& cont
   const Plan::Step& step = plan_.steps[index];
   const bool is_first = table == step.first;
   return multiply(
-      index, {offset, is_first ? &Offsets::first : &Offsets::second, true}, cells(table),
-      operand(step.result, &Offsets::output),
-      is_first ? operand(step.second, &Offsets::second) : operand(step.first, &Offsets::first),
+      index, {offset, is_first ? TableRole::first : TableRole::second, true}, cells(table),
+      pairs(step.result, TableRole::result),
+      is_first ? pairs(step.second, TableRole::second) : pairs(step.first, TableRole::first),
       context);
 }
 

@@ -43,17 +43,17 @@ class ExpectationExecutor {
   Message focus(int leaf, Context& context);
 
  private:
-  using Role = std::uint32_t Offsets::*;
-  struct Operand {
+  /// A table's weights and sums, by their place in each half of the arena.
+  struct Pairs {
     std::size_t offset;
-    Role role;
+    TableRole role;
     bool has_sums;
   };
 
   std::size_t cells(int table) const { return static_cast<std::size_t>(plan_.tables[table].cells); }
   double* weights_at(std::size_t offset) { return arena_.data() + offset; }
   double* sums_at(std::size_t offset) { return arena_.data() + half_ + offset; }
-  Operand operand(int table, Role role) const {
+  Pairs pairs(int table, TableRole role) const {
     return {plan_.tables[table].offset, role, has_sums_[table] != 0};
   }
   int above(int table) const { return plan_.steps[plan_.tables[table].reader].result; }
@@ -61,11 +61,9 @@ class ExpectationExecutor {
   void send_up(int table, Context& context);
   bool send_down(int table, std::size_t offset, Context& context);
   /// Returns whether the output has sums.
-  bool multiply(int step, Operand output, std::size_t size, Operand first, Operand second,
+  bool multiply(int step, Pairs output, std::size_t size, Pairs first, Pairs second,
                 Context& context);
-  void multiply_listed(int step, Operand output, std::size_t size, Operand first, Operand second);
-  void contract(int step, double* output, Role role, const double* first, Role first_role,
-                const double* second, Role second_role, Context& context);
+  void multiply_listed(int step, Pairs output, std::size_t size, Pairs first, Pairs second);
   void rescale(std::size_t offset, std::size_t size, Context& context);
 
   const Plan& plan_;
@@ -80,7 +78,6 @@ class ExpectationExecutor {
   std::vector<char> points_down_;
   int focus_ = Plan::none;
   std::vector<int> path_;
-  std::vector<Axis> axes_;
   Contractor contractor_;
 };
 

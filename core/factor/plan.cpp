@@ -9,8 +9,7 @@
 #include "factor/sparse_contraction.hpp"
 
 // Bucket elimination (Dechter, 1996), on scopes only. Each table waits in the bucket of the first
-// of its variables to be eliminated. At the turn of variable x, the tables in its bucket become
-// one,
+// of its variables to be eliminated. At the turn of variable x, its bucket's tables become one,
 //
 //     message = sum over x of  product of the bucket's tables,
 //

@@ -40,7 +40,7 @@ struct RandomContraction {
 };
 
 TEST(Contractor, AgreesWithPlainLoopsAndWritesNothingPastTheOutput) {
-  constexpr std::size_t padding = 8;
+  constexpr std::size_t padding = Contractor::padding;
   testing::TestContext context;
   Contractor contractor;
   for (int seed = 0; seed < 200; ++seed) {
@@ -64,7 +64,8 @@ TEST(Contractor, AgreesWithPlainLoopsAndWritesNothingPastTheOutput) {
     });
     expected.resize(expected.size() + padding, 7);
     std::vector<double> found(expected.size(), 7);
-    contractor.contract(shape.axes, scale, reduction, found.data(), first.data(), second.data(),
+    contractor.contract(shape.axes, scale, reduction, {found.data(), TableRole::result},
+                        {first.data(), TableRole::first}, {second.data(), TableRole::second},
                         context);
     for (std::size_t cell = 0; cell < found.size(); ++cell) {
       ASSERT_NEAR(found[cell], expected[cell], 1e-11 * expected[cell]) << seed;
