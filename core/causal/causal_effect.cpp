@@ -53,7 +53,8 @@ class EffectBounds {
     const CausalQuestion question{{cause_}, findings_, {effect_}};
     const bool is_own = graph.parents(cause_) == own_parents;
     if (is_own) require_sound(question);
-    try {
+    // Evidence that no setting of the cause allows in one graph may be possible in another.
+    finds_possible([&] {
       if (const std::optional<Dag> dag = unidentifying_graph(graph, question)) {
         cover_any_confounding(*dag, question);
       } else if (!may_reach(graph, cause_, downstream)) {
@@ -65,10 +66,7 @@ class EffectBounds {
         require_sound_joint(graph.parents(cause_));
         cover_parents(graph.parents(cause_));
       }
-    } catch (const Error& error) {
-      // Evidence that no setting of the cause allows in one graph may be possible in another.
-      if (error.kind() != ErrorKind::impossible_evidence) throw;
-    }
+    });
   }
 
   CausalEffect finish() && {

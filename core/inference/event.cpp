@@ -47,7 +47,14 @@ double Inference::probability(const Evidence& event, const Evidence& evidence, C
   if (!std::holds_alternative<ExactOptions>(method))
     return sampled_probability(event, evidence, method, context);
   const auto& options = std::get<ExactOptions>(method);
-  const double log_evidence = log_probability(evidence, context, options);
+  // Point masses keep their weight here, so that they outweigh densities as in a posterior.
+  const auto log_total = [&](const Evidence& given) {
+    if (!involves_numbers(given, {})) return log_probability(given, context, options);
+    return hybrid().solve(given, {}, Reach::all, options, context)
+               ? hybrid().cases().log_probability()
+               : log_zero;
+  };
+  const double log_evidence = log_total(evidence);
   if (log_evidence == log_zero) throw_impossible_evidence();
 
   Evidence both = evidence;
@@ -73,7 +80,7 @@ double Inference::probability(const Evidence& event, const Evidence& evidence, C
   }
   for (auto& [variable, product] : weights)
     both.likelihoods.push_back({variable, std::move(product)});
-  const double log_both = log_weight + log_probability(both, context, options);
+  const double log_both = log_weight + log_total(both);
   double chance = std::min(1.0, std::exp(log_both - log_evidence));
   for (const RangeEvidence& range : event.ranges) {
     if (chance == 0) break;

@@ -28,13 +28,7 @@ bool answer_row(const Evidence& row, const InferenceMethod& method, const AsRow&
       }
     }
   }
-  try {
-    as_query();
-    return true;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::impossible_evidence) throw;
-    return false;
-  }
+  return finds_possible(as_query);
 }
 
 /// The row, with the pooled and NULL states of `wanted` ruled out.
@@ -67,8 +61,8 @@ ExactInference& Inference::exact(Context& context) {
   return *exact_;
 }
 
-ApproximateInference& Inference::approximate(Context& context) {
-  if (!approximate_) approximate_ = std::make_unique<ApproximateInference>(compiled_, context);
+ApproximateInference& Inference::approximate() {
+  if (!approximate_) approximate_ = std::make_unique<ApproximateInference>(compiled_);
   return *approximate_;
 }
 
@@ -92,10 +86,10 @@ Estimate Inference::estimate(const Evidence& evidence, std::span<const VariableI
                    return Estimate{exact(context).posterior(evidence, targets, context, options)};
                  },
                  [&](const BeliefPropagation& /*pearl*/) {
-                   return approximate(context).propagate(evidence, targets, context);
+                   return approximate().propagate(evidence, targets, context);
                  },
                  [&](const ApproximateOptions& options) {
-                   return approximate(context).posterior(evidence, targets, options, context);
+                   return approximate().posterior(evidence, targets, options, context);
                  }},
       method);
 }
@@ -198,7 +192,7 @@ bool Inference::fill_likeliest(Evidence& row, std::span<const VariableId> wanted
       [&] {
         const Evidence evidence = among_ordinary_states(row, wanted, network());
         if (const auto* options = std::get_if<ApproximateOptions>(&method)) {
-          Completions found = approximate(context).likeliest(evidence, wanted, *options, context);
+          Completions found = approximate().likeliest(evidence, wanted, *options, context);
           keep_caveat(std::move(found.caveat));
           set_states(row, wanted, found.states.front());
           return;
@@ -225,7 +219,7 @@ bool Inference::fill_random(Evidence& row, std::span<const VariableId> wanted,
         if (const auto* given = std::get_if<ApproximateOptions>(&method)) {
           ApproximateOptions options = *given;
           options.seed ^= random();
-          Completions found = approximate(context).draw(evidence, wanted, 1, options, context);
+          Completions found = approximate().draw(evidence, wanted, 1, options, context);
           keep_caveat(std::move(found.caveat));
           set_states(row, wanted, found.states.front());
           return;

@@ -89,10 +89,10 @@ class Inference {
   /// Finds the posteriors that `marginal` or `number` returns until the next call.
   bool solve_marginals(const Evidence& row, std::span<const VariableId> wanted,
                        const InferenceMethod& method, Context& context);
-  /// Of `wanted[index]`.
+  /// These two are of `wanted[index]`.
   std::span<const double> marginal(std::size_t index) const { return marginals_[index]; }
-
   const NormalMixture& number(std::size_t index) const { return *numbers_[index]; }
+
   /// Sets `wanted`, which are discrete, to their likeliest combination of ordinary states.
   bool fill_likeliest(Evidence& row, std::span<const VariableId> wanted,
                       const InferenceMethod& method, Context& context);
@@ -103,13 +103,13 @@ class Inference {
   /// Minus infinity for an impossible row.
   double row_log_probability(const Evidence& row, Context& context);
 
-  /// Why an approximate result for a row since the last call is doubtful; usually empty.
+  /// The first reason since the last `take_caveat` to doubt an approximate result; usually none.
   bool has_caveat() const { return !caveat_.message.empty(); }
   void keep_caveat(Caveat caveat);
   Caveat take_caveat() { return std::exchange(caveat_, {}); }
 
  private:
-  ApproximateInference& approximate(Context& context);
+  ApproximateInference& approximate();
   /// `estimate`, with its caveat kept for `take_caveat`.
   Marginals estimate_for_row(const Evidence& row, std::span<const VariableId> targets,
                              const InferenceMethod& method, Context& context);

@@ -6,21 +6,6 @@
 #include "inference/inference.hpp"
 
 namespace bayes {
-namespace {
-
-/// Whether `ask` finds its evidence possible.
-template <class Ask>
-bool is_answered(const Ask& ask) {
-  try {
-    ask();
-    return true;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::impossible_evidence) throw;
-    return false;
-  }
-}
-
-}  // namespace
 
 HybridInference& Inference::hybrid() {
   if (!hybrid_) hybrid_ = std::make_unique<HybridInference>(compiled_);
@@ -104,8 +89,7 @@ void Inference::for_each_number(const Evidence& evidence, std::span<const Variab
   }
   for (std::size_t index = 0; index < targets.size(); ++index) {
     context.poll();
-    if (samples) visit(samples->number(index));
-    if (!samples) visit(hybrid().number(targets[index], context));
+    samples ? visit(samples->number(index)) : visit(hybrid().number(targets[index], context));
   }
 }
 
@@ -126,7 +110,7 @@ bool Inference::solve_with_numbers(const Evidence& row, std::span<const Variable
   numbers_.assign(wanted.size(), nullptr);
   const auto* options = std::get_if<ExactOptions>(&method);
   if (options == nullptr) {
-    return is_answered([&] {
+    return finds_possible([&] {
       const WeightedSamples samples = sampled(row, wanted, method, context);
       const Reservation memory = context.reserve(
           1.0 * sizeof(NormalMixture::Part) * wanted.size() * samples.weights().size(),
@@ -167,7 +151,7 @@ bool Inference::fill_with_numbers(Evidence& row, const Evidence& given,
   row.numbers.resize(row.states.size(), Evidence::no_number);
   const auto* options = std::get_if<ExactOptions>(&method);
   if (options == nullptr) {
-    return is_answered([&] {
+    return finds_possible([&] {
       const WeightedSamples samples =
           sampled(given, wanted, method, context, random != nullptr ? (*random)() : 0);
       const std::size_t chosen =

@@ -193,7 +193,7 @@ struct ApproximateInference::Messages {
   }
 };
 
-ApproximateInference::ApproximateInference(CompiledNetwork compiled, Context& /*context*/)
+ApproximateInference::ApproximateInference(CompiledNetwork compiled)
     : messages_(std::make_unique<Messages>(Messages{std::move(compiled)})) {}
 
 ApproximateInference::~ApproximateInference() = default;

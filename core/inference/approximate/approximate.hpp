@@ -80,7 +80,7 @@ struct Completions {
 /// `impossible_evidence` when the evidence has probability zero or no sample fits it.
 class ApproximateInference {
  public:
-  ApproximateInference(CompiledNetwork compiled, Context& context);
+  explicit ApproximateInference(CompiledNetwork compiled);
   ~ApproximateInference();
 
   /// Pearl's belief propagation: exact, and `unsupported` unless the graph is a polytree.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "base/error.hpp"
 #include "base/random.hpp"
 #include "inference/compiled_network.hpp"
 #include "inference/exact/exact_options.hpp"
@@ -144,5 +145,17 @@ class ExactInference {
 };
 
 [[noreturn]] void throw_impossible_evidence();
+
+/// Runs a query, and returns false in place of its error for impossible evidence.
+template <class Query>
+bool finds_possible(const Query& query) {
+  try {
+    query();
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::impossible_evidence) throw;
+    return false;
+  }
+}
 
 }  // namespace bayes

@@ -17,8 +17,8 @@
 //
 //     key = (goal, allowed states, the variables and which of them are selected, the factors).
 //
-// A component whose shared plan would be costly is
-// planned for its own row instead, after arc consistency (domains.hpp).
+// A component whose shared plan would be costly is planned for its own row instead, after arc
+// consistency (domains.hpp).
 
 namespace bayes {
 namespace {

@@ -11,8 +11,6 @@
 namespace bayes {
 namespace {
 
-/// Where one case puts a point mass on a value and another only a density, the first wins.
-constexpr double log_density_of_point_mass = 300;
 /// A step among continuous variables takes about this many of a table's.
 constexpr double cost_of_gaussian_step = 20;
 

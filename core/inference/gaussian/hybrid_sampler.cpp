@@ -40,7 +40,8 @@ double weigh_number(const Network& network, const RangeEvidence& range, Random& 
   sample.states[range.variable] = 0;
   number = range.low < range.high ? mean : range.low;
   const double slack = 1e-9 * std::abs(mean);
-  if (variance == 0) return mean >= range.low - slack && mean <= range.high + slack ? 0 : -HUGE_VAL;
+  if (variance == 0 && !(mean >= range.low - slack && mean <= range.high + slack)) return -HUGE_VAL;
+  if (variance == 0) return range.low == range.high ? log_density_of_point_mass : 0;
   if (range.low == range.high) return log_normal_density(number - mean, variance);
   const double deviation = std::sqrt(variance);
   const TruncatedNormal within{(range.low - mean) / deviation, (range.high - mean) / deviation};
@@ -58,6 +59,25 @@ double weigh_state(const Network& network, VariableId id, const LocalEvidence& e
     total += weights[state] *= evidence.weight(id, state);
   sample.states[id] = random.choose(weights, total);
   return std::log(total);
+}
+
+/// Where an observed number has no noise and follows an unobserved one, no draw of that one will
+/// give its value. The samples then miss those cases altogether.
+Caveat find_observed_formula(const Network& network, const LocalEvidence& evidence) {
+  for (const VariableId id : network.continuous()) {
+    if (!evidence.observed(id)) continue;
+    const LinearGaussian& gaussian = network.gaussian(id);
+    for (std::size_t slope = 0; slope < gaussian.slopes.size(); ++slope) {
+      const VariableId parent = network.numbers_in_family(id)[slope % gaussian.inputs()];
+      if (gaussian.variances[slope / gaussian.inputs()] > 0 || gaussian.slopes[slope] == 0 ||
+          evidence.observed(parent))
+        continue;
+      return {fmt::format("the samples miss the cases in which {} is a formula of {}",
+                          quote(network.variable(id).name), quote(network.variable(parent).name)),
+              "The result may be far off. Use an exact method."};
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -133,7 +153,9 @@ WeightedSamples::WeightedSamples(const Network& network, const Evidence& evidenc
   double squares = 0;
   for (double& weight : weights_) total += weight = std::exp(weight - highest);
   for (double& weight : weights_) squares += std::pow(weight /= total, 2);
-  if (1 / squares < std::min(100.0, 0.1 * static_cast<double>(samples))) {
+  caveat_ = find_observed_formula(network, local);
+  if (caveat_.message.empty() &&
+      1 / squares < std::min(100.0, 0.1 * static_cast<double>(samples))) {
     caveat_ = {fmt::format("the {} samples are worth only {:.0f}, so the estimate is rough",
                            samples, 1 / squares),
                "Raise the option \"samples\", or use an exact method."};

@@ -4,6 +4,9 @@
 
 namespace bayes {
 
+/// Where one case puts a point mass on a value and another only a density, the first wins.
+inline constexpr double log_density_of_point_mass = 300;
+
 double log_normal_density(double deviation, double variance);
 
 /// P(a standard normal value < z).

@@ -43,8 +43,8 @@ LikelyCase likely_case(Random& random, double sparse = 0) {
 Estimate approximate(const Network& network, const Evidence& evidence,
                      const ApproximateOptions& options, int threads = 1) {
   testing::TestContext context(threads);
-  return ApproximateInference(network, context)
-      .posterior(evidence, ids_below(network.size()), options, context);
+  return ApproximateInference(network).posterior(evidence, ids_below(network.size()), options,
+                                                 context);
 }
 
 /// A root with `copies` exact copies in a chain, then a noisy reading of the last.
@@ -137,8 +137,8 @@ TEST_P(EveryApproximation, RefusesImpossibleEvidenceFarFromTheTarget) {
     Evidence evidence(4);
     evidence.states = {unobserved, source, 0, 1};
     try {
-      ApproximateInference(network, context)
-          .posterior(evidence, ids_below(1), {.method = GetParam(), .samples = 1000}, context);
+      ApproximateInference(network).posterior(evidence, ids_below(1),
+                                              {.method = GetParam(), .samples = 1000}, context);
       ADD_FAILURE();
     } catch (const Error& error) {
       EXPECT_EQ(error.kind(), ErrorKind::impossible_evidence);
@@ -166,7 +166,7 @@ TEST_P(EveryApproximation, DrawsFollowTheJointPosterior) {
   evidence.states[2] = 1;
   testing::TestContext context;
   std::map<std::vector<State>, double> shares;
-  for (const auto& states : ApproximateInference(network, context)
+  for (const auto& states : ApproximateInference(network)
                                 .draw(evidence, ids_below(3), 3000, {.method = GetParam()}, context)
                                 .states) {
     shares[states] += 1.0 / 3000;
@@ -183,7 +183,7 @@ TEST_P(EveryApproximation, TheLikeliestCompletionIsPossibleAndUsuallyBest) {
   for (int trial = 0; trial < 40; ++trial) {
     const LikelyCase given = likely_case(random);
     const auto found =
-        ApproximateInference(given.network, context)
+        ApproximateInference(given.network)
             .likeliest(given.evidence, ids_below(given.network.size()),
                        {.method = GetParam(), .samples = 1000, .burn_in = 5}, context)
             .states.front();

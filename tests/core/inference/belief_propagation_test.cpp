@@ -22,14 +22,13 @@ using ::testing::ThrowsMessage;
 class MessagePassing : public ::testing::Test {
  protected:
   Estimate pearl(const Network& network, const Evidence& evidence) {
-    return ApproximateInference(network, context)
-        .propagate(evidence, ids_below(network.size()), context);
+    return ApproximateInference(network).propagate(evidence, ids_below(network.size()), context);
   }
   Estimate loopy(const Network& network, const Evidence& evidence,
                  ApproximateOptions options = {}) {
     options.method = Approximation::loopy;
-    return ApproximateInference(network, context)
-        .posterior(evidence, ids_below(network.size()), options, context);
+    return ApproximateInference(network).posterior(evidence, ids_below(network.size()), options,
+                                                   context);
   }
   static bool has_loop(const Network& network) {
     try {

@@ -259,6 +259,24 @@ TEST(Hybrid, DrawsAndSamplesAgreeWithExactMoments) {
   }
 }
 
+TEST(Hybrid, SamplesAdmitThatTheyMissAnObservedFormula) {
+  const Network network(
+      {{{"gauge", {"exact", "noisy"}}, {}, Table{{0.5, 0.5}}},
+       {continuous_variable("x"), {}, LinearGaussian{{0}, {}, {1}}},
+       {continuous_variable("reading"), {0, 1}, LinearGaussian{{0, 0}, {1, 1}, {0, 1}}}});
+  TestContext context;
+  Inference inference(network, context);
+  Evidence evidence(network.size());
+  const auto has_caveat_after_observing = [&](VariableId id) {
+    evidence.states[id] = 0;
+    evidence.set_number(id, 0.3);
+    const ApproximateOptions options{.samples = 1000};
+    return !inference.estimate(evidence, std::vector{0}, options, context).caveat.message.empty();
+  };
+  EXPECT_TRUE(has_caveat_after_observing(2));
+  EXPECT_FALSE(has_caveat_after_observing(1));
+}
+
 TEST(Hybrid, EvidenceFadesAlongALongChain) {
   constexpr int length = 5000;
   std::vector<Node> nodes{{continuous_variable("0"), {}, LinearGaussian{{0}, {}, {1}}}};

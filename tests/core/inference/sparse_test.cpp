@@ -218,10 +218,9 @@ TEST(SparseInference, ParentsWithMoreCombinationsThanAnIntegerHolds) {
   const double listed = std::get<Table>(network.node(1).distribution).probabilities.back();
   EXPECT_NEAR(engine.posterior(evidence, {&child, 1}, context)[0][1], 0.5 + 0.4 * listed, 1e-12);
   evidence.states[1] = 59'999;
-  const Estimate sampled =
-      ApproximateInference(network, context)
-          .posterior(evidence, {&child, 1},
-                     {.method = Approximation::likelihood_weighting, .samples = 10'000}, context);
+  const Estimate sampled = ApproximateInference(network).posterior(
+      evidence, {&child, 1}, {.method = Approximation::likelihood_weighting, .samples = 10'000},
+      context);
   EXPECT_NEAR(sampled.probabilities[0][1], 0.9, 0.02);
 }
 
