@@ -85,13 +85,16 @@ std::vector<double> gaussian_arc_bits(const Network& network, VariableId id, con
     for (std::size_t group = 0; group < moments.groups(); ++group)
       merged.add(without_parent(group), moments, group);
     double sum = 0;
+    double entropy = 0;
     for (std::size_t group = 0; group < moments.groups(); ++group) {
-      if (moments.weight(group) == 0) continue;
+      const double weight = moments.weight(group);
+      if (weight == 0) continue;
       const double wider = residual_variance(merged, without_parent(group), skipped, context);
       const double own = network.gaussian(id).variances[group];
-      if (wider > 0) sum += moments.weight(group) * std::log2(wider / own) / 2;
+      if (wider > 0) sum += weight * std::log2(wider / own) / 2;
+      entropy += weight * std::log2(merged.weight(without_parent(group)) / weight);
     }
-    bits.push_back(std::max(sum, 0.0));
+    bits.push_back(std::max(skipped < 0 ? std::min(sum, entropy) : sum, 0.0));
   }
   return bits;
 }
