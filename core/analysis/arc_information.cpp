@@ -10,7 +10,6 @@
 #include "analysis/family_moments.hpp"
 #include "analysis/prior_joints.hpp"
 #include "base/error.hpp"
-#include "inference/inference.hpp"
 
 namespace bayes {
 namespace {

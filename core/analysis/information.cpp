@@ -32,9 +32,7 @@ std::vector<InformationValue> value_of_information(const Network& network, Infer
   const Marginals before = inference.posterior(evidence, asked, context);
 
   // I(T; X) is the mean, over the target's states, of how far each moves X's distribution.
-  Evidence supposed = evidence;
-  std::erase_if(supposed.likelihoods,
-                [&](const Likelihood& likelihood) { return likelihood.variable == target; });
+  Evidence supposed = without(evidence, target);
   for (State state = 0; state < network.states(target); ++state) {
     context.progress("weighing observations", 1.0 * state / network.states(target));
     const double chance = before.back()[state];

@@ -43,9 +43,7 @@ Evidence with_answer(const Network& network, Evidence evidence, VariableId targe
   for (State other = 0; other < std::ssize(weights); ++other) {
     if ((other == state) == affirmed) weights[other] = local.weight(target, other);
   }
-  evidence.states[target] = unobserved;
-  std::erase_if(evidence.likelihoods,
-                [&](const Likelihood& likelihood) { return likelihood.variable == target; });
+  evidence = without(std::move(evidence), target);
   evidence.likelihoods.push_back({target, std::move(weights)});
   return evidence;
 }

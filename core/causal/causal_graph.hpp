@@ -45,7 +45,8 @@ bool may_reach(const Pdag& graph, VariableId start, std::span<const VariableId> 
 std::optional<Arc> undecided_first_step(const Pdag& graph, std::span<const VariableId> causes,
                                         std::span<const VariableId> outcomes, Context& context);
 
-/// The graph without the arcs that leave `silenced`, and those that enter one of `detached`.
+/// The graph without the arcs that leave `silenced`, which may be `unobserved` for none, and those
+/// that enter one of `detached`.
 Dag cut_arcs(const Dag& dag, VariableId silenced, std::span<const VariableId> detached = {});
 
 /// The refusal of a question whose answer rests on that edge.

@@ -148,8 +148,7 @@ Error not_identifiable(const Network& network, const CausalQuestion& question) {
           "the rows as well, and give other answers",
           quote(network.variable(question.causes.front()).name)),
       "bn.causal_effect gives bounds, unless the evidence follows from the cause. If the common "
-      "causes "
-      "are in a table, adjust for them with bn.effect."};
+      "causes are in a table, adjust for them with bn.effect."};
 }
 
 }  // namespace bayes

@@ -104,12 +104,8 @@ std::optional<Error> find_unsound_family(const Model& model, const CausalQuestio
   if (doubts.empty()) return std::nullopt;
   const Dag& dag = model.network.dag();
   const Dag graph = doubted_graph(dag, doubts, question.causes);
-  Dag intervened(dag.size());
-  for (const Arc& arc : dag.arcs()) {
-    if (std::ranges::count(question.causes, arc.child) == 0)
-      intervened.add_arc(arc.parent, arc.child);
-  }
-  const std::vector<bool> in_product = ancestors(intervened, question.observed());
+  const std::vector<bool> in_product =
+      ancestors(cut_arcs(dag, unobserved, question.causes), question.observed());
   std::vector<bool> is_cause(dag.size());
   std::vector<char> is_tested(dag.size());
   for (const VariableId cause : question.causes) is_cause[cause] = true;
