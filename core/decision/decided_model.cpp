@@ -69,7 +69,10 @@ Model decided_model(const InfluenceDiagram& diagram, const DecisionUses& uses,
     if (uses[at] != DecisionUse::policy) continue;
     const Policy& policy = *std::ranges::find(policies, id, &Policy::decision);
     Deterministic function{policy.choices};
-    std::ranges::replace(function.outcomes, unobserved, 0);
+    // Only an intervention leads to a situation that the policy leaves out.
+    const std::vector<bool>& choices = diagram.choices(id);
+    std::ranges::replace(function.outcomes, unobserved,
+                         static_cast<State>(std::ranges::find(choices, true) - choices.begin()));
     nodes[id].parents = policy.parents;
     nodes[id].distribution = std::move(function);
   }
@@ -82,9 +85,12 @@ Model decided_model(const InfluenceDiagram& diagram, const DecisionUses& uses,
 }
 
 MeanAndDeviation utility_moments(const InfluenceDiagram& diagram, VariableId utility,
-                                 Inference& inference, const Evidence& evidence, Context& context) {
+                                 Inference& inference, const Evidence& evidence, Context& context,
+                                 const ExactOptions& options) {
+  const Reservation memory = context.reserve(
+      sizeof(double) * count_cases(diagram.network(), diagram.dag().parents(utility)), "a utility");
   const UtilityTable table = diagram.table(utility, evidence, context);
-  const std::vector<double> chances = inference.joint(evidence, table.parents, context);
+  const std::vector<double> chances = inference.joint(evidence, table.parents, context, options);
   double mean = 0;
   double variance = 0;
   for_each_step(chances.size(), context,

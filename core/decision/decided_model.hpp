@@ -39,6 +39,7 @@ Model decided_model(const InfluenceDiagram& diagram, const DecisionUses& uses,
 
 /// Of one utility. `inference` is on a `decided_model`.
 MeanAndDeviation utility_moments(const InfluenceDiagram& diagram, VariableId utility,
-                                 Inference& inference, const Evidence& evidence, Context& context);
+                                 Inference& inference, const Evidence& evidence, Context& context,
+                                 const ExactOptions& options = {});
 
 }  // namespace bayes

@@ -147,9 +147,7 @@ double DecisionTree::value_of_utility(std::size_t index, Context& context) {
     if (std::ranges::count(parents, id) > 0) unknown.push_back(id);
   }
   return expect({unknown.data(), unknown.size()}, context, [&] {
-    std::size_t cell = 0;
-    for (const VariableId id : parents)
-      cell = cell * diagram_.network().states(id) + now_.evidence.states[id];
+    const std::size_t cell = case_of(diagram_.network(), parents, now_.evidence.states);
     const double value = diagram_.utility(node).values[cell];
     return value == 0 ? 0 : value * expected_multiple(node, context);
   });

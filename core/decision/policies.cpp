@@ -20,8 +20,7 @@ bool beats(double utility, double other) {
 }
 
 double policy_cells(const Network& network, const PolicyScope& scope) {
-  double cells = network.states(scope.decision);
-  for (const VariableId parent : scope.parents) cells *= network.states(parent);
+  const double cells = count_cases(network, scope.parents) * network.states(scope.decision);
   if (cells <= max_policy_cells) return cells;
   std::vector<std::string> names;
   for (const VariableId parent : scope.parents) names.push_back(network.variable(parent).name);
@@ -136,7 +135,7 @@ Solution solve(const InfluenceDiagram& diagram, Inference& inference, const Evid
     most_cells = std::max(most_cells, policy_cells(network, scope));
   double bytes = 0;
   for (const PolicyScope& scope : information.policies) {
-    const double situations = policy_cells(network, scope) / network.states(scope.decision);
+    const double situations = count_cases(network, scope.parents);
     solution.memory.resize(bytes += sizeof(State) * situations, "the policies");
     solution.policies.push_back({scope.decision, scope.parents,
                                  std::vector(static_cast<std::size_t>(situations), unobserved)});
@@ -144,9 +143,9 @@ Solution solve(const InfluenceDiagram& diagram, Inference& inference, const Evid
   Reservation memory = context.reserve(2 * sizeof(double) * most_cells, "the policies");
   std::vector<UtilityTable> utilities;
   for (const VariableId node : diagram.utilities()) {
-    const UtilityTable& table = utilities.emplace_back(diagram.table(node, evidence, context));
-    memory.resize(static_cast<double>(memory.bytes() + sizeof(double) * table.values.size()),
-                  "the utilities");
+    const double cells = count_cases(network, diagram.dag().parents(node));
+    memory.resize(static_cast<double>(memory.bytes()) + sizeof(double) * cells, "the utilities");
+    utilities.push_back(diagram.table(node, evidence, context));
   }
   ExpectedUtility expected(inference.compiled(), information, evidence, utilities,
                            likelihood_of_numbers(inference, evidence, context), context);

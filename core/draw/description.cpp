@@ -39,13 +39,18 @@ std::string section(std::string_view heading, const Lines& lines) {
   return text;
 }
 
+std::string printable_list(std::vector<std::string> names) {
+  for (std::string& name : names) name = printable(name);
+  return list_names(names);
+}
+
 std::string counted(double count, std::string_view noun) {
   return fmt::format("{:.15g} {}{}", std::round(count), noun, std::round(count) == 1 ? "" : "s");
 }
 
-std::string opening(const Provenance& provenance, int variables, const Network& network) {
+std::string opening(const Provenance& provenance, int variables, const Dag& graph) {
   std::string text = fmt::format("The model has {} and {}.", counted(variables, "variable"),
-                                 counted(static_cast<double>(network.dag().arcs().size()), "arc"));
+                                 counted(static_cast<double>(graph.arcs().size()), "arc"));
   if (provenance.training_rows == 0) return text + " It was written or imported, not learned.";
   text += fmt::format("\nIt was learned from {}", counted(provenance.training_rows, "row"));
   if (!provenance.source.empty()) text += " of " + printable(provenance.source);
@@ -66,7 +71,7 @@ std::string columns_left_out(const Provenance& provenance) {
 
 std::string decisions_and_utilities(const Model& model) {
   const auto listed = [](const std::vector<std::string>& names, const std::string& otherwise) {
-    return names.empty() ? otherwise : printable(list_names(names));
+    return names.empty() ? otherwise : printable_list(names);
   };
   Lines decisions;
   for (const Decision& decision : model.decisions)
@@ -123,10 +128,13 @@ std::string held_out_metrics(const Provenance& provenance, const Variable& targe
   return section("On rows held out from learning, beside a baseline that knows no input", lines);
 }
 
-std::string strongest_arcs(const Network& network, Inference& inference, Context& context) {
+std::string strongest_arcs(const InfluenceDiagram& diagram, Inference& inference,
+                           Context& context) {
+  const Network& network = diagram.network();
   const std::vector<std::vector<double>> bits = arc_information(network, inference, context).bits;
   std::vector<std::pair<double, Arc>> arcs;
   for (VariableId child = 0; child < network.size(); ++child) {
+    if (diagram.is_decision(child)) continue;
     for (std::size_t position = 0; position < bits[child].size(); ++position) {
       if (bits[child][position] > 0)
         arcs.push_back({bits[child][position], {network.parents(child)[position], child}});
@@ -138,33 +146,34 @@ std::string strongest_arcs(const Network& network, Inference& inference, Context
   for (const auto& [strength, arc] : arcs) {
     lines.push_back({fmt::format("{} and {}", printable(network.variable(arc.parent).name),
                                  printable(network.variable(arc.child).name)),
-                     fmt::format("{:.3f} bits", strength)});
+                     std::isinf(strength) ? "a formula" : fmt::format("{:.3f} bits", strength)});
   }
   return section("Strongest dependences", lines);
 }
 
 }  // namespace
 
-std::string describe(const Model& model, Inference& inference, Predictor* predictor,
+std::string describe(const InfluenceDiagram& diagram, Inference& inference, Predictor* predictor,
                      Context& context) {
+  const Model& model = diagram.model();
   const Provenance& provenance = model.provenance;
+  const std::string size = opening(provenance, diagram.dag().size(), diagram.dag());
   if (predictor == nullptr) {
-    return opening(provenance, model.network.size(), model.network) + columns_left_out(provenance) +
-           strongest_arcs(model.network, inference, context) + decisions_and_utilities(model);
+    return size + columns_left_out(provenance) + strongest_arcs(diagram, inference, context) +
+           decisions_and_utilities(model);
   }
   return fmt::format(
-      "{}\nIt predicts {}, by {}.{}{}{}{}",
-      opening(provenance, model.network.size(), model.network), printable(provenance.target),
+      "{}\nIt predicts {}, by {}.{}{}{}{}", size, printable(provenance.target),
       predictor->regression() != nullptr ? "a regression and its network" : "its network",
       columns_left_out(provenance), main_drivers(*predictor, context),
       held_out_metrics(provenance, predictor->variable()), decisions_and_utilities(model));
 }
 
-std::string describe_dynamic(const Model& model, const Network& step, Inference& inference,
+std::string describe_dynamic(const Model& model, const InfluenceDiagram& step, Inference& inference,
                              Context& context) {
   const Dynamics& dynamics = model.dynamics.value();
   std::string text =
-      opening(model.provenance, Slices(model.network, dynamics).size(), step) +
+      opening(model.provenance, Slices(model.network, dynamics).size(), step.dag()) +
       fmt::format("\nIt is dynamic, and looks {} back.", counted(dynamics.lags, "step"));
   std::vector<std::string> regressed;
   for (const Forecaster& forecaster : dynamics.forecasters) {
@@ -182,14 +191,14 @@ std::string describe_dynamic(const Model& model, const Network& step, Inference&
                 : " Each row is the next step.";
   }
   if (!dynamics.constants.empty())
-    text += "\nEach series has one value of " + printable(list_names(dynamics.constants)) + ".";
+    text += "\nEach series has one value of " + printable_list(dynamics.constants) + ".";
   if (!regressed.empty())
-    text += "\nRegressions forecast " + printable(list_names(regressed)) +
+    text += "\nRegressions forecast " + printable_list(regressed) +
             " where they beat exponential smoothing.";
   std::erase_if(smoothed,
                 [&](const std::string& name) { return std::ranges::count(regressed, name) > 0; });
   if (!smoothed.empty())
-    text += "\nExponential smoothing forecasts " + printable(list_names(smoothed)) + ".";
+    text += "\nExponential smoothing forecasts " + printable_list(smoothed) + ".";
   return text + columns_left_out(model.provenance) + strongest_arcs(step, inference, context);
 }
 

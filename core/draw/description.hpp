@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/model.hpp"
+#include "model/influence_diagram.hpp"
 #include "predict/predictor.hpp"
 
 namespace bayes {
@@ -10,11 +10,11 @@ namespace bayes {
 /// A page of plain text for someone who did not make the model: its rows, the columns left out, and
 /// either its target's drivers and held-out metrics or its strongest arcs. `predictor` is of the
 /// target, and null without one.
-std::string describe(const Model& model, Inference& inference, Predictor* predictor,
+std::string describe(const InfluenceDiagram& diagram, Inference& inference, Predictor* predictor,
                      Context& context);
 
-/// The same for a dynamic model. `inference` is on `step`, the network of its `usual_step`.
-std::string describe_dynamic(const Model& model, const Network& step, Inference& inference,
+/// The same for a dynamic model. `inference` is on `step`, which is of its `usual_step`.
+std::string describe_dynamic(const Model& model, const InfluenceDiagram& step, Inference& inference,
                              Context& context);
 
 }  // namespace bayes

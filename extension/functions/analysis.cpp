@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "parameters/cells.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/queries/queried_network.hpp"
 
@@ -38,7 +38,7 @@ BN_FUNCTION(sensitivity) {
   const Network& network = queried.inference().network();
   const Sensitivity result =
       sensitivity(network, queried.inference(), target, answer, evidence, call.context());
-  const InfluenceDiagram& diagram = model.part<InfluenceDiagram>(call.context());
+  const InfluenceDiagram& diagram = diagram_of(model, call.context());
   for (VariableId id = 0; id < network.size(); ++id) {
     if (diagram.is_decision(id)) continue;
     const Variable& variable = network.variable(id);

@@ -5,23 +5,23 @@
 #include <fmt/core.h>
 
 #include "analysis/arc_information.hpp"
-#include "model/influence_diagram.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 
 namespace bayes::pg {
 
 BN_FUNCTION(arcs) {
   Context& context = call.context();
   const std::shared_ptr<LoadedModel> model = call.pictured_model();
-  const Network& network = model->network();  // Time directs an arc as firmly as a collider does.
+  const Network& network = model->network();
+  // Time directs an arc as firmly as a collider does.
   const bool is_dynamic = call.any_model()->model().dynamics.has_value();
   const Pdag compelled =
       equivalence_class(network.dag(), context,
                         is_dynamic ? model->model().provenance.fixed_arcs : std::vector<Arc>());
   const ArcInformation information =
       arc_information(network, model->part<Inference>(context), context);
-  const InfluenceDiagram& diagram = model->part<InfluenceDiagram>(context);
+  const InfluenceDiagram& diagram = diagram_of(*model, context);
   for (VariableId child = 0; child < diagram.dag().size(); ++child) {
     const bool is_chance = !diagram.is_decision(child) && !diagram.is_utility(child);
     for (std::size_t position = 0; position < diagram.dag().parents(child).size(); ++position) {

@@ -2,33 +2,32 @@
 
 #include <algorithm>
 
-#include "model/influence_diagram.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 
 namespace bayes::pg {
 namespace {
 
-std::vector<VariableId> variables_named(const LoadedModel& model,
-                                        const std::vector<std::string>& names, Context& context) {
+std::vector<VariableId> variables_named(LoadedModel& model, const std::vector<std::string>& names,
+                                        Context& context) {
   std::vector<VariableId> ids;
   ids.reserve(names.size());
   for (const std::string& name : names) {
     context.poll();
-    ids.push_back(model.require_variable(name));
+    ids.push_back(require_node(model, name, context));
   }
   return ids;
 }
 
-/// Among the variables, where a decision's parents are what it knows. Only a model with decisions
-/// needs a new one, which `graph` then holds.
-const Dag& graph_of(LoadedModel& model, Dag& graph, Context& context) {
-  if (model.model().decisions.empty()) return model.network().dag();
-  const InfluenceDiagram& diagram = model.part<InfluenceDiagram>(context);
+/// The graph in which a decision's parents are all that it knows. Only an influence diagram needs a
+/// new one, which `graph` then holds.
+const Dag& graph_of(LoadedModel& model, bool with_utilities, Dag& graph, Context& context) {
+  if (!model.model().is_diagram()) return model.network().dag();
+  const InfluenceDiagram& diagram = diagram_of(model, context);
   const auto decisions = static_cast<double>(diagram.decisions().size());
   const Reservation memory =
       context.reserve(16 * decisions * diagram.dag().size(), "what the decisions remember");
-  graph = Dag(model.network().size());
+  graph = Dag(with_utilities ? diagram.dag().size() : model.network().size());
   for (VariableId id = 0; id < graph.size(); ++id) {
     context.poll();
     for (const VariableId parent : diagram.dag().parents(id)) graph.add_arc(parent, id);
@@ -47,17 +46,19 @@ BN_FUNCTION(d_separated) {
   const auto given = variables_named(
       model, call.optional_texts("given").value_or(std::vector<std::string>()), call.context());
   Dag room;
-  return call.result(d_separated(graph_of(model, room, call.context()), first, second, given));
+  return call.result(
+      d_separated(graph_of(model, true, room, call.context()), first, second, given));
 }
 
 BN_FUNCTION(markov_blanket) {
   LoadedModel& model = *call.model();
   std::vector<std::string> names;
   Dag room;
-  for (const VariableId id : markov_blanket(graph_of(model, room, call.context()),
-                                            model.require_variable(call.text("variable")))) {
+  const VariableId centre = require_node(model, call.text("variable"), call.context());
+  // A utility is never observed, so it is in no blanket.
+  const Dag& graph = graph_of(model, centre >= model.network().size(), room, call.context());
+  for (const VariableId id : markov_blanket(graph, centre))
     names.push_back(model.network().variable(id).name);
-  }
   std::ranges::sort(names);
   return call.result(names);
 }

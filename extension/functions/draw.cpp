@@ -2,7 +2,7 @@
 
 #include "draw/description.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/queries/queried_network.hpp"
 #include "pg/text.hpp"
@@ -21,7 +21,7 @@ DrawingFormat read_format(const Call& call) {
 struct Picture {
   explicit Picture(Call& call)
       : model(call.pictured_model()),
-        diagram(model->part<InfluenceDiagram>(call.context())),
+        diagram(diagram_of(*model, call.context())),
         evidence(read_evidence(call, "evidence", *model)),
         source{model->part<Inference>(call.context()), [this, &call]() -> Inference& {
                  if (diagram.decisions().empty()) return source.inference;
@@ -49,7 +49,7 @@ BN_FUNCTION(draw) {
 BN_FUNCTION(draw_around) {
   constexpr double usual_neighbours = 8;
   Picture picture(call);
-  const VariableId centre = picture.model->require_variable(call.text("variable"));
+  const VariableId centre = require_node(*picture.model, call.text("variable"), call.context());
   const auto most = static_cast<std::size_t>(require_range(
       "most", call.optional_number("most").value_or(usual_neighbours), 0, max_variables));
   return call.result(draw_around(picture.diagram, picture.source, picture.evidence, centre, most,
@@ -60,13 +60,13 @@ BN_FUNCTION(describe) {
   const std::shared_ptr<LoadedModel> pictured = call.pictured_model();
   LoadedModel& model = *pictured;
   Context& context = call.context();
+  const InfluenceDiagram& diagram = diagram_of(model, context);
+  Inference& inference = model.part<Inference>(context);
   if (const Model& whole = call.any_model()->model(); whole.dynamics)
-    return call.result(escape_foreign(
-        describe_dynamic(whole, model.network(), model.part<Inference>(context), context)));
+    return call.result(escape_foreign(describe_dynamic(whole, diagram, inference, context)));
   const auto target = model.network().names().find_exact(model.model().provenance.target);
   Predictor* predictor = target ? &model.tools(context).predictor(*target, context) : nullptr;
-  return call.result(
-      escape_foreign(describe(model.model(), model.part<Inference>(context), predictor, context)));
+  return call.result(escape_foreign(describe(diagram, inference, predictor, context)));
 }
 
 }  // namespace bayes::pg

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "graph/junction_tree.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 #include "pg/queries/evidence_reader.hpp"
 #include "pg/queries/posterior_rows.hpp"
 #include "pg/queries/queried_network.hpp"
@@ -37,14 +37,15 @@ void warn_of(const Caveat& caveat, Context& context) {
 }
 
 /// The argument `variable`, or else all.
-std::vector<VariableId> read_targets(const Call& call, const LoadedModel& model) {
+std::vector<VariableId> read_targets(Call& call, LoadedModel& model, bool takes_utility) {
   const auto name = call.optional_text("variable");
   if (!name) return unchanged_order<VariableId>(model.network().size());
   if (name->starts_with('{') && !model.network().names().find(*name)) {
     throw Error(ErrorKind::unknown_name, "unknown variable " + quote(*name),
                 "To ask about all variables, pass the evidence by name: evidence => '{...}'.");
   }
-  return {model.require_variable(*name)};
+  return {takes_utility ? require_node(model, *name, call.context())
+                        : model.require_variable(*name)};
 }
 
 std::vector<VariableId> read_variable_list(const Call& call, const LoadedModel& model) {
@@ -67,25 +68,16 @@ std::vector<std::string> name_variables(const Network& network,
   return names;
 }
 
-/// The node of the diagram that the argument `variable` names, if that is a utility.
-std::optional<VariableId> find_utility(Call& call, LoadedModel& model) {
-  const std::optional<std::string> name = call.optional_text("variable");
-  if (!name || model.model().utilities.empty() || model.network().names().find(*name)) return {};
-  const InfluenceDiagram& nodes = model.part<InfluenceDiagram>(call.context());
-  const std::optional<VariableId> found = nodes.names().find(*name);
-  return found && nodes.is_utility(*found) ? found : std::nullopt;
-}
-
 Datum moments_of_utility(Call& call, const std::shared_ptr<LoadedModel>& loaded,
                          VariableId utility) {
   LoadedModel& model = *loaded;
-  const InfluenceDiagram& diagram = model.part<InfluenceDiagram>(call.context());
+  const InfluenceDiagram& diagram = diagram_of(model, call.context());
   const Evidence evidence = read_evidence(call, "evidence", model);
-  read_exact_method(call);
+  const ExactOptions options = read_exact_method(call);
   QueriedNetwork network(call, loaded, diagram.dag().parents(utility), Outcomes::together,
                          evidence);
   const auto [mean, deviation] =
-      utility_moments(diagram, utility, network.inference(), evidence, call.context());
+      utility_moments(diagram, utility, network.inference(), evidence, call.context(), options);
   call.add_row({diagram.name(utility), mean, deviation});
   return call.finish_rows();
 }
@@ -96,7 +88,7 @@ BN_FUNCTION(posterior) {
   const std::shared_ptr<LoadedModel>& loaded = call.model();
   LoadedModel& model = *loaded;
   Context& context = call.context();
-  const std::vector<VariableId> targets = read_targets(call, model);
+  const std::vector<VariableId> targets = read_targets(call, model, false);
   const Evidence evidence = read_evidence(call, "evidence", model);
   const InferenceMethod method = read_query_method(call);
   QueriedNetwork network(call, loaded, targets, Outcomes::each, evidence);
@@ -122,9 +114,9 @@ BN_FUNCTION(posterior) {
 BN_FUNCTION(moments) {
   const std::shared_ptr<LoadedModel>& loaded = call.model();
   LoadedModel& model = *loaded;
-  if (const auto utility = find_utility(call, model))
-    return moments_of_utility(call, loaded, *utility);
-  std::vector<VariableId> targets = read_targets(call, model);
+  std::vector<VariableId> targets = read_targets(call, model, true);
+  if (targets.front() >= model.network().size())
+    return moments_of_utility(call, loaded, targets.front());
   if (!call.has("variable")) {
     std::erase_if(targets,
                   [&](VariableId id) { return !model.network().variable(id).keeps_numbers(); });
@@ -154,8 +146,7 @@ BN_FUNCTION(joint) {
   const std::shared_ptr<LoadedModel>& loaded = call.model();
   LoadedModel& model = *loaded;
   const std::vector<VariableId> variables = read_variable_list(call, model);
-  FamilyShape shape;
-  for (const VariableId id : variables) shape.parent_states.push_back(model.network().states(id));
+  const FamilyShape shape = shape_over(model.network(), variables);
   if (shape.configurations() > most_joint_rows) {
     throw Error(ErrorKind::limit_exceeded,
                 fmt::format("the joint table would have {:.3g} rows, and the limit is 10 million",

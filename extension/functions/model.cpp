@@ -1,7 +1,7 @@
-#include "model/influence_diagram.hpp"
 #include "model/slices.hpp"
 #include "pg/call.hpp"
 #include "pg/models/model_store.hpp"
+#include "pg/models/solved_diagram.hpp"
 #include "pg/text.hpp"
 
 namespace bayes::pg {
@@ -21,7 +21,7 @@ Settings with_foreign_escaped(const Settings& settings) {
 BN_FUNCTION(variables) {
   LoadedModel& loaded = *call.any_model();
   const Model& model = loaded.model();
-  const InfluenceDiagram& diagram = loaded.part<InfluenceDiagram>(call.context());
+  const InfluenceDiagram& diagram = diagram_of(loaded, call.context());
   const auto parents_of = [&](VariableId node) {
     std::vector<std::string> names;
     for (const VariableId parent : diagram.dag().parents(node))
@@ -65,9 +65,8 @@ BN_FUNCTION(model_summary) {
     const Cell null = std::nullopt;
     const int variables =
         variable_count(loaded->model()) + static_cast<int>(loaded->model().utilities.size());
-    const auto arcs =
-        std::ranges::count_if(loaded->part<InfluenceDiagram>(call.context()).dag().arcs(),
-                              [&](const Arc& arc) { return arc.child < variables; });
+    const auto arcs = std::ranges::count_if(diagram_of(*loaded, call.context()).dag().arcs(),
+                                            [&](const Arc& arc) { return arc.child < variables; });
     call.add_row({variables, arcs, network.free_parameters(),
                   origin.training_rows > 0 ? origin.training_rows : null,
                   origin.source.empty() ? null : escape_foreign(origin.source),

@@ -4,13 +4,12 @@
 #include "functions/prior_model.hpp"
 #include "learning/discovery/joint_prior.hpp"
 #include "learning/discovery/model_score.hpp"
-#include "model/influence_diagram.hpp"
 #include "model/slices.hpp"
 #include "parameters/fit.hpp"
 #include "parameters/gaussian/regression_estimate.hpp"
 #include "parameters/intervals/intervals.hpp"
 #include "pg/call.hpp"
-#include "pg/models/model_cache.hpp"
+#include "pg/models/solved_diagram.hpp"
 #include "pg/sources/source.hpp"
 
 namespace bayes::pg {
@@ -106,7 +105,7 @@ void list_coefficients(Call& call, const Network& network, VariableId id) {
 
 /// The argument `variable`, or else all the continuous variables, or all the others.
 std::vector<VariableId> listed_variables(Call& call, LoadedModel& model, bool are_continuous) {
-  const InfluenceDiagram& diagram = model.part<InfluenceDiagram>(call.context());
+  const InfluenceDiagram& diagram = diagram_of(model, call.context());
   const Network& network = model.network();
   if (!call.has("variable")) {
     std::vector<VariableId> all = unchanged_order<VariableId>(network.size());

@@ -71,6 +71,13 @@ SELECT results_eq($$ SELECT mean, round((std_dev ^ 2)::numeric, 12) FROM bn.mome
 SELECT lives_ok($$ SELECT bn.moments('total', evidence => '{"a": 0.1, "b": 0.2, "sum": 0.3}') $$);
 SELECT throws_like($$ SELECT bn.moments('total', evidence => '{"a": 1, "b": 2, "sum": 4}') $$, 'the evidence has probability zero');
 
+SELECT bn.import('till', '{"variables": [{"name": "buys", "states": ["no", "yes"], "table": [0.5, 0.5]},
+  {"name": "spend", "parents": ["buys"], "gaussian": [{"variance": 0}, {"intercept": 1, "variance": 1}]}]}');
+SELECT test.near(bn.probability('till', '{"buys": "yes"}', '{"spend": 0}', method => method), 0, 'a point mass outweighs a density: ' || method)
+FROM unnest('{auto, likelihood_weighting}'::text[]) method;
+SELECT test.near(strength, 1, 'a category tells at most its entropy') FROM bn.arcs('till');
+SELECT alike(bn.describe('total'), '%a and sum  a formula%');
+
 -- Files, editing and comparing.
 SELECT bn.import('from_json', bn.export('incinerator', 'json')), bn.import('from_net', bn.export('incinerator', 'net'));
 SELECT is(bn.export(copy, 'json')::jsonb->'variables', bn.export('incinerator', 'json')::jsonb->'variables', copy || ' is the same') FROM unnest('{from_json, from_net}'::regclass[]) copy;

@@ -53,6 +53,11 @@ SELECT test.near(bn.predict_probability('oil', 'pattern', 'none', '{"test": "no"
 SELECT is((bn.impute('oil', ROW('wet', NULL, 'open', NULL)::wells))::text, '(wet,yes,open,yes)', 'impute');
 SELECT is((array_agg(variable))[1], 'pattern', 'importance') FROM bn.importance('oil', 'drill');
 SELECT ok(NOT bn.d_separated('oil', '{ground}', '{drill}'), 'the graph has the arcs of information');
+SELECT ok(bn.d_separated('oil', '{fee}', '{ground}') AND NOT bn.d_separated('oil', '{fee}', '{ground}', '{payoff}'), 'and the utilities');
+SELECT is(bn.markov_blanket('oil', 'payoff'), '{drill, ground}', 'a utility has a blanket');
+SELECT is(bn.markov_blanket('oil', 'ground'), '{pattern, test}', 'and is in none');
+SELECT matches(bn.draw_around('oil', 'fee', 'ascii'), '^test \[decision\]\n[^<]*fee <utility> <- test\n  expected -10$', 'around a utility');
+SELECT throws_ok($$ SELECT bn.moments('oil', 'payoff', options => '{"max_operations": 1}') $$, '54000');
 SELECT throws_like($$ SELECT bn.posterior('oil', 'fee') $$, '"fee" is a utility%');
 SELECT throws_like($$ SELECT bn.probabilities('oil', 'test') $$, '%is a decision');
 
@@ -62,7 +67,7 @@ SELECT is(count(*), 6::bigint, 'arcs') FROM bn.arcs('oil');
 SELECT matches(bn.draw('oil', 'dot'), 'shape=ellipse.*shape=box.*shape=diamond, label=<<b>payoff</b><br/>32.5>', 'the shapes in DOT');
 SELECT matches(bn.draw('oil', 'mermaid'), '\(\["<b>ground.*\d\["<b>test.*\d\{"<b>payoff', 'in Mermaid');
 SELECT matches(bn.draw('oil', 'ascii'), 'drill \[decision\] <- pattern\n +yes +59.0%.*payoff <utility> <- drill, ground\n  expected 32.5', 'and in text');
-SELECT matches(bn.describe('oil'), 'Decisions.*drill +knowing "pattern".*Utilities', 'describe');
+SELECT matches(bn.describe('oil'), '6 variables and 6 arcs.*Decisions.*drill +knowing "pattern".*Utilities', 'describe');
 
 CREATE VIEW graph AS SELECT variable, kind, states, parents FROM bn.variables('oil');
 SELECT is(weighed(bn.import(format, bn.export('oil', format))), weighed('oil'), format)
@@ -129,6 +134,13 @@ SELECT throws_ok($$ SELECT bn.policy('crowded') $$, '54000');
 SELECT test.near(max(expected_utility), 1 - 0.95 ^ 80, 'one case needs no policy') FROM bn.decide('crowded');
 SELECT test.near(bn.probability('crowded', '{"effect": 0}'), 0.95 ^ 80, 'nor does a query that it cannot change');
 SELECT is(bn.predict('crowded', 'effect', '{"c1": 1}'), '1', 'or a prediction');
+
+SELECT bn.import('dosing', '{"variables": [{"name": "dose", "kind": "decision", "states": ["low", "high"]},
+  {"name": "level", "parents": ["dose"], "gaussian": [{"variance": 1}, {"intercept": 105, "variance": 1}]},
+  {"name": "cost", "kind": "utility", "parents": ["dose"], "values": [0, -1]}]}');
+SELECT results_eq($$ SELECT state FROM bn.posterior('dosing', 'level') WHERE probability > 0.4
+                     UNION ALL SELECT state FROM bn.posterior('dosing', 'level', '{"dose": "high"}') WHERE probability > 0.4 $$,
+                  ARRAY['(-inf,0)', '[0,10)', '[100,inf)'], 'a continuous variable has the same bins under every choice');
 
 SELECT bn.import('aimless', '{"variables": [{"name": "d", "kind": "decision", "states": [0, 1]}, {"name": "e", "states": [0, 1], "parents": ["d"], "deterministic": [0, 1]}]}');
 SELECT throws_like($$ SELECT bn.decide('aimless') $$, 'the model has no utility%');

@@ -46,8 +46,18 @@ std::shared_ptr<LoadedModel> SolvedDiagram::decided(const std::shared_ptr<Loaded
   if (decided_.size() == most_kept) decided_.clear();
   auto made = std::make_shared<LoadedModel>(decided_model(diagram_, uses, policies, context),
                                             whole->digest(), context.memory());
+  // Continuous variables show the same bins however the decisions are made.
+  made->part<Inference>(context) =
+      Inference(whole->part<Inference>(context).compiled().for_variant(made->network()), context);
   decided_.emplace(uses, made);
   return made;
+}
+
+VariableId require_node(LoadedModel& model, std::string_view name, Context& context) {
+  if (!model.model().utilities.empty() && !model.network().names().find(name)) {
+    if (const auto utility = diagram_of(model, context).names().find(name)) return *utility;
+  }
+  return model.require_variable(name);
 }
 
 }  // namespace bayes::pg

@@ -22,7 +22,8 @@ class SolvedDiagram {
   // `whole` is the model whose part this is. A local optimum draws a notice at each use.
 
   const Solution& solution(const std::shared_ptr<LoadedModel>& whole, Context& context);
-  /// It is `whole` itself when every decision is used as it is stored.
+  /// It is `whole` itself when every decision is used as it is stored, and is valid only while
+  /// `whole` is held.
   std::shared_ptr<LoadedModel> decided(const std::shared_ptr<LoadedModel>& whole,
                                        const DecisionUses& uses, Context& context);
 
@@ -32,5 +33,13 @@ class SolvedDiagram {
   std::optional<Solution> solution_;
   std::map<DecisionUses, std::shared_ptr<LoadedModel>> decided_;
 };
+
+/// The graph of any model, with its decisions and utilities.
+inline const InfluenceDiagram& diagram_of(LoadedModel& model, Context& context) {
+  return model.part<SolvedDiagram>(context).diagram();
+}
+
+/// `LoadedModel::require_variable`, for functions that take a utility's name too.
+VariableId require_node(LoadedModel& model, std::string_view name, Context& context);
 
 }  // namespace bayes::pg
