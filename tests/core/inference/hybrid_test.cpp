@@ -247,12 +247,18 @@ TEST(Hybrid, DrawsAndSamplesAgreeWithExactMoments) {
       NormalMixture exact;
       inference.for_each_number(evidence, {&id, 1}, ExactOptions(), context,
                                 [&](const auto& number) { exact = number; });
+      const double quantile = exact.quantile(0.9, context);
+      const double slack = 0.15 * std::sqrt(exact.variance()) + 1e-9;
       const auto expect_near = [&](const NormalMixture& number) {
         EXPECT_NEAR(number.mean(), exact.mean(), 0.05 * std::sqrt(exact.variance()) + 1e-9);
         EXPECT_NEAR(number.variance(), exact.variance(), 0.1 * exact.variance() + 1e-9);
-        EXPECT_NEAR(number.quantile(0.9, context), exact.quantile(0.9, context),
-                    0.15 * std::sqrt(exact.variance()) + 1e-9);
+        // The samples' quantile lies between these two, which is quicker to check than to find.
+        EXPECT_LT(number.probability(-HUGE_VAL, quantile - slack, context), 0.9);
+        EXPECT_GE(number.probability(-HUGE_VAL, quantile + slack, context), 0.9);
       };
+      if (seed == 0) {
+        EXPECT_NEAR(drawn[id].quantile(0.9, context), quantile, slack);
+      }
       expect_near(drawn[id]);
       inference.for_each_number(evidence, {&id, 1}, ApproximateOptions(), context, expect_near);
     }
