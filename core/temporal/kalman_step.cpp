@@ -59,6 +59,7 @@ Density KalmanStep::filter(const GaussianGroup& group, std::size_t index, const 
   Density density;
   for (const Equation& equation : group.equations) {
     context.poll();
+    if (equation.known.lack_a_value(values)) continue;
     const LinearGaussian& gaussian = network.gaussian(equation.node);
     const std::size_t configuration = equation.known.first_cell(values) + equation.by_case[index];
     const std::size_t inputs = equation.numbers.size() - 1;

@@ -14,9 +14,13 @@ void ObservedNumbers::for_each_stretch(const Equation& equation, const StepRun& 
                                        const Visit& visit) {
   columns_.resize(std::max(columns_.size(), equation.numbers.size() * run.steps));
   for (std::size_t first = 0, end = 0; first < run.steps; first = end) {
-    const std::size_t cell = equation.known.first_cell(run.values_at(first));
-    end = equation.known.terms.empty() ? run.steps : first + 1;
-    while (end < run.steps && equation.known.first_cell(run.values_at(end)) == cell) ++end;
+    const KnownMembers& known = equation.known;
+    end = known.terms.empty() && known.optional.empty() ? run.steps : first + 1;
+    if (known.lack_a_value(run.values_at(first))) continue;
+    const std::size_t cell = known.first_cell(run.values_at(first));
+    while (end < run.steps && !known.lack_a_value(run.values_at(end)) &&
+           known.first_cell(run.values_at(end)) == cell)
+      ++end;
     double* column = columns_.data();
     for (const Equation::Number number : equation.numbers) {
       const double* values = run.values.numbers + number.offset;

@@ -43,7 +43,7 @@ class ObservedNumbers {
 
  private:
   /// Calls `visit(first cell, first step, steps)` for each stretch in which the equation's known
-  /// states stay the same, with its numbers in `columns_`.
+  /// states stay the same and no value is lacking, with its numbers in `columns_`.
   template <class Visit>
   void for_each_stretch(const Equation& equation, const StepRun& run, const Visit& visit);
 

@@ -81,6 +81,8 @@ class ParticleFilter final : public SeriesInference {
     std::deque<Draws> past{};
   };
 
+  bool is_wanted(VariableId id) const { return std::ranges::count(wanted_.variables, id) > 0; }
+
   /// Null for a value that was not drawn.
   const double* draws_of(Slot slot) const {
     if (slot.lag >= std::ssize(cloud_.past)) return nullptr;
@@ -111,7 +113,9 @@ class ParticleFilter final : public SeriesInference {
       const bool is_known = values.states[id] >= 0;
       const bool is_settled =
           slices_.is_constant(id) && (is_known ? cloud_.step > 0 : draws_of({id, 0}) != nullptr);
-      if (values.states[id] != left_out && !is_settled && !(is_known && slices_.is_calendar(id)))
+      const bool is_barren =
+          values.states[id] == left_out || (!is_known && slices_.is_leaf(id) && !is_wanted(id));
+      if (!is_barren && !is_settled && !(is_known && slices_.is_calendar(id)))
         visit_family(id, node_for(id, values), values);
     }
     forget(kept);
@@ -132,8 +136,8 @@ class ParticleFilter final : public SeriesInference {
     std::deque<Draws>& past = cloud_.past;
     past.resize(std::min(past.size(), std::max<std::size_t>(slices_.warm_up(), kept + 1)));
     for (VariableId id = 0; id < slices_.size(); ++id) {
-      const bool is_wanted = std::ranges::count(wanted_.variables, id) > 0;
-      const std::size_t lag = std::max<std::size_t>(slices_.reach(id), is_wanted ? kept + 1 : 0);
+      const std::size_t lag =
+          std::max<std::size_t>(slices_.reach(id), is_wanted(id) ? kept + 1 : 0);
       if (lag < past.size()) past[lag][id] = {};
     }
   }

@@ -7,6 +7,14 @@
 namespace bayes {
 namespace {
 
+/// A leaf that nobody asks about sums to 1, and the likeliest path must not choose a state for it.
+std::vector<bool> worth_inferring(const Slices& slices, const Wanted& wanted) {
+  std::vector<bool> infers(slices.size());
+  for (VariableId id = 0; id < slices.size(); ++id) infers[id] = !slices.is_leaf(id);
+  for (const VariableId id : wanted.variables) infers[id] = true;
+  return infers;
+}
+
 class ExactSeries final : public SeriesInference {
  public:
   ExactSeries(const Slices& slices, const StepTables& tables, const std::vector<bool>& uncertain,
@@ -17,7 +25,8 @@ class ExactSeries final : public SeriesInference {
         context_(context),
         trellis_(context),
         solver_(tables, trellis_, context),
-        planners_(plan_chains(slices, uncertain, wanted, {most_cells}, context)),
+        planners_(plan_chains(slices, uncertain, wanted,
+                              {most_cells, worth_inferring(slices, wanted)}, context)),
         plans_(planners_.size()),
         memory_(context.memory()) {
     for (const StepPlanner& planner : planners_) {
@@ -33,6 +42,7 @@ class ExactSeries final : public SeriesInference {
 
   double advance(StepValues values, double* answers) override {
     context_.poll();
+    bound_plans();
     double log_density = 0;
     try {
       for (std::size_t chain = 0; chain < planners_.size(); ++chain) {
@@ -76,7 +86,16 @@ class ExactSeries final : public SeriesInference {
   }
 
  private:
+  /// Patterns of NULLs that never recur would otherwise fill the memory.
+  void bound_plans() {
+    std::size_t bytes = 0;
+    for (const StepPlanner& planner : planners_) bytes += planner.bytes();
+    if (bytes > context_.memory().limit() / 8)
+      std::ranges::for_each(planners_, &StepPlanner::forget_plans);
+  }
+
   void plan(StepValues values, std::size_t steps) {
+    bound_plans();
     if (const std::size_t bytes = 8 * steps * planners_.size(); bytes > memory_.bytes())
       memory_.resize(static_cast<double>(bytes), "the plans");
     for (std::size_t chain = 0; chain < planners_.size(); ++chain) {

@@ -15,9 +15,8 @@
 //   observed_numbers.hpp, or through kalman_step.hpp if unknown. particle_filter.cpp samples
 //   instead.
 // - track.hpp and forecast.hpp answer for a whole source. smoothing.hpp and the regressions of
-// forecasters.hpp
-//   forecast numbers. history_inputs.hpp chooses their inputs, and forecaster_training.hpp learns
-//   them.
+//   forecasters.hpp forecast numbers. history_inputs.hpp chooses their inputs, and
+//   forecaster_training.hpp learns them.
 // - learn_dynamic.hpp finds the arcs (lag_search.hpp). series_em.hpp finds the parameters, by turns
 //   of series_counts.hpp and series_estimate.hpp, and series_update.hpp adds later rows.
 //   forecast_evaluation.hpp judges a model on later rows.

@@ -10,6 +10,8 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
 
+#include "parameters/family_limits.hpp"
+
 namespace bayes {
 namespace {
 
@@ -155,7 +157,7 @@ class StepPlanBuilder {
         factors_.push_back({{FrontierMove::Factor::one, 0}, {{own, 0}}});
       }
     }
-    claim(200.0 * static_cast<double>(planner_.members_.size()));
+    claim(400.0 * static_cast<double>(planner_.members_.size()));
     return {nodes.rbegin(), nodes.rend()};
   }
 
@@ -165,6 +167,7 @@ class StepPlanBuilder {
     const Scope family = family_of(node);
     std::size_t stride = 1;
     for (auto slot = family.rbegin(); slot != family.rend(); stride *= states(*slot++)) {
+      if (planner_.is_optional_[slot->variable]) known.optional.push_back(offset(*slot));
       if (is_number(*slot)) continue;
       if (status(*slot) == known_value) known.terms.emplace_back(offset(*slot), stride);
       if (status(*slot) == unknown_value) unknown[*slot] = stride;
@@ -177,9 +180,18 @@ class StepPlanBuilder {
     factor.strides = split_members(node, factor.move.known);
     if (factor.strides.empty()) {
       plan_.known_families.push_back({node, std::move(factor.move.known)});
-    } else {
-      factors_.push_back(std::move(factor));
+      return;
     }
+    if (!factor.move.known.optional.empty()) {
+      factor.move.factor = FrontierMove::Factor::optional_family;
+      std::size_t cells = plan_.ones.size();
+      for (const auto& [slot, stride] : factor.strides)
+        cells = std::max(cells, stride * states(slot));
+      claim(16.0 * static_cast<double>(cells - plan_.ones.size()));
+      plan_.ones.resize(cells, 1);
+      plan_.zeros.resize(cells, 0);
+    }
+    factors_.push_back(std::move(factor));
   }
 
   /// The offsets of each combination of some variables.
@@ -388,12 +400,38 @@ StepPlanner::StepPlanner(const Slices& slices, std::vector<VariableId> members,
       wanted_(&wanted),
       limits_(std::move(limits)),
       memory_(context.memory()) {
+  find_optional(uncertain);
   for (const VariableId id : members_) {
-    for (int lag = 0; uncertain[id] && lag <= slices.reach(id); ++lag)
+    for (int lag = 0; uncertain[id] && !is_optional_[id] && lag <= slices.reach(id); ++lag)
       watched_.push_back({id, lag});
   }
   std::ranges::sort(watched_);
   key_.resize(watched_.size() + sizeof(int));
+}
+
+// Beside a NULL that is inferred, a family that drops out may leave that one barren. And an unknown
+// number cannot do without its family. Both take plans of their own.
+void StepPlanner::find_optional(const std::vector<bool>& uncertain) {
+  const auto is_inferred = [&](VariableId id) { return uncertain[id] && limits_.infers[id]; };
+  is_optional_.resize(slices_->size());
+  for (const VariableId id : members_) is_optional_[id] = uncertain[id] && !is_inferred(id);
+  for (const VariableId id : members_) {
+    for (const VariableId node : slices_->nodes_of(id)) {
+      std::vector<VariableId> family = family_of(slices_->network().dag(), node);
+      for (VariableId& member : family) member = slices_->slot(member).variable;
+      const bool infers_null = std::ranges::any_of(family, [&](VariableId member) {
+        return is_inferred(member) && !slices_->variable(member).is_never_observed();
+      });
+      if (!infers_null && !(is_inferred(id) && slices_->variable(id).is_continuous())) continue;
+      for (const VariableId member : family) is_optional_[member] = false;
+    }
+  }
+}
+
+void StepPlanner::forget_plans() {
+  plans_.clear();
+  last_key_.clear();
+  memory_.resize(0, {});
 }
 
 const StepPlan& StepPlanner::plan_at(StepValues values, std::size_t step, Context& context) {
@@ -401,7 +439,7 @@ const StepPlan& StepPlanner::plan_at(StepValues values, std::size_t step, Contex
   char* status = key_.data();
   for (const Slot slot : watched_) {
     const State state = slot.lag > level ? left_out : values.state(slot);
-    const bool is_inferred = limits_.infers.empty() || limits_.infers[slot.variable];
+    const bool is_inferred = limits_.infers[slot.variable];
     *status++ = state >= 0                           ? known_value
                 : state == unobserved && is_inferred ? unknown_value
                                                      : ignored_value;

@@ -19,6 +19,10 @@
 // Kalman filter's step (kalman_step.hpp) for each case of its switches, and gives the table a
 // factor of densities. Only the group without switches may read or write the message. Any other
 // would make the message a mixture that grows with each step, so that is refused.
+//
+// k columns with NULLs could need 2^k plans. So where a NULL only makes its families drop out, as
+// among the children of a hidden variable, the value is "optional": the plan takes it for known,
+// and a step that lacks it skips those families.
 
 namespace bayes {
 
@@ -26,7 +30,15 @@ namespace bayes {
 struct KnownMembers {
   /// Pairs of an offset among the `StepValues` and a stride.
   std::vector<std::pair<std::ptrdiff_t, std::size_t>> terms{};
+  /// The offsets of the optional ones, discrete or continuous.
+  std::vector<std::ptrdiff_t> optional{};
 
+  bool lack_a_value(StepValues values) const {
+    for (const std::ptrdiff_t offset : optional) {
+      if (values.states[offset] < 0) return true;
+    }
+    return false;
+  }
   std::size_t first_cell(StepValues values) const {
     std::size_t cell = 0;
     for (const auto& [offset, stride] : terms) cell += values.states[offset] * stride;
@@ -74,7 +86,7 @@ struct GaussianGroup {
 
 /// next table = sum over `summed` of  table * factor
 struct FrontierMove {
-  enum class Factor : std::uint8_t { family, group, one };
+  enum class Factor : std::uint8_t { family, optional_family, group, one };
 
   /// Into the table before, and into the factor.
   struct Offsets {
@@ -112,6 +124,9 @@ struct StepPlan {
   std::vector<GaussianGroup> groups{};
   std::vector<FrontierMove> moves{};
   std::vector<StateReadout> readouts{};
+  /// The factor of a family that is skipped, and its logarithms.
+  std::vector<double> ones{};
+  std::vector<double> zeros{};
   std::size_t incoming_cells = 1;
   std::size_t outgoing_cells = 1;
   /// Its first place is for the inverse of the step's total.
@@ -157,7 +172,7 @@ class StepPlanner {
   struct Limits {
     /// Of one move.
     double most_cells = 1 << 24;
-    /// Per variable, whether its unobserved values are inferred, or else `left_out`. None for all.
+    /// Per variable, whether its unobserved values are inferred, or else `left_out`.
     std::vector<bool> infers{};
   };
 
@@ -170,15 +185,22 @@ class StepPlanner {
   const StepPlan& plan_at(StepValues values, std::size_t step, Context& context);
   const std::vector<VariableId>& members() const { return members_; }
   std::size_t plan_count() const { return plans_.size(); }
+  std::size_t bytes() const { return memory_.bytes(); }
+  /// Destroys the plans that it has given.
+  void forget_plans();
 
  private:
   friend class StepPlanBuilder;
+
+  void find_optional(const std::vector<bool>& uncertain);
 
   const Slices* slices_;
   std::vector<VariableId> members_;
   const Wanted* wanted_;
   Limits limits_;
-  /// Those that a step reads and that may be unobserved, ascending.
+  /// By variable.
+  std::vector<bool> is_optional_;
+  /// The others that a step reads and that may be unobserved, ascending.
   std::vector<Slot> watched_;
   std::string key_;
   std::string last_key_;

@@ -26,6 +26,21 @@ const double* table_before(std::size_t move, const StepRun& step, const double* 
   return move == 0 ? incoming : step.work + step.plan->moves[move - 1].result;
 }
 
+bool reads_table(const FrontierMove& move, StepValues values) {
+  return move.factor == FrontierMove::Factor::family ||
+         (move.factor == FrontierMove::Factor::optional_family && !move.known.lack_a_value(values));
+}
+
+/// Calls `visit(step, cell)` for each step of the run that holds the whole family.
+template <class Visit>
+void for_each_known_cell(const KnownFamily& family, const StepRun& run, const Visit& visit) {
+  const bool is_optional = !family.known.optional.empty();
+  for (std::size_t step = 0; step < run.steps; ++step) {
+    if (is_optional && family.known.lack_a_value(run.values_at(step))) continue;
+    visit(step, family.known.first_cell(run.values_at(step)));
+  }
+}
+
 /// Calls `visit(offsets)` for each cell of the move's next table, in order.
 template <class Visit>
 void for_each_next_cell(const FrontierMove& move, Context& context, const Visit& visit) {
@@ -59,9 +74,11 @@ void with_summed(const FrontierMove& move, const Visit& visit) {
 template <class Ring>
 inline const double* StepRunner::factor_of(const FrontierMove& move, const StepRun& step) const {
   static constexpr double one = Ring::linear ? 1 : 0;
-  if (move.factor == FrontierMove::Factor::family)
+  if (reads_table(move, step.values))
     return (Ring::linear ? tables_.cells : tables_.logs)[move.source].data() +
            move.known.first_cell(step.values);
+  if (move.factor == FrontierMove::Factor::optional_family)
+    return (Ring::linear ? step.plan->ones : step.plan->zeros).data();
   return move.factor == FrontierMove::Factor::one
              ? &one
              : step.work + step.plan->groups[move.source].weights;
@@ -91,9 +108,9 @@ std::size_t StepRunner::forward(const StepRun& run, double* messages, double* lo
   }
   std::fill_n(log_densities, run.steps, 0);
   for (const KnownFamily& family : plan.known_families) {
-    for (std::size_t step = 0; step < run.steps; ++step)
-      log_densities[step] +=
-          tables_.logs[family.node][family.known.first_cell(run.values_at(step))];
+    for_each_known_cell(family, run, [&](std::size_t step, std::size_t cell) {
+      log_densities[step] += tables_.logs[family.node][cell];
+    });
   }
   bool has_unknowns = false;
   for (const GaussianGroup& group : plan.groups) {
@@ -152,8 +169,9 @@ void StepRunner::backward(const StepRun& run, const double* messages, std::vecto
   }
   if (output.totals == nullptr) return;
   for (const KnownFamily& family : run.plan->known_families) {
-    for (std::size_t step = 0; step < run.steps; ++step)
-      output.totals->counts[family.node][family.known.first_cell(run.values_at(step))] += 1;
+    for_each_known_cell(family, run, [&](std::size_t /*step*/, std::size_t cell) {
+      output.totals->counts[family.node][cell] += 1;
+    });
   }
   for (const GaussianGroup& group : run.plan->groups) {
     if (!group.observed.empty()) observed_.count(group, run, *output.totals);
@@ -179,7 +197,7 @@ inline void StepRunner::step_back(const StepRun& step, const double* incoming, c
     if (move.factor == FrontierMove::Factor::group) {
       posterior = &returns_[plan.groups[move.source].weights];
       if (!Ring::linear) std::fill_n(posterior, plan.groups[move.source].cases, 0);
-    } else if (move.factor == FrontierMove::Factor::family && output.totals != nullptr) {
+    } else if (output.totals != nullptr && reads_table(move, step.values)) {
       posterior = output.totals->counts[move.source].data() + move.known.first_cell(step.values);
     }
     with_summed(move, [&](const auto summed) {
@@ -252,6 +270,7 @@ void StepRunner::smooth_numbers(const GaussianGroup& group, const StepRun& step,
 
 void StepRunner::add_moments(const Equation& equation, StepValues values, std::size_t index,
                              double chance, FamilyTotals& totals) {
+  if (equation.known.lack_a_value(values)) return;
   means_.clear();
   covariances_.clear();
   for (const auto [offset, row] : equation.numbers) {

@@ -49,14 +49,6 @@ Steps::Steps(std::span<const Variable> variables, std::size_t size, Context& con
   if (has_numbers) numbers_.assign(size * width_, no_value);
 }
 
-void Steps::leave_out(const std::vector<bool>& flags, Context& context) {
-  for_each_step(size(), context, [&](std::size_t step) {
-    for (VariableId id = 0; id < width_; ++id) {
-      if (flags[id] && state(step, id) == unobserved) set(step, id, left_out);
-    }
-  });
-}
-
 std::vector<bool> Steps::ever_unobserved(Context& context) const {
   std::vector<State> least(width_);
   for_each_step(size(), context, [&](std::size_t step) {

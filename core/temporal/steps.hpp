@@ -54,8 +54,6 @@ class Steps {
   void copy(std::size_t step, VariableId id, const Steps& from, std::size_t from_step) {
     set(step, id, from.state(from_step, id), from.number(from_step, id));
   }
-  /// Where a flagged variable is unobserved, it becomes `left_out`.
-  void leave_out(const std::vector<bool>& flags, Context& context);
   /// By variable, whether any step lacks it.
   std::vector<bool> ever_unobserved(Context& context) const;
 

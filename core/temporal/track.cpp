@@ -21,18 +21,14 @@ double log_within_states(const Slices& slices, std::span<const VariableId> coars
 
 }  // namespace
 
-void track(const Slices& slices, Series& all, const Wanted& wanted, TrackUse use,
+void track(const Slices& slices, const Series& all, const Wanted& wanted, TrackUse use,
            const SeriesMethod& method, const std::function<void(const TrackedRow&)>& visit,
            Context& context) {
-  // A leaf that nobody asks about sums to 1, and the likeliest path must not choose a state for it.
-  std::vector<bool> is_barren;
   std::vector<VariableId> coarse;
   for (VariableId id = 0; id < slices.size(); ++id) {
-    is_barren.push_back(slices.is_leaf(id) && std::ranges::count(wanted.variables, id) == 0);
     const Variable& variable = slices.variable(id);
     if (variable.is_binned() || variable.domain.pooled_state != unobserved) coarse.push_back(id);
   }
-  all.steps.leave_out(is_barren, context);
   const StepTables tables(slices, context);
   const std::vector<bool> uncertain = all.steps.ever_unobserved(context);
   const bool samples = method.kind == SeriesMethod::Kind::particle_filter;

@@ -25,7 +25,7 @@ struct TrackedRow {
 
 /// Smooths or filters each series, and visits its rows in order. Filtering keeps nothing of earlier
 /// steps. Throws `OutOfReach` unless the method samples.
-void track(const Slices& slices, Series& all, const Wanted& wanted, TrackUse use,
+void track(const Slices& slices, const Series& all, const Wanted& wanted, TrackUse use,
            const SeriesMethod& method, const std::function<void(const TrackedRow&)>& visit,
            Context& context);
 

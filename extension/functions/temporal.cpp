@@ -205,7 +205,7 @@ BN_FUNCTION(track) {
       variables.push_back(id);
   }
   const Wanted wanted(slices, std::move(variables), false);
-  Series all(slices, input.clock, input.rows, context);
+  const Series all(slices, input.clock, input.rows, context);
   TrackWriter writer(call, input, wanted, all.timeline.type);
   track(
       slices, all, wanted, use, input.method, [&](const TrackedRow& row) { writer.write(row); },

@@ -119,6 +119,17 @@ END $$;
 SELECT cmp_ok(max(gap), '<', 1e-9::float8, 'equals the unrolled network: ' || kind) FROM gaps GROUP BY kind ORDER BY kind;
 SELECT cmp_ok(count(DISTINCT trial), '>=', 40::bigint, 'most have an exact answer') FROM gaps WHERE kind = 'likelihood';
 
+-- NULLs among the children of hidden variables, which share one plan.
+SELECT bn.import('sensors', jsonb_build_object('time', '{"order_by": "t"}'::jsonb, 'variables', jsonb_build_array(
+  random_entry('a', false, '{a[-1]}') || '{"kind": "hidden", "states": [0, 1]}', random_entry('b', false, '{a}') || '{"states": [0, 1]}',
+  random_entry('x', true, '{x[-1]}') || '{"kind": "hidden"}', random_entry('y', true, '{x}'), random_entry('z', true, '{a}'),
+  random_entry('a[1]', false, '{}'), random_entry('x[1]', true, '{}')))::text);
+SELECT bn.unroll('unrolled', 'sensors', 8, replace => true);
+TRUNCATE steps;
+INSERT INTO steps (t, b, y, z) SELECT t, CASE WHEN t & 1 > 0 THEN t / 4 END, CASE WHEN t & 2 > 0 THEN random() END, CASE WHEN t & 4 > 0 THEN random() END FROM generate_series(1, 8) t;
+SELECT cmp_ok(max(gap(variable, step, 8, probability, mean, std_dev)), '<', 1e-9::float8, 'so do children with NULLs')
+FROM bn.track('sensors', 'steps') WHERE state IS DISTINCT FROM '0';
+
 -- A number that switches between regimes has no exact answer, and sampling comes close to the unrolled one.
 SELECT bn.import('switching', '{"time": {"order_by": "t"}, "variables": [
   {"name": "s", "kind": "hidden", "states": [0, 1], "parents": ["s[-1]"], "table": [0.9, 0.1, 0.2, 0.8]},
