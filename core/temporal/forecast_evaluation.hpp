@@ -5,7 +5,8 @@
 
 // Judges a dynamic model on rows later than those it has learned from. The origin of its forecasts
 // rolls forward by the model's horizon, so each later row is forecast once, from real rows before
-// it (Tashman, 2000). The baseline knows only each variable's distribution in the earlier rows.
+// it (Tashman, 2000). The baseline of a forecast is the series' last value. That of the
+// likelihood knows only each variable's distribution in the earlier rows.
 
 namespace bayes {
 
