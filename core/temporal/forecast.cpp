@@ -1,6 +1,7 @@
 #include "temporal/forecast.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "schema/state_values.hpp"
@@ -64,6 +65,22 @@ void Future::write(std::size_t series, Steps& steps, std::size_t first, std::siz
   }
 }
 
+SeriesForecaster::EstimatedFrom::EstimatedFrom(const Slices& slices, VariableId id) {
+  const auto& statistics = slices.network().node(id).statistics.gaussian;
+  if (!statistics) return;
+  const Moments& moments = statistics->moments;
+  for (std::size_t group = 0; group < moments.groups(); ++group) {
+    steps += moments.weight(group);
+    coefficients += std::min<double>(moments.weight(group), moments.size);
+  }
+  // A series never leaves the configurations of its constants, so only their share informs it.
+  for (const VariableId parent : slices.network().parents(id)) {
+    if (!slices.is_constant(slices.slot(parent).variable)) continue;
+    steps /= slices.network().states(parent);
+    coefficients /= slices.network().states(parent);
+  }
+}
+
 SeriesForecaster::SeriesForecaster(const Model& model, const Slices& slices, const Series& all,
                                    std::vector<VariableId> variables, const SeriesMethod& method,
                                    Context& context)
@@ -83,6 +100,7 @@ SeriesForecaster::SeriesForecaster(const Model& model, const Slices& slices, con
   }
   for (const VariableId id : wanted_.variables) {
     matchers_.emplace_back(slices.variable(id));
+    estimates_.emplace_back(slices, id);
     regressions_.emplace_back(model.dynamics.value(), slices, id, context);
   }
   const bool may_sample = method.kind == SeriesMethod::Kind::automatic && !has_hidden_;
@@ -182,15 +200,45 @@ void SeriesForecaster::infer(std::size_t series, std::size_t known, std::size_t 
   series_ = series;
 }
 
+// With p coefficients from n steps, the variance of the forecast's error is about that of the
+// network times
+//
+//     1 + (p + 2 + c (m - 1)) / (n - p),      m = (sum of d)^2 / sum of d^2
+//
+// p / n is the mean leverage, and 2 makes a normal quantile about Student's. d is what each step
+// ahead adds to the variance, so m is how many shocks the forecast accumulates: 1 without memory,
+// and the distance for a random walk. An error in the coefficients compounds over those, and least
+// squares understates persistence (Kendall, 1954). c is the value that covers best in simulated
+// autoregressions and random walks of 25 to 400 steps.
+void SeriesForecaster::allow_for_estimates(std::size_t index, std::size_t count) {
+  constexpr double doubt_per_shock = 10;
+  const double n = estimates_[index].steps;
+  const double p = estimates_[index].coefficients;
+  if (n == 0) return;
+  double variance = 0;
+  double squares = 0;
+  for_each_step(count, context_, [&](std::size_t step) {
+    double* answers = &answers_[step * wanted_.size() + wanted_.places[index]];
+    const double added = std::max(std::pow(answers[Wanted::deviation], 2) - variance, 0.0);
+    variance += added;
+    squares += added * added;
+    const double shocks = std::isnormal(squares) ? variance / squares * variance : 1;
+    const double widening =
+        std::sqrt(1 + (p + 2 + doubt_per_shock * (shocks - 1)) / std::max(n - p, 1.0));
+    for (const Wanted::Summary end : {Wanted::lower, Wanted::upper})
+      answers[end] = std::lerp(answers[Wanted::mean], answers[end], widening);
+  });
+}
+
 void SeriesForecaster::forecast(std::size_t series, std::size_t known, std::size_t count,
                                 const Future* future) {
   const std::size_t first = all_.timeline.starts[series];
   lay_out(first, known, count);
   if (future != nullptr) future->write(series, scratch_.value(), slices_.warm_up(), count);
-  const bool takes_regressions = method_.kind == SeriesMethod::Kind::automatic || has_fallen_back_;
+  const bool is_automatic = method_.kind == SeriesMethod::Kind::automatic || has_fallen_back_;
   for (std::size_t index = 0; index < regressions_.size(); ++index)
-    is_regressed_[index] = takes_regressions &&
-                           regressions_[index].set_history(all_.steps.at(first + known - 1), known);
+    is_regressed_[index] =
+        is_automatic && regressions_[index].set_history(all_.steps.at(first + known - 1), known);
   if (std::ranges::count(is_regressed_, false) == 0) return;
   leave_out_irrelevant(count);
   try {
@@ -201,6 +249,9 @@ void SeriesForecaster::forecast(std::size_t series, std::size_t known, std::size
     has_fallen_back_ = true;
     inference_ = make_particle_filter(slices_, tables_, wanted_, method_, context_);
     infer(series, known, count);
+  }
+  for (std::size_t index = 0; is_automatic && index < estimates_.size(); ++index) {
+    if (!is_regressed_[index]) allow_for_estimates(index, count);
   }
 }
 

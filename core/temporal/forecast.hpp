@@ -28,7 +28,8 @@ class Future {
 };
 
 /// Forecasts one series after another, on one thread: a number by its regressions if it has any,
-/// and all else by inference. The arguments must outlive it.
+/// and all else by inference. A named method gives the network's own answer, as if its parameters
+/// were certain. The arguments must outlive it.
 class SeriesForecaster {
  public:
   SeriesForecaster(const Model& model, const Slices& slices, const Series& all,
@@ -45,12 +46,23 @@ class SeriesForecaster {
   bool has_fallen_back() const { return has_fallen_back_; }
 
  private:
+  /// The steps behind a continuous variable's coefficients, and how many those are. None for
+  /// parameters that were written.
+  struct EstimatedFrom {
+    EstimatedFrom(const Slices& slices, VariableId id);
+
+    double steps = 0;
+    double coefficients = 0;
+  };
+
   StepValues ahead(std::size_t step) const { return scratch_.value().at(slices_.warm_up() + step); }
   void lay_out(std::size_t first, std::size_t known, std::size_t count);
   void leave_out_irrelevant(std::size_t count);
   /// The latest step from which on the past says no more than its last values do.
   std::size_t anchor(std::size_t first, std::size_t known) const;
   void infer(std::size_t series, std::size_t known, std::size_t count);
+  /// Widens the intervals of a wanted continuous variable, since its parameters are estimates.
+  void allow_for_estimates(std::size_t variable, std::size_t count);
 
   const Slices& slices_;
   const Series& all_;
@@ -70,6 +82,7 @@ class SeriesForecaster {
   std::vector<StateMatcher> matchers_;
   std::deque<NumberForecaster> regressions_;
   std::vector<bool> is_regressed_;
+  std::vector<EstimatedFrom> estimates_;
   /// The last steps of the past, and those to come.
   std::optional<Steps> scratch_;
   double last_time_ = 0;

@@ -222,7 +222,7 @@ def autoregression(bench) -> None:
         "FROM bn.coefficients('lagged') WHERE variable !~ ']' AND term ~ '-'")
     forecasts = bench.session.rows(
         "SELECT step, substr(variable, 2)::int, mean, ((upper - mean) / 1.6448536269514722) ^ 2 "
-        "FROM bn.forecast('complete', 'events', 5)")
+        "FROM bn.forecast('complete', 'events', 5, method => 'exact')")
     if run:
         gaps = [max(abs(value - run["slopes"][lag - 1][child][parent])
                     for lag, child, parent, value in slopes),
