@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include <fmt/core.h>
+
 #include "base/sort.hpp"
 #include "learning/regressions/add_regression.hpp"
 #include "learning/regressions/blend_fitting.hpp"
@@ -29,6 +31,10 @@ constexpr std::size_t fewest_network_trials = 30;
 constexpr double least_significance = 1.6;
 /// A regression that reads the future must leave at most this share of the other's squared error.
 constexpr double most_informed_share = 0.98;
+
+/// The settings that count the rows which the forecasters have learned from, and those added since.
+constexpr const char* learned_rows_key = "forecaster_rows";
+constexpr const char* missed_rows_key = "rows_after_forecasters";
 
 /// A step of a series, forecast from `ahead` steps before.
 struct ForecastCase {
@@ -291,11 +297,26 @@ class ForecasterTrainer {
   std::size_t origins_ = 1;
 };
 
+/// Whether it reads the states of a category that has since become a binned number.
+bool reads_former_category(const Forecaster& forecaster, const Network& network) {
+  for (std::size_t input = 0; input < forecaster.inputs.size(); ++input) {
+    if (forecaster.inputs[input].kind != HistoryKind::calendar &&
+        !forecaster.regression.inputs[input].levels.empty() &&
+        network.variable(forecaster.inputs[input].variable).keeps_numbers())
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void add_forecasters(Model& model, const SeriesRows& rows, std::uint64_t seed, Context& context) {
   Dynamics& dynamics = model.dynamics.value();
   const Slices slices(model.network, dynamics);
+  dynamics.forecasters.clear();
+  dynamics.smoothings.clear();
+  model.provenance.settings[learned_rows_key] = static_cast<double>(rows.table.rows);
+  model.provenance.settings.erase(missed_rows_key);
   const std::string& target = model.provenance.target;
   std::vector<VariableId> numbers;
   for (VariableId id = 0; id < slices.size(); ++id) {
@@ -318,6 +339,38 @@ void add_forecasters(Model& model, const SeriesRows& rows, std::uint64_t seed, C
         return true;
       },
       context);
+}
+
+void update_forecasters(Model& model, const Series& all, double new_rows, double decay,
+                        Context& context) {
+  Dynamics& dynamics = model.dynamics.value();
+  Settings& settings = model.provenance.settings;
+  if (dynamics.smoothings.empty() && !settings.contains(learned_rows_key)) return;
+  Options recorded(settings);
+  const double learned =
+      recorded.number(learned_rows_key, 0, HUGE_VAL).value_or(model.provenance.training_rows);
+  const double missed = recorded.number(missed_rows_key, 0, HUGE_VAL).value_or(0) + new_rows;
+  const bool has_lost_some = std::erase_if(dynamics.forecasters, [&](const Forecaster& forecaster) {
+                               return reads_former_category(forecaster, model.network);
+                             }) > 0;
+
+  // Fewer or shorter series would lose the seasons and the distances that the old ones have shown.
+  int least_steps = 0;
+  for (const Smoothing& smoothing : dynamics.smoothings)
+    least_steps = std::max({least_steps, smoothing.farthest_tried, 2 * smoothing.period});
+  const bool are_enough = 2 * static_cast<double>(all.source.table.rows) >= learned &&
+                          std::cmp_greater_equal(all.timeline.longest_series(), least_steps);
+  const bool are_behind = has_lost_some || 4 * missed >= decay * learned;
+  if (decay == 0 || (are_behind && are_enough))
+    return add_forecasters(model, all.source, 0, context);
+  settings[missed_rows_key] = missed;
+  if (has_lost_some || (missed >= learned && !dynamics.smoothings.empty())) {
+    context.notice(fmt::format(
+        "the forecasts of numbers were tuned before the last {:.0f} rows; to tune them again, pass "
+        "at least {:.0f} rows and {} steps, the earlier ones included, and the first new time as "
+        "since",
+        missed, std::ceil(learned / 2), least_steps));
+  }
 }
 
 }  // namespace bayes

@@ -183,10 +183,7 @@ Model learn_dynamic(SeriesRows& rows, const LearnOptions& options, const Dynamic
   for (VariableId id = 0; id < window.own_size(); ++id) {
     if (window.is_constant[id]) dynamics.constants.push_back(window.variables[id].name);
   }
-  Settings settings{{"lags", static_cast<double>(dynamic.lags)},
-                    {"order_by", rows.order_by},
-                    {"clock", describe_clock(timeline)}};
-  if (!rows.group_by.empty()) settings["group_by"] = rows.group_by;
+  Settings settings = series_settings(rows, timeline, dynamic.lags);
 
   Dag found;
   bool wants_forecasters = false;

@@ -7,6 +7,7 @@
 #include "learning/prepare/bin_summaries.hpp"
 #include "learning/update/add_rows.hpp"
 #include "parameters/update/continuation.hpp"
+#include "temporal/forecaster_training.hpp"
 #include "temporal/series_em.hpp"
 #include "temporal/series_estimate.hpp"
 
@@ -84,10 +85,7 @@ Model refit_dynamic(const Model& model, const SeriesRows& rows, const ParameterO
   dynamics.latest = std::ranges::max(series.timeline.times);
   dynamics.forecasters.clear();
   dynamics.smoothings.clear();
-  fitted.report.merge(Settings{{"lags", static_cast<double>(dynamics.lags)},
-                               {"order_by", rows.order_by},
-                               {"clock", describe_clock(series.timeline)}});
-  if (!rows.group_by.empty()) fitted.report["group_by"] = rows.group_by;
+  fitted.report.merge(series_settings(rows, series.timeline, dynamics.lags));
   return {.network = std::move(fitted.network),
           .provenance = {.training_rows = static_cast<double>(rows.table.rows),
                          .target = model.provenance.target,
@@ -121,8 +119,7 @@ Model add_series_rows(const Model& model, const SeriesRows& rows, std::optional<
   if (continues) {
     context.notice(
         "the series go on from the model's last step, and the step across that seam is not "
-        "counted; "
-        "to count it, pass some earlier rows too, and the first new time as since");
+        "counted; to count it, pass some earlier rows too, and the first new time as since");
   }
 
   const ParameterOptions options = parameter_options_from(model.provenance.settings);
@@ -147,6 +144,7 @@ Model add_series_rows(const Model& model, const SeriesRows& rows, std::optional<
   updated.provenance.settings.erase("log_likelihood");
   updated.dynamics.value().latest =
       std::max(dynamics.latest.value_or(-HUGE_VAL), std::ranges::max(series.timeline.times));
+  update_forecasters(updated, series, static_cast<double>(new_rows.size()), decay, context);
   return updated;
 }
 

@@ -13,7 +13,7 @@ Model refit_dynamic(const Model& model, const SeriesRows& rows, const ParameterO
                     Context& context);
 
 /// Multiplies the model's counts by `decay`, and adds those of the rows from the time `since` on.
-/// The earlier rows are only their past. Forecasters stay as they are.
+/// The earlier rows are only their past.
 Model add_series_rows(const Model& model, const SeriesRows& rows, std::optional<double> since,
                       double decay, Context& context);
 

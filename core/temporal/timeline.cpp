@@ -109,6 +109,18 @@ std::vector<TimedRow> sorted_rows(const SeriesRows& source, std::vector<std::siz
   return sorted;
 }
 
+/// "1 day", "3 months" or "rows".
+std::string describe_clock(const Timeline& timeline) {
+  const Clock& clock = timeline.clock;
+  if (clock.kind == ClockKind::months) {
+    const double months = std::round(clock.step / seconds_per_month);
+    return fmt::format("{} month{}", months, months == 1 ? "" : "s");
+  }
+  if (!clock.is_regular()) return "rows";
+  const bool is_time = is_moment(timeline.type) || is_interval(timeline.type);
+  return format_value(clock.step, is_time ? ValueType::interval : ValueType::real);
+}
+
 }  // namespace
 
 const RawColumn& SeriesRows::times() const {
@@ -257,15 +269,12 @@ Clock read_clock(Options& options) {
   return {kind, step.value_or(0)};
 }
 
-std::string describe_clock(const Timeline& timeline) {
-  const Clock& clock = timeline.clock;
-  if (clock.kind == ClockKind::months) {
-    const double months = std::round(clock.step / seconds_per_month);
-    return fmt::format("{} month{}", months, months == 1 ? "" : "s");
-  }
-  if (!clock.is_regular()) return "rows";
-  const bool is_time = is_moment(timeline.type) || is_interval(timeline.type);
-  return format_value(clock.step, is_time ? ValueType::interval : ValueType::real);
+Settings series_settings(const SeriesRows& source, const Timeline& timeline, int lags) {
+  Settings settings{{"lags", static_cast<double>(lags)},
+                    {"order_by", source.order_by},
+                    {"clock", describe_clock(timeline)}};
+  if (!source.group_by.empty()) settings["group_by"] = source.group_by;
+  return settings;
 }
 
 std::string describe_moment(const SeriesRows& source, std::size_t series, double time) {

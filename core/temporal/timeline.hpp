@@ -62,8 +62,8 @@ struct Timeline {
 /// Reads the options `clock` and `step`.
 Clock read_clock(Options& options);
 
-/// "1 day", "3 months" or "rows".
-std::string describe_clock(const Timeline& timeline);
+/// What a model records of its series: `lags`, `order_by`, `group_by` and `clock`.
+Settings series_settings(const SeriesRows& source, const Timeline& timeline, int lags);
 
 /// `at 2024-03-01 in the series "7"`.
 std::string describe_moment(const SeriesRows& source, std::size_t series, double time);
