@@ -9,6 +9,7 @@
 #include "parameters/family_limits.hpp"
 #include "parameters/gaussian/cluster_seeds.hpp"
 #include "parameters/gaussian/family_estimate.hpp"
+#include "parameters/intervals/missing_information.hpp"
 #include "temporal/series_estimate.hpp"
 
 namespace bayes {
@@ -41,9 +42,10 @@ ParameterOptions for_climbing(ParameterOptions options, bool smooths) {
   return options;
 }
 
-std::vector<CountedSteps> racing_sample(std::span<const CountedSteps> counted) {
-  const auto stride = static_cast<std::size_t>(count_of(counted)) / racing_steps + 1;
-  const std::size_t longest = racing_steps / ((counted.size() - 1) / stride + 1);
+/// The beginnings of some series, with about that many steps.
+std::vector<CountedSteps> sample_steps(std::span<const CountedSteps> counted, std::size_t steps) {
+  const auto stride = static_cast<std::size_t>(count_of(counted)) / steps + 1;
+  const std::size_t longest = steps / ((counted.size() - 1) / stride + 1);
   std::vector<CountedSteps> sample;
   for (std::size_t index = 0; index < counted.size(); index += stride) {
     CountedSteps& own = sample.emplace_back(counted[index]);
@@ -143,7 +145,11 @@ class SeriesEm {
     const SeriesPoint point = iterate(best_start(), fit_.counted, most - 1);
     std::vector<Trellis> trellises;
     auto [totals, log_likelihood] = expect(point.network, fit_.counted, trellises);
+    std::vector<double> weights(form_.size());
+    for (VariableId id = 0; id < form_.size(); ++id) weights[id] = totals.weight(id);
     FittedNetwork fitted = estimate(problem_, std::move(totals));
+    if (fit_.options.intervals)
+      fitted.network = discounted(std::move(fitted.network).release(), weights);
     fitted.report["iterations"] = point.iterations + 1.0;
     fitted.report["converged"] = point.converged;
     fitted.report["log_likelihood"] = log_likelihood;
@@ -151,6 +157,29 @@ class SeriesEm {
       context_.warning(fmt::format("em did not converge in {} iterations", most),
                        "Raise the option max_iterations.");
     return fitted;
+  }
+
+  /// Inferred values must not pass for observed ones in credible intervals. A family with NULLs
+  /// counts for the steps that hold all of it, which errs on the wide side.
+  Network discounted(std::vector<Node> nodes, std::span<const double> expected_weights) const {
+    constexpr std::size_t steps_of_all_passes = 500'000;
+    constexpr double least_known_share = 0.05;
+    const FamilyTotals known = count_observed(form_, fit_.rows.steps, fit_.counted, context_);
+    for (VariableId id = 0; id < form_.size(); ++id) {
+      const double expected = expected_weights[id];
+      if (has_hidden_member(problem_.families[id]) || known.weight(id) + 0.5 > expected) continue;
+      const double share = std::max(known.weight(id) / expected, least_known_share);
+      discount_evidence(nodes[id], problem_.families[id], {&share, 1});
+    }
+    if (hidden_.empty()) return Network(std::move(nodes));
+    const std::vector<CountedSteps> sample =
+        sample_steps(fit_.counted, steps_of_all_passes / passes_for_hidden_families(problem_));
+    std::vector<Trellis> trellises;
+    discount_hidden_families(
+        nodes, problem_,
+        [&](const Network& network) { return expect(network, sample, trellises).totals; },
+        context_);
+    return Network(std::move(nodes));
   }
 
   /// From the steps that hold each family. One with a hidden member has the guess, or else its
@@ -216,7 +245,7 @@ class SeriesEm {
   }
 
   Network best_start() const {
-    const std::vector<CountedSteps> sample = racing_sample(fit_.counted);
+    const std::vector<CountedSteps> sample = sample_steps(fit_.counted, racing_steps);
     const Dataset values = values_in(sample);
     const std::vector<Node> plain = plain_start(values);
     if (hidden_.empty() || fit_.guess != nullptr) return Network(plain);

@@ -12,12 +12,6 @@ namespace {
 /// A start is topped up to this many rows, and one more for each number in its family.
 constexpr double least_start_rows = 20;
 
-double weight_in(const FamilyTotals& totals, VariableId node) {
-  const std::vector<double>& counts = totals.counts[node];
-  return counts.empty() ? totals.moments[node].pooled().weight()
-                        : std::accumulate(counts.begin(), counts.end(), 0.0);
-}
-
 /// Where each member of `part` is in `whole`. Both end with the child. Nothing if one is absent.
 std::optional<std::vector<std::size_t>> places_among(std::span<const VariableId> part,
                                                      std::span<const VariableId> whole) {
@@ -72,12 +66,11 @@ void complete_totals(const Slices& form, const FitProblem& problem, FamilyTotals
   const Network& network = form.network();
   for (VariableId node = form.size(); node < network.size(); ++node) {
     const VariableId usual = form.slot(node).variable;
-    const double available = weight_in(totals, usual);
+    const double available = totals.weight(usual);
     double wanted = available;
     if (form.is_start(node)) {
       const PastCounts& past = problem.families[node].past;
-      const double own = weight_in(totals, node) +
-                         (past.gaussian ? past.gaussian->observations : 0) +
+      const double own = totals.weight(node) + (past.gaussian ? past.gaussian->observations : 0) +
                          std::accumulate(past.counts.begin(), past.counts.end(), 0.0);
       if (problem.options.prior == Prior::none && !network.is_continuous(node) && own > 0) continue;
       wanted = least_start_rows + static_cast<double>(network.numbers_in_family(node).size()) - own;
@@ -91,7 +84,7 @@ RowCounts as_row_counts(const FitProblem& problem, FamilyTotals& totals, Context
   RowCounts counts{.total_weight = 1};
   for (VariableId node = 0; node < problem.dag.size(); ++node) {
     const FamilyProblem& family = problem.families[node];
-    counts.total_weight = std::max(counts.total_weight, weight_in(totals, node));
+    counts.total_weight = std::max(counts.total_weight, totals.weight(node));
     FamilyData& data = counts.observed.emplace_back();
     if (family.is_dense()) {
       data.table = std::move(totals.counts[node]);

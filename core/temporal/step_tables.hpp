@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/moments.hpp"
 #include "model/slices.hpp"
+#include "parameters/family_totals.hpp"
 
 namespace bayes {
 
@@ -18,18 +18,6 @@ struct StepTables {
   /// each configuration, half the precision and the log-density at the mean.
   std::vector<std::vector<double>> cells;
   std::vector<std::vector<double>> logs;
-  Reservation memory;
-};
-
-/// The expected sufficient statistics of each node: one of the two, by its kind.
-struct FamilyTotals {
-  /// All 0.
-  FamilyTotals(const Network& network, Context& context);
-
-  void add(const FamilyTotals& other);
-
-  std::vector<std::vector<double>> counts;
-  std::vector<Moments> moments;
   Reservation memory;
 };
 

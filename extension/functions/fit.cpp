@@ -1,4 +1,3 @@
-
 #include "parameters/fit.hpp"
 
 #include <algorithm>

@@ -93,8 +93,13 @@ SELECT ok(bool_and(lower <= mean AND mean <= upper AND lower >= 0) AND count(*) 
 SELECT is(count(*), 1::bigint, 'a source without the key is one series') FROM bn.forecast('demand', 'SELECT day, offer, units FROM sales WHERE shop = 1');
 SELECT bn.import('demand_again', bn.export('demand'));
 SELECT results_eq($$SELECT * FROM bn.forecast('demand_again', 'sales', 9)$$, $$SELECT * FROM bn.forecast('demand', 'sales', 9)$$, 'regressions go through JSON');
-SELECT cmp_ok(value, '>', baseline + 0.1, 'cross-validation') FROM bn.cross_validate('visits', 'mood', 3, group_by => 'customer', order_by => 'week', lags => 1) WHERE metric = 'accuracy';
-SELECT cmp_ok(value, '<', 0.88::float8, 'which sees nothing of the step itself') FROM bn.cross_validate('visits', 'mood', 3, group_by => 'customer', order_by => 'week', lags => 1) WHERE metric = 'accuracy';
+SELECT test.near(baseline, (SELECT sqrt(avg((later.units - last.units) ^ 2)) FROM sales later JOIN sales last USING (shop)
+                            WHERE last.day = '2025-01-31' AND later.day BETWEEN '2025-02-01' AND '2025-02-07'), 'against the last value', 1e-6)
+FROM bn.evaluate('demand', $$SELECT * FROM sales WHERE day < '2025-02-08'$$) WHERE metric = 'rmse';
+CREATE TABLE folds AS SELECT * FROM bn.cross_validate('visits', 'mood', 3, group_by => 'customer', order_by => 'week', lags => 1);
+SELECT cmp_ok(value, '>', (SELECT avg(mood::int) + 0.1 FROM visits)::float8, 'cross-validation') FROM folds WHERE metric = 'accuracy';
+SELECT cmp_ok(value, '<', 0.88::float8, 'which sees nothing of the step itself') FROM folds WHERE metric = 'accuracy';
+SELECT test.near(baseline, value, 'the last state is as good as a Markov chain: ' || metric, 0.01) FROM folds WHERE metric IN ('accuracy', 'log_loss');
 
 -- Series on which simple methods are the best.
 CREATE FUNCTION ahead(source text, steps int = 1, future text = NULL) RETURNS TABLE (step int, mean float8, lower float8, upper float8, at text) LANGUAGE sql AS $$
@@ -112,6 +117,13 @@ CREATE TABLE walks AS SELECT walk, t, sum(noise()) OVER (PARTITION BY walk ORDER
 SELECT unnest(ARRAY[cmp_ok(avg((mean - later.y) ^ 2) / avg((last.y - later.y) ^ 2), '<', 1.3::float8, 'a random walk stays near its last value'),
                     cmp_ok(avg((later.y BETWEEN lower AND upper)::int), '>', 0.8, 'and within its intervals')])
 FROM walks last CROSS JOIN ahead('SELECT t, y FROM walks WHERE t <= 100 AND walk = ' || last.walk, 20) JOIN walks later ON (later.walk, later.t) = (last.walk, 100 + step)
+WHERE last.t = 100 AND step > 10;
+CREATE FUNCTION linear_ahead(source text) RETURNS TABLE (step int, lower float8, upper float8) LANGUAGE sql AS $$
+  SELECT bn.fit('linear', source, 'y[-1] -> y', order_by => 't', data => 'mixed', replace => true);
+  SELECT step, lower, upper FROM bn.forecast('linear'::text::regclass, source, 20)
+$$;
+SELECT test.near(avg((later.y BETWEEN lower AND upper)::int), 0.9, 'also as a continuous variable, whose slope is in doubt', 0.07)
+FROM walks last CROSS JOIN linear_ahead('SELECT t, y FROM walks WHERE t <= 100 AND walk = ' || last.walk) JOIN walks later ON (later.walk, later.t) = (last.walk, 100 + step)
 WHERE last.t = 100 AND step > 10;
 CREATE TABLE rare AS SELECT g, date '2020-01-01' + n AS t, CASE WHEN random() < 0.05 THEN ceil(random() * 200) ELSE 0 END::int AS y
 FROM generate_series(1, 60) g, generate_series(1, 140) n;
@@ -131,6 +143,41 @@ FROM ahead($$SELECT t, random() AS y FROM generate_series(timestamptz '2024-01-0
 SELECT matches(bn.describe('simple'), 'A step is 1 day', 'describe names the clock');
 SELECT is(array_agg(metric), '{rmse,mae,r2,coverage_90,log_likelihood}', 'a number stays one in the folds of a short series')
 FROM bn.cross_validate('SELECT t, t + sin(t) AS y FROM generate_series(1, 25) t', 'y', order_by => 't', lags => 1);
+
+-- From day 200 on, the price takes any value, and works the other way.
+CREATE TABLE priced AS SELECT t, price, 100 + 5 * price * sign(t - 199.5) + noise() AS y
+FROM (SELECT t, CASE WHEN t < 200 THEN floor(4 * random()) ELSE 4 * random() END AS price FROM generate_series(1, 420) t) days;
+SELECT bn.learn('updated', 'SELECT * FROM priced WHERE t < 200', 'y', order_by => 't', lags => 1);
+CREATE FUNCTION error_given(future text) RETURNS float8 LANGUAGE sql AS $$
+  SELECT avg(abs(mean - y)) FROM bn.forecast('updated', 'SELECT * FROM priced WHERE t <= 400', 4, future => future) JOIN priced ON t = 400 + step
+$$;
+SELECT bn.add_rows('updated', 'SELECT * FROM priced WHERE t BETWEEN 200 AND 240');
+SELECT is(error_given('SELECT t, price FROM priced'), error_given(NULL), 'a few new rows retire the regressions that took the price for a category');
+SELECT bn.add_rows('updated', 'SELECT * FROM priced WHERE t BETWEEN 200 AND 400', since => '241');
+SELECT cmp_ok(error_given('SELECT t, price FROM priced'), '<', 2.5::float8, 'and many renew them');
+
+-- Overlapping hidden states leave more doubt than observed ones. Over many such samples, these estimates have deviations of 0.013, 0.18 and 0.1.
+CREATE TABLE blurred AS
+WITH RECURSIVE walk (t, state) AS (SELECT 1, true UNION ALL SELECT t + 1, state <> (random() < 0.1) FROM walk WHERE t < 2000)
+SELECT t, state, 2 * state::int + noise() AS y FROM walk;
+SELECT bn.fit('chain', 'SELECT t, y FROM blurred', order_by => 't', lags => 1, data => 'mixed', variables => '{"h": {"hidden": 2}}', options => '{"em_restarts": 2}');
+SELECT test.near(avg(upper - lower) / 3.92, 0.0125, 'the doubt about a hidden transition', 0.002) FROM bn.probabilities('chain', 'h');
+SELECT bn.fit('mixture', 'SELECT y FROM blurred', data => 'mixed', variables => '{"h": {"hidden": 2}}', options => '{"em_restarts": 1}');
+SELECT cmp_ok(min(std_error), '>', 0.09::float8, 'and about the means of a mixture') FROM bn.coefficients('mixture') WHERE term = '(intercept)';
+SELECT cmp_ok(min(upper - lower) / 3.92, '>', 0.04::float8, 'and its shares') FROM bn.probabilities('mixture');
+CREATE TABLE before AS SELECT * FROM bn.coefficients('chain', 'y');
+SELECT bn.add_rows('chain', 'SELECT t, y FROM blurred');
+SELECT test.near(avg(after.std_error / before.std_error), sqrt(0.5), 'twice the rows', 0.03) FROM bn.coefficients('chain', 'y') after JOIN before USING (given, term);
+
+-- Nearly every step has its own pattern of NULLs.
+SELECT 'CREATE TABLE gappy AS SELECT t, ' || string_agg(format('CASE WHEN random() < 0.6 THEN %s END AS c%s', (ARRAY['y + noise()', 'random() < 0.2 + 0.6 * state::int'])[1 + n % 2], n), ', ') || ' FROM blurred'
+FROM generate_series(1, 16) n \gexec
+SET LOCAL bn.memory_limit = '4MB';
+SELECT bn.fit('patterns', 'gappy', order_by => 't', lags => 1, data => 'mixed', variables => '{"h": {"hidden": 2}}', options => '{"em_restarts": 1}');
+SELECT cmp_ok(abs(corr(blurred.state::int, (tracked.state = (SELECT min(state) FROM bn.probabilities('patterns', 'h')))::int)), '>', 0.7::float8, 'many patterns of NULLs take little memory')
+FROM bn.track('patterns', 'gappy') tracked JOIN blurred ON t = step WHERE on_best_path;
+SELECT is(count(DISTINCT variable), 17::bigint, 'also in a forecast') FROM bn.forecast('patterns', 'gappy');
+RESET bn.memory_limit;
 
 SELECT matches(test.error_of(format('SELECT bn.learn(%L, %s)', 'bad', arguments)), expected, expected)
 FROM (VALUES ($$'visits', lags => 1$$, 'lags needs order_by'),

@@ -210,10 +210,7 @@ FamilyCombinations counted_cells(const Node& node, const FamilyShape& shape, Con
   std::vector<State> parents(node.parents.size());
   for (std::size_t cpt_row = 0; cpt_row < table.configurations.size(); ++cpt_row) {
     context.poll();
-    std::uint64_t rest = table.configurations[cpt_row];
-    for (std::size_t parent = parents.size(); parent-- > 0; rest /= shape.parent_states[parent]) {
-      parents[parent] = static_cast<State>(rest % shape.parent_states[parent]);
-    }
+    shape.states_of(table.configurations[cpt_row], parents);
     for (std::size_t cell = table.starts[cpt_row]; cell < table.starts[cpt_row + 1]; ++cell) {
       if (statistics.counts[cell] == 0) continue;
       rows.add(parents, table.states[cell], statistics.counts[cell],

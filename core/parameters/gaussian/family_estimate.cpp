@@ -17,8 +17,12 @@ GaussianStatistics with_prior_rows(GaussianStatistics statistics, const FamilyPr
                                    const ParameterOptions& options) {
   Moments& moments = statistics.moments;
   if (family.past.gaussian) {
-    moments.add(family.past.gaussian->moments);
-    statistics.observations += family.past.gaussian->observations;
+    const GaussianStatistics& past = *family.past.gaussian;
+    // Beside a hidden variable, the recorded observations are those of the standard errors.
+    statistics.observations += has_hidden_member(family) ? past.moments.pooled().weight() /
+                                                               observation_weight_of(statistics)
+                                                         : past.observations;
+    moments.add(past.moments);
   } else if (options.prior == Prior::template_network && moments.pooled().weight() > 0) {
     const double strength = options.prior_strength.value_or(default_template_strength);
     moments.add(imagined_rows(std::get<LinearGaussian>(family.start.value()), moments, strength));

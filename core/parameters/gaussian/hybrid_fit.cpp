@@ -6,11 +6,13 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "data/counting/counting.hpp"
 #include "graph/d_separation.hpp"
 #include "parameters/gaussian/cluster_seeds.hpp"
 #include "parameters/gaussian/expectation.hpp"
 #include "parameters/gaussian/family_estimate.hpp"
 #include "parameters/gaussian/regression_estimate.hpp"
+#include "parameters/intervals/missing_information.hpp"
 
 namespace bayes {
 namespace {
@@ -78,7 +80,10 @@ class HybridFit {
       nodes = std::move(point.network).release();
       keep_first_concentrations(nodes);
     }
-    if (problem_.options.intervals) announce(nodes);
+    if (problem_.options.intervals) {
+      announce(nodes);
+      discount_hidden(nodes);
+    }
     return {Network(std::move(nodes)), std::move(report), std::move(discrete_.memory),
             discrete_.rows};
   }
@@ -253,6 +258,30 @@ class HybridFit {
       std::ranges::transform(own, first, own.begin(),
                              [](double a, double b) { return std::min(a, b); });
     }
+  }
+
+  void discount_hidden(std::vector<Node>& nodes) const {
+    constexpr std::size_t rows_of_all_passes = 250'000;
+    const std::size_t passes = passes_for_hidden_families(problem_);
+    if (passes == 1 || incomplete_.rows == 0) return;
+    double unit = 0;
+    Dataset sample = thinned_rows(
+        incomplete_, std::min(rows_of_all_passes / passes, incomplete_.rows), unit, context_);
+    const double mean_weight = sample.total_weight() / static_cast<double>(sample.rows);
+    for (double& weight : sample.weights) weight /= mean_weight;
+    const auto expect = [&](const Network& network) {
+      Expectation expected(network, sample, empty_, is_coupled_, context_);
+      FamilyTotals totals{std::vector<std::vector<double>>(network.size()),
+                          std::move(expected.moments)};
+      for (VariableId id = 0; is_coupled_ && id < network.size(); ++id) {
+        const FamilyProblem& family = problem_.families[id];
+        if (has_hidden_member(family) && family.is_table() && !network.is_continuous(id))
+          totals.counts[id] =
+              count_table(expected.completions, family_of(problem_.dag, id), context_);
+      }
+      return totals;
+    };
+    discount_hidden_families(nodes, problem_, expect, context_);
   }
 
   void announce(const std::vector<Node>& nodes) const {

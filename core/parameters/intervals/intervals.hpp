@@ -12,7 +12,7 @@
 // Beta(c p, c (1 - p)), whose quantiles this file gives. A noisy node's cell gets the Beta with the
 // variance that the delta method finds. Where NULLs or noisy nodes couple CPT rows, and the cells
 // are few enough, curvature.hpp measures their variances together. Fitting then lowers the
-// concentrations to match.
+// concentrations to match. missing_information.hpp does the like beside numbers and lags.
 
 namespace bayes {
 
