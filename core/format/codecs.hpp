@@ -10,8 +10,7 @@
 namespace bayes {
 
 // The formats of other programs, which hold a network but not how it was learned. Those that take a
-// `Model` also hold its decisions and utilities. The readers take
-// valid UTF-8.
+// `Model` also hold its decisions and utilities. The readers take valid UTF-8.
 
 Network read_bif(SourceText source, Context& context);
 std::string write_bif(const Network& network, Context& context);

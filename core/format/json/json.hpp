@@ -33,6 +33,15 @@ double most_json_bytes(const Model& model, Context& context);
 
 /// The keys under which an entry of "variables" may give its distribution.
 std::span<const std::string_view> distribution_keys();
+std::vector<std::string_view> with_distribution_keys(std::vector<std::string_view> keys);
+
+/// Visits, in order, what lies within the arrays that `is_group` accepts, however they are nested.
+/// A document is at most `max_nesting` deep.
+template <class IsGroup, class Visit>
+void for_each_nested(Json value, const IsGroup& is_group, const Visit& visit) {
+  if (!is_group(value)) return visit(value);
+  for (const Json item : value.items()) for_each_nested(item, is_group, visit);
+}
 
 /// What one entry of "variables" says about the variable itself.
 Variable read_json_variable(Json entry, std::string name);

@@ -13,25 +13,14 @@ std::vector<VariableId> parents_or(Json entry, const NetworkBuilder& builder,
   return list ? read_json_parents(*list, builder) : std::move(otherwise);
 }
 
-/// The numbers of arrays that are nested to any depth.
-std::vector<double> listed_values(Json values) {
-  if (!values.is(JsonKind::array)) return {values.number()};
+std::vector<double> listed_values(Json values, Context& context) {
+  MemoryMeter memory(context, "reading JSON");
   std::vector<double> numbers;
-  std::vector<std::pair<Json::Iterator, Json::Iterator>> open{
-      {values.items().begin(), values.items().end()}};
-  while (!open.empty()) {
-    if (open.back().first == open.back().second) {
-      open.pop_back();
-      continue;
-    }
-    const Json item = *open.back().first;
-    ++open.back().first;
-    if (item.is(JsonKind::array)) {
-      open.emplace_back(item.items().begin(), item.items().end());
-    } else {
-      numbers.push_back(item.number());
-    }
-  }
+  const auto is_array = [](Json value) { return value.is(JsonKind::array); };
+  for_each_nested(values, is_array, [&](Json value) {
+    memory.make_room(numbers);
+    numbers.push_back(value.number());
+  });
   return numbers;
 }
 
@@ -67,9 +56,7 @@ void read_json_decision(Json entry, VariableId id, NetworkBuilder& builder,
     }
   }
   if (const auto history = entry.find("history")) {
-    std::vector<std::string_view> keys{"parents", "statistics"};
-    std::ranges::copy(distribution_keys(), std::back_inserter(keys));
-    history->allow_keys(keys);
+    history->allow_keys(with_distribution_keys({"parents", "statistics"}));
     read_json_family(*history, id, builder);
   }
   if (const auto memory = entry.find("remembers")) remembers = memory->boolean();
@@ -86,8 +73,10 @@ void read_json_utility(Json entry, VariableId id, NetworkBuilder& builder,
   const Json values = entry.at("values");
   const bool has_rules = values.is(JsonKind::array) && !values.items().empty() &&
                          values.items().front().is(JsonKind::object);
-  builder.set_values(id, has_rules ? values_by_rule(values, id, builder) : listed_values(values),
-                     values.where(), std::move(times));
+  builder.set_values(
+      id,
+      has_rules ? values_by_rule(values, id, builder) : listed_values(values, builder.context()),
+      values.where(), std::move(times));
 }
 
 }  // namespace bayes

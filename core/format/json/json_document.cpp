@@ -206,17 +206,13 @@ std::string Json::label() const {
 }
 
 std::vector<double> Json::numbers() const {
-  std::vector<double> values;
-  document_->memory_.add(static_cast<double>(items().size() * sizeof(double)));
-  values.reserve(items().size());
+  auto values = room_for_items<double>();
   for (const Json item : items()) values.push_back(item.number());
   return values;
 }
 
 std::vector<std::string> Json::labels() const {
-  std::vector<std::string> values;
-  document_->memory_.add(static_cast<double>(items().size() * sizeof(std::string)));
-  values.reserve(items().size());
+  auto values = room_for_items<std::string>();
   for (const Json item : items()) values.push_back(item.label());
   return values;
 }

@@ -72,6 +72,15 @@ class Json {
   std::string label() const;
   std::vector<double> numbers() const;
   std::vector<std::string> labels() const;
+  /// An empty list with room for an `Item` from each item of an array, within the memory limit.
+  template <class Item>
+  std::vector<Item> room_for_items() const {
+    const std::size_t count = require(JsonKind::array).extent.size;
+    document_->memory_.add(static_cast<double>(count * sizeof(Item)));
+    std::vector<Item> list;
+    list.reserve(count);
+    return list;
+  }
 
   /// The items of an array, and the values of an object.
   Range items() const;

@@ -109,30 +109,18 @@ void read_listed_cpt_rows(Json table, VariableId id, NetworkBuilder& builder,
                           std::vector<double>& cells) {
   const std::size_t width = builder.shape(id).states;
   const auto needed = static_cast<std::size_t>(builder.shape(id).configurations());
-  std::vector<std::pair<Json::Iterator, Json::Iterator>> open;
-  const auto take = [&](Json value) {
-    if (value.is(JsonKind::array) && !value.items().empty() &&
-        !value.items().front().is(JsonKind::number)) {
-      open.emplace_back(value.items().begin(), value.items().end());
-      return;
-    }
+  const auto holds_cpt_rows = [](Json value) {
+    return value.is(JsonKind::array) && !value.items().empty() &&
+           !value.items().front().is(JsonKind::number);
+  };
+  for_each_nested(table, holds_cpt_rows, [&](Json value) {
     const std::size_t configuration = cells.size() / width;
     if (configuration == needed) {
       builder.fail(id, value.where(), fmt::format("its table has more than {} rows", needed));
     }
     read_json_cpt_row(
         value, id, builder, [&] { return builder.describe_cpt_row(id, configuration); }, cells);
-  };
-  take(table);
-  while (!open.empty()) {
-    if (open.back().first == open.back().second) {
-      open.pop_back();
-    } else {
-      const Json value = *open.back().first;
-      ++open.back().first;
-      take(value);
-    }
-  }
+  });
   if (cells.size() < needed * width) {
     builder.fail(id, table.where(),
                  builder.describe_cpt_row(id, cells.size() / width) + " is missing",
@@ -220,6 +208,11 @@ std::span<const std::string_view> distribution_keys() {
     for_each_plain_kind([&]<class Kind>(const Kind&) { all.push_back(Kind::name); });
     return all;
   }();
+  return keys;
+}
+
+std::vector<std::string_view> with_distribution_keys(std::vector<std::string_view> keys) {
+  std::ranges::copy(distribution_keys(), std::back_inserter(keys));
   return keys;
 }
 

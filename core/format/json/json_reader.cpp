@@ -102,9 +102,7 @@ std::vector<Json> declare_variables(Json list, bool is_dynamic, NetworkBuilder& 
     entries.push_back(entry);
   }
   for (const Json entry : steps) {
-    std::vector<std::string_view> keys{"name", "parents", "statistics"};
-    std::ranges::copy(distribution_keys(), std::back_inserter(keys));
-    entry.allow_keys(keys);
+    entry.allow_keys(with_distribution_keys({"name", "parents", "statistics"}));
     const std::string name = entry.at("name").label();
     const auto [variable, step] = split_step_name(name).value();
     builder.add_step_of(builder.require_variable(variable, entry.where()), step, entry.where());
@@ -173,14 +171,10 @@ Provenance read_provenance(Json object, const NetworkBuilder& builder, MemoryMet
 }  // namespace
 
 Variable read_json_variable(Json entry, std::string name) {
-  static const std::vector<std::string_view> keys = [] {
-    std::vector<std::string_view> all{
-        "name",       "states",         "parents",        "kind",       "type",          "cuts",
-        "bins",       "pooled_state",   "pooled_values",  "null_state", "null_fraction", "note",
-        "statistics", "pooled_weights", "follows_values", "notation",   "values"};
-    std::ranges::copy(distribution_keys(), std::back_inserter(all));
-    return all;
-  }();
+  static const std::vector<std::string_view> keys = with_distribution_keys(
+      {"name", "states", "parents", "kind", "type", "cuts", "bins", "pooled_state", "pooled_values",
+       "null_state", "null_fraction", "note", "statistics", "pooled_weights", "follows_values",
+       "notation", "values"});
   const bool is_decision = node_kind_of(entry) == NodeKind::decision;
   if (is_decision) {
     std::vector<std::string_view> of_decision = keys;

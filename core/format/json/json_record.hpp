@@ -29,13 +29,13 @@ void read_json_value(Json json, Type& value) {
   } else if constexpr (std::is_same_v<Type, std::vector<double>>) {
     value = json.numbers();
   } else if constexpr (is_instance_of<Type, std::vector>) {
-    value.clear();
+    value = json.room_for_items<typename Type::value_type>();
     for (const Json item : json.items()) read_json_value(item, value.emplace_back());
   } else {
     const double number = json.number();
     if (std::is_integral_v<Type> &&
         (number != std::trunc(number) || number < std::numeric_limits<Type>::lowest() ||
-         number > std::numeric_limits<Type>::max())) {
+         number >= std::ldexp(1, std::numeric_limits<Type>::digits))) {
       json.fail("a whole number is needed here");
     }
     value = static_cast<Type>(number);

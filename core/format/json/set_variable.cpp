@@ -15,9 +15,7 @@ namespace {
 Variable defined_variable(Json entry, const std::string& name, const Variable* old, NodeKind kind) {
   if (kind == NodeKind::utility) return continuous_variable(name);
   if (kind == NodeKind::decision && old != nullptr && !entry.find("states")) {
-    std::vector<std::string_view> keys{"name", "kind", "parents", "remembers"};
-    std::ranges::copy(distribution_keys(), std::back_inserter(keys));
-    entry.allow_keys(keys);
+    entry.allow_keys(with_distribution_keys({"name", "kind", "parents", "remembers"}));
     Variable chosen = *old;
     chosen.role = Role::observed;
     return chosen;
@@ -26,8 +24,7 @@ Variable defined_variable(Json entry, const std::string& name, const Variable* o
                             (entry.find("gaussian") && (old == nullptr || !old->is_continuous() ||
                                                         entry.find("kind") || entry.find("type")));
   if (old != nullptr && !is_described) {
-    entry.allow_keys({"name", "parents", "table", "sparse", "deterministic", "tree", "diagram",
-                      "noisy_or", "noisy_and", "noisy_max", "noisy_min", "gaussian", "statistics"});
+    entry.allow_keys(with_distribution_keys({"name", "parents", "statistics"}));
     return *old;
   }
   if (!is_described) {
