@@ -74,18 +74,7 @@ double cached_bytes(const Model& model) {
   // The empty parts, which outweigh a small network.
   constexpr std::size_t per_model = 16 << 10;
   constexpr std::size_t per_variable = 1 << 10;
-  constexpr std::size_t per_note = 128;
-  const Provenance& origin = model.provenance;
-  std::size_t bytes = model.network.bytes() + per_model + per_variable * model.network.size() +
-                      heap_bytes(model.regressions) + origin.source.size() +
-                      sizeof(Arc) * origin.fixed_arcs.size();
-  bytes += heap_bytes(origin.ignored) + heap_bytes(model.rules) + heap_bytes(model.decisions) +
-           heap_bytes(model.utilities);
-  for (const auto& [key, value] : origin.settings) {
-    const auto* text = std::get_if<std::string>(&value);
-    bytes += per_note + key.size() + (text != nullptr ? text->size() : 0);
-  }
-  return static_cast<double>(bytes);
+  return bytes_in(model) + static_cast<double>(per_model + per_variable * model.network.size());
 }
 
 Digest digest_of(Datum value) {
@@ -97,6 +86,14 @@ Digest digest_of(Datum value) {
 }
 
 }  // namespace
+
+double bytes_in(const Model& model) {
+  // The binding stops compiling when a model gains a member.
+  const auto& [network, provenance, regressions, rules, dynamics, decisions, utilities] = model;
+  return static_cast<double>(network.bytes() + heap_bytes(provenance) + heap_bytes(regressions) +
+                             heap_bytes(rules) + heap_bytes(dynamics) + heap_bytes(decisions) +
+                             heap_bytes(utilities));
+}
 
 LoadedModel::LoadedModel(Model model, const Digest& digest, MemoryBudget& memory)
     : model_(std::move(model)),

@@ -16,6 +16,9 @@ class FillTools;
 
 namespace bayes::pg {
 
+/// The memory that a model holds.
+double bytes_in(const Model& model);
+
 /// A decoded model and whatever has been compiled from it, shared by a backend's statements.
 class LoadedModel {
  public:

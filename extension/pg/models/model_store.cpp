@@ -45,8 +45,7 @@ void write_row(TableId table, Model& model, bool may_exist, Context& context) {
   const Datum now = TimestampTzGetDatum(GetCurrentTimestamp());
   model.provenance.learned_at = quantity_of(now, TIMESTAMPTZOID);
   // The encoded bytes, the server's copy of them, and the copy that a parameter gets.
-  const Reservation copies =
-      context.reserve(3.0 * static_cast<double>(model.network.bytes()), "storing the model");
+  const Reservation copies = context.reserve(3 * bytes_in(model), "storing the model");
   const SqlParameter network{network_type(), make_bytes(encode_model(model, context))};
   if (!may_exist || execute(fmt::format("UPDATE ONLY {} SET network = $1", name), {network}) == 0) {
     execute(fmt::format("INSERT INTO {} (network) VALUES ($1)", name), {network});
