@@ -32,8 +32,22 @@ SELECT reads_alike('amount', spelling) FROM unnest(ARRAY[
   $$translate(to_char(amount, 'FM9,990.00'), '.,', ',.')$$,
   $$CASE WHEN amount < 0 THEN '($' || -amount || ')' ELSE '$' || amount END$$]) spelling;
 SELECT reads_alike('day', format('to_char(day, %L)', pattern))
-FROM unnest('{DD/MM/YYYY, FMMM/FMDD/YYYY, DD.MM.YY, DD Mon YYYY, "FMMonth FMDD, YYYY", YYYYMMDD}'::text[]) pattern;
+FROM unnest('{DD/MM/YYYY, FMMM/FMDD/YYYY, DD.MM.YY, YY-MM-DD, DD Mon YYYY, "FMMonth FMDD, YYYY", YYYYMMDD}'::text[]) pattern;
 SELECT reads_alike('day', $$to_char(day, 'YYYYMMDD')::int$$);
+
+CREATE FUNCTION years_read(first int, last int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM bn.fit('dated', format($q$ SELECT to_char(make_date(year, 1 + year %% 12, 13 + year %% 9), 'DD/MM/YY') AS day
+                                     FROM generate_series(%s, %s) year $q$, first, last), 'day', replace => true);
+  RETURN (SELECT string_agg(to_char(to_timestamp(bn.predict_quantile('dated', 'day', level, '{}')), 'YYYY'), ' ')
+          FROM unnest('{0, 1}'::float8[]) level);
+END $$;
+SELECT is(years_read(first, last), first || ' ' || last, format('years of two digits from %s to %s', first, last))
+FROM (VALUES (1925, 2005), (1940, 1965), (1950, 2024), (1975, 2030), (2020, 2050), (1930, 2029)) spans (first, last);
+
+CREATE TABLE large_sums AS SELECT '$' || 123456789.01 + n * n AS total FROM generate_series(1, 40) n;
+SELECT is_empty($$ SELECT value FROM bn.anomalies('SELECT total AS key, total FROM large_sums', 'key') WHERE value <> key $$,
+                'a large sum is written with its cents');
 
 CREATE TABLE sheet AS
 SELECT (ARRAY['true', 'No', 'Y', 'false', '1', '0'])[1 + n % 6] AS flag, (1 + n % 4) || CASE WHEN n % 3 = 0 THEN '.0' ELSE '' END AS grade,

@@ -1,6 +1,7 @@
 #include "data/ingest/notation_finder.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <set>
 #include <vector>
@@ -83,36 +84,67 @@ std::optional<FoundNotation> find_number_notation(Values values) {
   return found;
 }
 
-std::optional<Notation> fit_dates(Values values, Reading reading) {
+struct DateFit {
+  Reading reading;
+  std::string pattern{};
+  std::bitset<100> short_years{};
+  std::bitset<32> days{};
+};
+
+std::optional<DateFit> fit_dates(Values values, Reading reading) {
+  DateFit fit{reading};
   std::pair<int, std::string> clearest;
   for (const std::string_view value : values) {
     std::optional<WrittenDate> date = read_written_date(value, reading);
     if (!date) return std::nullopt;
     clearest = std::max(clearest, {date->clear_fields, std::move(date->pattern)});
+    if (date->short_year) fit.short_years.set(*date->short_year);
+    fit.days.set(date->day);
   }
-  return Notation{reading, std::move(clearest.second)};
+  fit.pattern = std::move(clearest.second);
+  return fit;
+}
+
+/// Years of two digits up to 14 are of the 2000s, and those from 69 of the 1900s. Between them, the
+/// century changes in the longest run of years that no date has, so that births from 45 to 05 and
+/// contracts from 20 to 50 each keep their order.
+FoundNotation with_century(const DateFit& fit) {
+  constexpr int first_doubtful = 15;
+  constexpr int last_doubtful = 68;
+  int longest = 0;
+  int first_year = 1930;
+  for (int year = first_doubtful, run = 0; year <= last_doubtful; ++year) {
+    run = fit.short_years[year] ? 0 : run + 1;
+    if (run == 0 || run < longest) continue;
+    longest = run;
+    first_year = year == last_doubtful ? usual_first_year : 1901 + year - run / 2;
+  }
+  FoundNotation found{{fit.reading, with_first_year(fit.pattern, first_year)}};
+  if (longest == 0) {
+    found.doubt =
+        "years of two digits are read as 1930 to 2029; if that is wrong, select to_date(column, "
+        "...) with four-digit years";
+  }
+  return found;
 }
 
 std::optional<FoundNotation> find_date_notation(Values values) {
-  if (const auto year_first = fit_dates(values, Reading::year_first))
-    return FoundNotation{*year_first};
-  const std::optional<Notation> day_first = fit_dates(values, Reading::day_first);
-  const std::optional<Notation> month_first = fit_dates(values, Reading::month_first);
+  // 24-01-31 also fits day_first. Its last field is the day if that takes a month's values, and
+  // the first field does not.
+  constexpr std::size_t shortest_month = 28;
+  if (const auto fit = fit_dates(values, Reading::year_first);
+      fit && (fit->short_years.none() ||
+              (fit->days.count() >= shortest_month && fit->short_years.count() < shortest_month)))
+    return with_century(*fit);
+  const std::optional<DateFit> day_first = fit_dates(values, Reading::day_first);
+  const std::optional<DateFit> month_first = fit_dates(values, Reading::month_first);
   if (day_first && month_first) {
     return FoundNotation{.doubt =
                              "no day is past 12, so the dates stay text; select to_date(column, "
                              "'DD/MM/YYYY') or to_date(column, 'MM/DD/YYYY')"};
   }
   if (!day_first && !month_first) return std::nullopt;
-  FoundNotation found{day_first ? *day_first : month_first.value()};
-  if (found.notation.pattern.find("%y") != std::string::npos &&
-      std::ranges::any_of(values, [&](std::string_view value) {
-        return to_plain(found.notation, value) >= "2040";
-      }))
-    found.doubt =
-        "years from 40 to 68 are read as 2040 to 2068; if they are past, select to_date(column, "
-        "...) with four-digit years";
-  return found;
+  return with_century(day_first ? *day_first : month_first.value());
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "schema/text/time_cursor.hpp"
 #include "schema/text/time_text.hpp"
 
 namespace bayes {
@@ -14,7 +15,7 @@ namespace {
 constexpr std::string_view month_names[] = {"January",   "February", "March",    "April",
                                             "May",       "June",     "July",     "August",
                                             "September", "October",  "November", "December"};
-constexpr int first_short_year = 69;
+constexpr std::string_view date_digits = "0123456789";
 constexpr int half_day = 12;
 
 bool equal_but_for_case(std::string_view text, std::string_view word) {
@@ -25,7 +26,7 @@ bool equal_but_for_case(std::string_view text, std::string_view word) {
 /// Takes a date apart from left to right, and notes its pattern on the way.
 class DateReader {
  public:
-  explicit DateReader(std::string_view text) : rest_(text) {}
+  DateReader(std::string_view text, int first_year) : rest_(text), first_year_(first_year) {}
 
   std::optional<WrittenDate> read(Reading reading) && {
     const std::string_view order = reading == Reading::day_first     ? "dmy"
@@ -34,9 +35,9 @@ class DateReader {
     std::string_view separators[2];
     for (std::size_t place = 0; place < order.size(); ++place) {
       if (place > 0 && (separators[place - 1] = take_literal("/.-, ")).empty()) return std::nullopt;
-      const bool is_read = order[place] == 'y'   ? read_year(place > 0)
+      const bool is_read = order[place] == 'y'   ? read_year()
                            : order[place] == 'm' ? read_month()
-                                                 : read_field(day_, "%d", "%e");
+                                                 : read_field(date_.day, "%d", "%e");
       if (!is_read) return std::nullopt;
     }
     // Versions and telephone numbers have three fields too.
@@ -44,7 +45,7 @@ class DateReader {
                           separators[0] != " " && separators[0] != "," &&
                           (has_whole_year_ || separators[0] == "/" || is_all_padded_);
     if (!(has_month_name_ || is_usual) || (!rest_.empty() && !read_time())) return std::nullopt;
-    date_.plain = fmt::format("{:04}-{:02}-{:02}{}", year_, month_, day_, clock_);
+    date_.plain = fmt::format("{:04}-{:02}-{:02}{}", year_, month_, date_.day, clock_);
     return parse_moment(date_.plain) ? std::optional(std::move(date_)) : std::nullopt;
   }
 
@@ -54,7 +55,7 @@ class DateReader {
     rest_.remove_prefix(taken.size());
     return taken;
   }
-  std::string_view take_digits() { return take("0123456789"); }
+  std::string_view take_digits() { return take(date_digits); }
   std::string_view take_letters() {
     return take("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
   }
@@ -77,12 +78,15 @@ class DateReader {
     return true;
   }
 
-  bool read_year(bool may_be_short) {
+  bool read_year() {
     const std::string_view digits = take_digits();
     has_whole_year_ = digits.size() == 4 && digits.front() != '0';
-    if (!has_whole_year_ && !(may_be_short && digits.size() == 2)) return false;
+    if (!has_whole_year_ && digits.size() != 2) return false;
     year_ = number_of(digits);
-    if (!has_whole_year_) year_ += year_ < first_short_year ? 2000 : 1900;
+    if (!has_whole_year_) {
+      date_.short_year = year_;
+      year_ = first_year_ + (year_ + 100 - first_year_ % 100) % 100;
+    }
     date_.pattern += has_whole_year_ ? "%Y" : "%y";
     return true;
   }
@@ -124,10 +128,10 @@ class DateReader {
   }
 
   std::string_view rest_;
+  int first_year_;
   WrittenDate date_;
   int year_ = 0;
   int month_ = 0;
-  int day_ = 0;
   std::string clock_;
   bool has_whole_year_ = false;
   bool has_month_name_ = false;
@@ -136,8 +140,20 @@ class DateReader {
 
 }  // namespace
 
-std::optional<WrittenDate> read_written_date(std::string_view text, Reading reading) {
-  return DateReader(text).read(reading);
+std::optional<WrittenDate> read_written_date(std::string_view text, Reading reading,
+                                             int first_year) {
+  return DateReader(text, first_year).read(reading);
+}
+
+int first_year_of(std::string_view pattern) {
+  TimeCursor cursor{pattern.substr(std::min(pattern.find_first_of(date_digits), pattern.size()))};
+  return static_cast<int>(cursor.integer(4, 4).value_or(usual_first_year));
+}
+
+std::string with_first_year(std::string pattern, int first_year) {
+  if (first_year != usual_first_year)
+    pattern.insert(pattern.find_first_of("yY"), std::to_string(first_year));
+  return pattern;
 }
 
 std::string write_date(std::string_view pattern, double seconds) {
@@ -164,7 +180,8 @@ std::string write_date(std::string_view pattern, double seconds) {
       text += pattern[at];
       continue;
     }
-    const char code = pattern[++at];
+    at = std::min(pattern.find_first_not_of(date_digits, at + 1), pattern.size() - 1);
+    const char code = pattern[at];
     if (padded_codes.find(code) != std::string_view::npos)
       text += fmt::format("{:02}", fields[padded_codes.find(code)]);
     if (bare_codes.find(code) != std::string_view::npos)

@@ -21,8 +21,13 @@ std::optional<std::string> to_plain(const Notation& notation, std::string_view t
       return std::nullopt;
     return std::move(number->plain);
   }
-  std::optional<WrittenDate> date = read_written_date(text, notation.reading);
-  return date ? std::optional(std::move(date->plain)) : std::nullopt;
+  std::optional<WrittenDate> date =
+      read_written_date(text, notation.reading, first_year_of(notation.pattern));
+  // Where years lead with four digits, 31/01/24 is more likely in another order.
+  if (!date || (date->short_year && notation.reading == Reading::year_first &&
+                notation.pattern.find('y') == std::string::npos))
+    return std::nullopt;
+  return std::move(date->plain);
 }
 
 std::string from_value(const Notation& notation, double value, ValueType type) {

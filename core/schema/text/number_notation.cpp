@@ -108,10 +108,11 @@ std::optional<WrittenNumber> read_written_number(std::string_view text, Reading 
 }
 
 std::string write_number(const Notation& notation, double value) {
-  // A mean has more digits than anyone wants to read.
+  // A mean has more digits than anyone wants to read, but a value of the column must keep its own.
   const double size = std::abs(value);
   std::string digits =
-      size < 1e10 ? fmt::format("{:.10g}", size) : format_value(size, ValueType::real);
+      size < 1e10 ? fmt::format("{:.14g}", size) : format_value(size, ValueType::real);
+  if (parse_value(digits, ValueType::real) != size) digits = fmt::format("{:.10g}", size);
   if (digits.find('e') == std::string::npos) {
     const std::size_t point = std::min(digits.find('.'), digits.size());
     std::string decimals = digits.substr(std::min(point + 1, digits.size()));
