@@ -51,11 +51,16 @@ posterior="SELECT * FROM bn.posterior('\"Odd schema\".\"Every \"\"kind\"\"\"', '
 is "$(ask -d latin "$posterior")" "$(psql -XAt -d original -c "$posterior")" \
   'a restore into another encoding'
 
+mapfile -t models < <(ask -d original 'SELECT name FROM bn.models')
 for format in binary csv; do
-  for model in churn chain '"Odd schema"."Every ""kind"""'; do
-    psql -X -d original -c "COPY $model TO STDOUT (FORMAT $format)" |
-      quiet_psql -d plain -c "TRUNCATE $model" -c "COPY $model FROM STDIN (FORMAT $format)"
+  exports=() imports=()
+  for index in "${!models[@]}"; do
+    model=${models[index]} file="'$home/model$index' (FORMAT $format)"
+    exports+=(-c "\\copy $model TO $file")
+    imports+=(-c "TRUNCATE $model" -c "\\copy $model FROM $file")
   done
+  quiet_psql -d original "${exports[@]}"
+  quiet_psql -d plain "${imports[@]}"
   is "$(fingerprint -d plain)" "$want" "COPY in $format format"
 done
 

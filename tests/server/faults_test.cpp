@@ -1,6 +1,4 @@
 #include <csignal>
-#include <fstream>
-#include <sstream>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -15,14 +13,6 @@ using ::testing::ContainsRegex;
 
 class Faults : public ServerTest {
  protected:
-  /// The name and statement of each.
-  Rows prepare_long_calls() {
-    std::stringstream script;
-    script << std::ifstream("tests/server/long_calls.sql").rdbuf();
-    session.run(script.str());
-    return session.run("TABLE long_calls");
-  }
-
   void expect_nothing_left() {
     EXPECT_EQ(session.value("SELECT to_regclass('made')"), "NULL");
     EXPECT_EQ(session.backend_status("Threads"), 1);
@@ -53,9 +43,13 @@ class Faults : public ServerTest {
 };
 
 TEST_F(Faults, EveryLongCallStopsCleanlyAndKeepsToASmallMemoryLimit) {
-  const Rows calls = prepare_long_calls();
+  session.run(read_file("tests/server/long_calls.sql"));
+  EXPECT_EQ(session.run(R"(
+      SELECT function FROM test.arguments EXCEPT TABLE quick_functions
+      EXCEPT SELECT (regexp_match(statement, 'bn\.(\w+)'))[1] FROM long_calls)"),
+            Rows());
   const std::string model = session.value("SELECT md5(bn.network_send(network)) FROM square");
-  for (const auto& call : calls) {
+  for (const auto& call : session.run("TABLE long_calls")) {
     SCOPED_TRACE(call[0]);
     const auto timeout = session.error_of("SET LOCAL statement_timeout = 5; " + call[1]);
     ASSERT_TRUE(timeout);
@@ -138,7 +132,7 @@ TEST_F(Faults, ACrashDuringTrainingLeavesTheOldModelWhole) {
 
 TEST_F(Faults, MemoryIsFlatOver100000CallsAnd10000Errors) {
   session.run(R"(
-    CALL test.prepare_calls();
+    CALL test.prepare_specimen();
     CREATE PROCEDURE work(rounds int) LANGUAGE plpgsql AS $$
     DECLARE
       failing text[] := ARRAY['{"level": 9}', '{"nothing": 1}', '{"level": []}', '[]'];

@@ -15,7 +15,8 @@ CREATE FUNCTION lattice(side int, states int) RETURNS text LANGUAGE sql AS $$
                           CASE WHEN n >= side THEN 'v' || n - side END], NULL) parents
 $$;
 
-SELECT bn.import('tangled', lattice(11, 3)), bn.import('square', lattice(7, 3));
+SELECT bn.import('square', lattice(7, 3)), bn.import('tangled', lattice(11, 3)),
+       bn.import('knotted', lattice(12, 3)), bn.import('vast', lattice(40, 2));
 SELECT bn.sample_into('draws', 'square', 30000, seed => 1);
 SELECT bn.sample_into('tangled_draws', 'tangled', 10, seed => 1);
 CREATE TABLE holes (LIKE draws);
@@ -39,9 +40,25 @@ FROM generate_series(1, 22) n;
 
 SELECT bn.learn('regimes', 'SELECT n, n / 9 % 3 AS a FROM generate_series(1, 200) n', order_by => 'n', lags => 1, variables => '{"h": {"hidden": 3}}');
 
-SELECT bn.import('stakes', lattice(10, 3));
+SELECT bn.set_variable(bn.import('edited', bn.export('tangled')), 'v120', '{"parents": [], "table": [0.2, 0.3, 0.5]}');
+
+SELECT bn.import('stakes', lattice(11, 3));
 SELECT bn.set_variable('stakes', 'bet', '{"kind": "decision", "states": [1, 2], "parents": ["v0"]}');
-SELECT bn.set_variable('stakes', 'win', '{"kind": "utility", "parents": ["bet", "v99"], "values": [1, 0, 0, 0, 1, 0]}');
+SELECT bn.set_variable('stakes', 'win', '{"kind": "utility", "parents": ["bet", "v120"], "values": [1, 0, 0, 0, 1, 0]}');
+
+-- A chain of 400 numbers, of which 14 have a switch.
+SELECT bn.import('mixture', jsonb_build_object('variables',
+  jsonb_agg(jsonb_build_object('name', 's' || n, 'states', '[0, 1]'::jsonb, 'table', '[0.5, 0.5]'::jsonb)) FILTER (WHERE n <= 14) ||
+  jsonb_agg(jsonb_build_object(
+    'name', 'v' || n, 'parents', array_remove(ARRAY[CASE WHEN n <= 14 THEN 's' || n END, 'v' || nullif(n - 1, 0)], NULL),
+    'gaussian', (SELECT jsonb_agg(jsonb_build_object('intercept', state, 'variance', 1, 'slopes',
+                                                     CASE WHEN n > 1 THEN jsonb_build_object('v' || n - 1, 0.9) END))
+                 FROM generate_series(0, (n <= 14)::int) state))))::text)
+FROM generate_series(1, 400) n;
+
+-- These only read off what a model or their arguments hold. Every other function needs a long call.
+CREATE TABLE quick_functions AS
+SELECT unnest('{variables, model_summary, rules, coefficients, d_separated, markov_blanket, bin, bin_value}'::text[]);
 
 CREATE TABLE long_calls (name, statement) AS
 SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
@@ -54,6 +71,7 @@ SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
       columns => ARRAY(SELECT 'v' || generate_series(0, 21)))$$),
   ('learn: genetic search', $$bn.learn('made', 'holes', algorithm => 'genetic')$$),
   ('learn: mixed', $$bn.learn('made', 'numbers', data => 'mixed')$$),
+  ('learn: entities', $$bn.learn('made', 'SELECT (a * 9999)::int AS g, b, c, d FROM numbers', 'd', group_by => 'g')$$),
   ('fit: a Gaussian mixture', $$bn.fit('made', 'SELECT a, b, c FROM numbers LIMIT 200000', variables => '{"kind": {"hidden": 9}}', data => 'gaussian')$$),
   ('fit: EM', $$bn.fit('made', 'holes', template => 'square', options => '{"tolerance": 0}')$$),
   ('add_rows', $$bn.add_rows('square', 'endless')$$),
@@ -63,11 +81,16 @@ SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
   ('importance', $$bn.importance('tangled', 'v120')$$),
   ('cross_validate', $$bn.cross_validate('draws', 'v24', 20)$$),
   ('discretize', $$bn.discretize('numbers', method => 'kmeans', bins => 50)$$),
+  ('discretize_into', $$bn.discretize_into('made', 'numbers')$$),
   ('discover', $$bn.discover('holes', algorithm => 'pc', alpha => 0.9)$$),
+  ('discover: mixed', $$bn.discover('numbers', data => 'mixed')$$),
   ('arc_strength', $$bn.arc_strength('draws', 1000)$$),
   ('independence_test', $$bn.independence_test('endless', 'v0', 'v1')$$),
   ('export', $$length(bn.export('gate', 'net'))$$),
   ('import', $$bn.import('made', bn.export('gate', 'uai'))$$),
+  ('define', $$bn.define('made', 'SELECT ''a'' AS variable, generate_series(1, 100000000) % 9 AS state, NULL::jsonb AS given, 0.1 AS probability')$$),
+  ('set_variable', $$bn.set_variable('gate', 'both', jsonb_build_object('states', '[0, 1]'::jsonb,
+      'parents', ARRAY(SELECT 'c' || generate_series(1, 22)), 'deterministic', '[{"state": 0}]'::jsonb))$$),
   ('probabilities', $$bn.probabilities('gate')$$),
   ('posterior: exact', $$bn.posterior('tangled', NULL, '{"v120": 1}')$$),
   ('posterior: conditioning', $$bn.posterior('square', 'v48', method => 'conditioning',
@@ -77,11 +100,28 @@ SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
   ('posterior: importance', $$bn.posterior('tangled', NULL, '{"v120": 1}', method => 'importance',
       options => '{"samples": 1e10}')$$),
   ('posterior: gibbs', $$bn.posterior('tangled', method => 'gibbs', options => '{"samples": 1e7}')$$),
+  ('probability', $$bn.probability('knotted', '{"v60": 1}', '{"v143": 1}')$$),
+  ('moments', $$bn.moments('mixture', evidence => '{"v20": 0}')$$),
+  ('junction_tree', $$bn.junction_tree('vast')$$),
+  ('arcs', $$bn.arcs('tangled')$$),
+  ('compare', $$bn.compare('edited', 'tangled')$$),
+  ('adjustment_sets', $$bn.adjustment_sets('vast', 'v1500', 'v1599')$$),
+  ('causal_effect', $$bn.causal_effect('tangled', 'v0', 'v120')$$),
   ('joint', $$bn.joint('square', ARRAY(SELECT 'v' || generate_series(0, 12)))$$),
   ('most_probable', $$bn.most_probable('tangled', k => 1000)$$),
   ('value_of_information', $$bn.value_of_information('tangled', 'v120')$$),
   ('sensitivity', $$bn.sensitivity('tangled', 'v120', '1')$$),
   ('draw', $$bn.draw('tangled', 'dot', '{"v120": 1}')$$),
+  ('draw_around', $$bn.draw_around('tangled', 'v60', 'dot', '{"v120": 1}')$$),
+  ('describe', $$bn.describe('tangled')$$),
+  ('predict', $$bn.predict('tangled', 'v60', '{"v120": 1}')$$),
+  ('predict_probability', $$bn.predict_probability('tangled', 'v60', '1', '{"v120": 1}')$$),
+  ('predict_distribution', $$bn.predict_distribution('tangled', 'v60', '{"v120": 1}')$$),
+  ('predict_number', $$bn.predict_number('tangled', 'v60', '{"v120": 1}')$$),
+  ('predict_quantile', $$bn.predict_quantile('mixture', 'v15', 0.9, '{"v400": 0}')$$),
+  ('log_likelihood', $$bn.log_likelihood('knotted', '{"v143": 1}')$$),
+  ('explain', $$bn.explain('tangled', 'v60', '1', '{"v0": 1, "v119": 1, "v120": 1}')$$),
+  ('surprises', $$bn.surprises('tangled', '{"v0": 1, "v119": 1, "v120": 1}')$$),
   ('impute', $$bn.impute('tangled', jsonb_populate_record(NULL::tangled_draws, '{"v120": 1}'))$$),
   ('impute_draws', $$bn.impute_draws('square', jsonb_populate_record(NULL::draws, '{}'), 1000000)$$),
   ('effect', $$bn.effect('numbers', 'a', 'b', '{c, d}')$$),
@@ -89,10 +129,18 @@ SELECT name, 'SELECT count(*) FROM ' || call FROM (VALUES
   ('drift', $$bn.drift('square', 'endless')$$),
   ('learn: a hidden Markov model', $$bn.learn('made', 'SELECT n, sin(n) AS a FROM generate_series(1, 1000000) n', order_by => 'n', lags => 1, variables => '{"h": {"hidden": 40}}')$$),
   ('learn: forecasters', $$bn.learn('made', 'SELECT row_number() OVER () AS n, * FROM numbers LIMIT 200000', order_by => 'n', lags => 3)$$),
+  ('cross_validate: series', $$bn.cross_validate('SELECT row_number() OVER () AS n, * FROM numbers LIMIT 200000', order_by => 'n', lags => 1)$$),
+  ('add_rows: series', $$bn.add_rows('regimes', 'SELECT generate_series(201, 2000000) AS n, 1 AS a')$$),
+  ('evaluate: series', $$bn.evaluate('regimes', 'SELECT generate_series(1, 2000000) AS n, 1 AS a')$$),
   ('track', $$bn.track('regimes', 'SELECT generate_series(1, 1000000) AS n, 1 AS a', method => 'particle_filter')$$),
   ('forecast', $$bn.forecast('regimes', 'SELECT generate_series(1, 10000) AS g, 1 AS n, 1 AS a', 100000, group_by => 'g')$$),
+  ('unroll', $$bn.unroll('made', 'regimes', 50000)$$),
+  ('decide', $$bn.decide('stakes', '{"v0": 1}')$$),
+  ('policy', $$bn.policy('stakes')$$),
   ('value_of_observing', $$bn.value_of_observing('stakes')$$),
   ('anomalies', $$bn.anomalies('numbers', 'a')$$),
   ('synthesize', $$bn.synthesize('made', 'holes', 1000000000)$$),
+  ('sample', $$bn.sample('square', NULL::draws, 1000000000)$$),
+  ('sample_into: mixed', $$bn.sample_into('made', 'mixture', 1000000000, '{"v400": 0}')$$),
   ('sample_into', $$bn.sample_into('made', 'square', 1000000000, '{"v48": 1}')$$)
 ) calls (name, call);

@@ -70,12 +70,14 @@ TEST_F(Notices, EvaluateWarnsOfUnseenValues) {
 
 TEST_F(Notices, LongWorkShowsItsPhaseAndABar) {
   // The source sleeps between two batches, so the work is long on any machine.
-  const std::string slow = R"(SELECT bn.learn('slow', $$
+  const std::string slow = R"(SELECT bn.learn('slow_' || pg_backend_pid(), $$
       SELECT n % 2 AS x FROM generate_series(1, 600) n
-      WHERE CASE WHEN n = 300 THEN pg_sleep(2.1) IS NOT NULL ELSE true END $$, replace => true))";
+      WHERE CASE WHEN n = 300 THEN pg_sleep(2.1) IS NOT NULL ELSE true END $$))";
+  Connection by_default = connect();
+  by_default.start(slow);
   EXPECT_THAT(notices_of(slow), IsEmpty());
-  session.run("RESET bn.progress");
-  EXPECT_THAT(notices_of(slow),
+  by_default.finish();
+  EXPECT_THAT(by_default.take_notices(),
               ::testing::Contains(HasSubstr("reading rows [....................] 0%")));
 }
 

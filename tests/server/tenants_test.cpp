@@ -11,47 +11,100 @@ using ::testing::Not;
 
 constexpr const char* denied = "42501";
 
-/// `keeper` owns the table `specimens` and the model `specimen`; `guest` starts with no grant.
-class Tenants : public ServerTest {
+/// `keeper` makes the tables and models; `guest` starts with no grant.
+class TwoRoles : public ServerTest {
  protected:
   Connection as_new_role(const std::string& role) {
     session.run("CREATE ROLE " + role + " LOGIN; GRANT CREATE ON SCHEMA public TO " + role);
     return connect(role);
   }
 
-  Tenants() { keeper.run("CALL test.prepare_calls()"); }
-
   static std::string outcome(Connection& role, const std::string& sql) {
     const auto error = role.error_of(sql);
     return error ? error->sqlstate : "done";
   }
 
-  /// A working call of each function that has such an argument.
-  Rows calls_with(const std::string& condition) {
-    return session.run(
-        "SELECT DISTINCT test.example_call(function) FROM test.arguments WHERE required AND " +
-        condition);
-  }
-
-  /// The SQLSTATE of a statement that is then undone, or "done".
-  static std::string attempt(Connection& role, const std::string& sql) {
-    return role.run("SELECT coalesce(left(test.attempt($1), 5), 'done')", {sql})[0][0];
-  }
-
-  void expect_every_reader_refused(Connection& role) {
-    // bn.models calls model_summary on every model, so that one gives no row instead.
-    const Rows calls =
-        calls_with("type = 'regclass'::regtype AND function_name <> 'model_summary'");
-    ASSERT_GT(calls.size(), 25);
-    for (const auto& call : calls) EXPECT_EQ(attempt(role, call[0]), denied) << call[0];
-    EXPECT_EQ(attempt(role, "SELECT bn.fit('made', 'specimens', template => 'specimen')"), denied);
-    EXPECT_EQ(role.number("SELECT count(*) FROM bn.model_summary('specimen')"), 0);
-    EXPECT_EQ(role.number("SELECT count(*) FROM bn.models"), 0);
-  }
-
   Connection keeper = as_new_role("keeper");
   Connection guest = as_new_role("guest");
 };
+
+/// With the table `specimens` and the model `specimen`.
+class Tenants : public TwoRoles {
+ protected:
+  Tenants() { keeper.run("CALL test.prepare_specimen()"); }
+};
+
+/// With all that the example calls need, and every right to it.
+class EveryFunction : public TwoRoles {
+ protected:
+  EveryFunction() {
+    keeper.run("CALL test.prepare_calls(); GRANT ALL ON ALL TABLES IN SCHEMA public TO guest");
+  }
+
+  /// For the guest's example calls that meet a condition, which some must. The outcome is "done"
+  /// or a SQLSTATE, and each call is undone.
+  void expect_outcome(const std::string& condition, const std::string& expected) {
+    const Rows calls = guest.run(
+        "SELECT coalesce(left(test.attempt(query), 5), 'done'), query "
+        "FROM test.examples, test.query(function, arguments) query WHERE " +
+        condition);
+    EXPECT_FALSE(calls.empty()) << condition;
+    for (const auto& call : calls) EXPECT_EQ(call[0], expected) << call[1];
+  }
+
+  static std::string names(const std::string& table) {
+    return "arguments::text ~ quote_literal('" + table + "')";
+  }
+};
+
+TEST_F(EveryFunction, NeedsSelectOnEachTableThatItNames) {
+  // This also leaves every model in the guest's cache.
+  expect_outcome("true", "done");
+  for (const auto& row :
+       session.run("SELECT tablename FROM pg_tables WHERE tableowner = 'keeper'")) {
+    const std::string& table = row[0];
+    keeper.run("REVOKE SELECT ON " + table + " FROM guest");
+    // bn.models calls model_summary on every model, so that one gives no row instead.
+    expect_outcome("function <> 'model_summary' AND " + names(table), denied);
+    EXPECT_EQ(guest.number("SELECT count(*) FROM bn.model_summary('" + table + "')"), 0);
+    keeper.run("GRANT SELECT ON " + table + " TO guest");
+  }
+}
+
+TEST_F(EveryFunction, NeedsTheRightToChangeWhatItWrites) {
+  keeper.run("REVOKE UPDATE ON ALL TABLES IN SCHEMA public FROM guest");
+  expect_outcome("function IN ('add_rows', 'set_variable')", denied);
+  session.run("REVOKE CREATE ON SCHEMA public FROM guest, PUBLIC");
+  expect_outcome(names("made"), denied);
+}
+
+TEST_F(EveryFunction, ReadsItsSourcesUnderRowSecurityAndCannotWriteThere) {
+  keeper.run(R"(
+    CREATE TABLE written (n int);
+    GRANT INSERT ON written TO guest;
+    CREATE FUNCTION writes() RETURNS boolean LANGUAGE sql AS 'INSERT INTO written VALUES (1) RETURNING true';
+    CREATE VIEW sources AS
+    SELECT function, arguments, key, btrim(value, '''') AS source FROM test.examples, jsonb_each_text(arguments)
+    WHERE key IN ('source', 'before', 'after', 'future'))");
+  const Rows calls = keeper.run(R"(
+    SELECT test.query(function, arguments || jsonb_build_object(key, quote_literal(format(query, source))))
+    FROM sources, unnest(ARRAY['SELECT * FROM %s WHERE writes()',
+                               'SELECT * FROM %s; INSERT INTO written VALUES (1)',
+                               'WITH w AS (INSERT INTO written VALUES (1)) SELECT * FROM %s',
+                               'SELECT * FROM %1$s) s; INSERT INTO written VALUES (1); SELECT * FROM (TABLE %1$s',
+                               'SELECT * INTO made FROM %s', 'DELETE FROM %s RETURNING *']) query)");
+  ASSERT_GE(calls.size(), 300);
+  for (const auto& call : calls) EXPECT_NE(outcome(guest, call[0]), "done") << call[0];
+  EXPECT_EQ(keeper.number("SELECT count(*) FROM written"), 0);
+
+  // A call that obeys this policy ends in its division by zero.
+  for (const auto& row : keeper.run("SELECT DISTINCT source FROM sources")) {
+    keeper.run("ALTER TABLE " + row[0] + " ENABLE ROW LEVEL SECURITY; CREATE POLICY fails ON " +
+               row[0] + " USING (1 / floor(random()) > 0)");
+    expect_outcome(names(row[0]), "22012");
+    keeper.run("ALTER TABLE " + row[0] + " DISABLE ROW LEVEL SECURITY");
+  }
+}
 
 TEST_F(Tenants, AnOrdinaryRoleInstallsAndUsesTheExtension) {
   session.run(
@@ -81,9 +134,15 @@ TEST_F(Tenants, ALimitSetBeforeTheLibraryLoadsDoesNotCount) {
   EXPECT_EQ(guest.value("SHOW bn.memory_limit"), "2GB");
 }
 
-TEST_F(Tenants, NoFunctionReadsAModelWithoutSelect) {
+TEST_F(Tenants, NoOtherArgumentReadsAModelWithoutSelect) {
   keeper.run("GRANT SELECT ON specimens TO guest; GRANT INSERT, UPDATE ON specimen TO guest");
-  expect_every_reader_refused(guest);
+  guest.run("SELECT bn.fit('own', 'specimens', 'level')");
+  for (const std::string call :
+       {"fit('made', 'specimens', template => 'specimen')", "compare('own', 'specimen')",
+        "effect('specimens', 'colour', 'level', model => 'specimen')",
+        R"(score('own', 'specimens', 'bde', options => '{"prior_model": "specimen"}'))"})
+    EXPECT_EQ(outcome(guest, "SELECT bn." + call), denied) << call;
+  EXPECT_EQ(guest.value("SELECT name FROM bn.models"), "own");
   const auto error = guest.error_of("SELECT bn.posterior('specimen', 'colou')");
   ASSERT_TRUE(error);
   EXPECT_THAT(error->what() + error->hint + error->detail, Not(HasSubstr("colour")));
@@ -97,7 +156,6 @@ TEST_F(Tenants, AWarmCacheOutlivesNeitherRevokeNorSetRole) {
   guest.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT kept(); COMMIT");
   keeper.run("REVOKE SELECT ON specimen FROM guest");
   EXPECT_EQ(outcome(guest, "SELECT kept()"), denied);
-  expect_every_reader_refused(guest);
 
   session.run("BEGIN; SELECT kept(); SET LOCAL ROLE guest");
   EXPECT_EQ(outcome(session, "SELECT kept()"), denied);
@@ -121,15 +179,6 @@ TEST_F(Tenants, RowSecurityHidesAModel) {
 TEST_F(Tenants, ReadingAModelGivesNoRightToChangeIt) {
   keeper.run("GRANT SELECT ON specimens, specimen TO guest");
   EXPECT_EQ(outcome(guest, "SELECT bn.learn('specimen', 'specimens', replace => true)"), denied);
-  for (const auto& call : calls_with("function_name IN ('add_rows', 'set_variable')")) {
-    EXPECT_EQ(attempt(guest, call[0]), denied) << call[0];
-  }
-}
-
-TEST_F(Tenants, EverySourceNeedsSelect) {
-  keeper.run("GRANT SELECT, UPDATE ON specimen TO guest");
-  for (const auto& call : calls_with("name = 'source'"))
-    EXPECT_EQ(attempt(guest, call[0]), denied) << call[0];
 }
 
 TEST_F(Tenants, ColumnGrantsAndRowSecurityHoldForSources) {
@@ -143,23 +192,6 @@ TEST_F(Tenants, ColumnGrantsAndRowSecurityHoldForSources) {
   EXPECT_THAT(guest.value("SELECT bn.export('made')"), Not(HasSubstr("blue")));
   guest.run("SELECT bn.fit('fitted', 'specimens', 'colour -> level')");
   EXPECT_THAT(guest.value("SELECT bn.export('fitted')"), Not(HasSubstr("blue")));
-}
-
-TEST_F(Tenants, NoSourceCanWrite) {
-  keeper.run(R"(
-    CREATE TABLE written (n int);
-    CREATE FUNCTION writes() RETURNS boolean LANGUAGE sql AS 'INSERT INTO written VALUES (1) RETURNING true')");
-  const Rows calls = keeper.run(R"(
-    SELECT test.example_call(function, name, quote_literal(replace(source, 'specimens', trim(test.example_value(function_name, name, type), ''''))))
-    FROM test.arguments, unnest(ARRAY['SELECT * FROM specimens WHERE writes()',
-                                      'SELECT * FROM specimens; INSERT INTO written VALUES (1)',
-                                      'WITH w AS (INSERT INTO written VALUES (1)) SELECT * FROM specimens',
-                                      'SELECT * FROM specimens) s; INSERT INTO written VALUES (1); SELECT * FROM (TABLE specimens',
-                                      'SELECT * INTO made FROM specimens', 'DELETE FROM specimens RETURNING *']) source
-    WHERE name = 'source')");
-  ASSERT_GE(calls.size(), 60);
-  for (const auto& call : calls) EXPECT_NE(outcome(keeper, call[0]), "done") << call[0];
-  EXPECT_EQ(keeper.number("SELECT count(*) FROM written"), 0);
 }
 
 TEST_F(Tenants, AForgedValueIsRefused) {

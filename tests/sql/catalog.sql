@@ -38,9 +38,12 @@ SELECT is_empty($$ SELECT identity FROM functions
                 'no function that reads a model is immutable');
 
 SELECT is_empty($$ SELECT identity FROM functions
-                   WHERE (prorettype = 'regclass'::regtype OR 'source' = ANY (proargnames[:pronargs]))
+                   WHERE (prorettype = 'regclass'::regtype OR proargnames[:pronargs] && '{source, before}')
                      AND (provolatile, proparallel) <> ('v', 'u') $$,
                 'functions that make a table or run a source are volatile and parallel unsafe');
+
+SELECT is_empty($$ SELECT identity FROM functions WHERE provolatile <> 'v' AND proparallel <> 's' $$,
+                'functions that are not volatile are parallel safe');
 
 SELECT is_empty($$ SELECT proname FROM functions WHERE 'model' = ANY (proargnames)
                    GROUP BY proname HAVING count(DISTINCT proargtypes[0]) > 1 $$,

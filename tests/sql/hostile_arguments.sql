@@ -1,13 +1,20 @@
--- Every argument of every function gets NULL, empty, huge, deeply nested and wrongly typed values.
--- A call may succeed or fail, but never with an internal error, and the session must live.
+-- Every argument of every function, in each mode, gets NULL, empty, huge, deeply nested and wrongly
+-- typed values. A call may succeed or fail, but never with an internal error, and the session must
+-- live.
 BEGIN;
 SELECT no_plan();
 SET LOCAL client_min_messages = error;
+SET LOCAL jit = off;
 CALL test.prepare_calls();
 
-CREATE VIEW functions AS SELECT DISTINCT function, function_name FROM test.arguments;
-SELECT is(test.attempt(test.example_call(function)), NULL, function_name || ' works when well called')
-FROM functions ORDER BY function_name;
+CREATE VIEW surprises AS
+SELECT function, mode, error
+FROM (SELECT *, test.attempt(test.query(function, arguments)) AS error FROM test.calls OFFSET 0) outcomes
+WHERE CASE WHEN is_refused THEN coalesce(error, '') !~ '^(0A000|42809)' ELSE error IS NOT NULL END;
+
+SELECT is_empty('SELECT function FROM test.arguments EXCEPT SELECT function FROM test.examples',
+                'every function has a mode that it takes');
+SELECT is_empty('TABLE surprises', 'when well called, each works in those modes and refuses the others');
 
 CREATE TABLE odd_values (type regtype, value text);
 INSERT INTO odd_values
@@ -52,31 +59,44 @@ FROM unnest('{anyelement,\"any\"}'::text[]) type,
 SELECT is_empty('SELECT type FROM test.arguments EXCEPT SELECT type FROM odd_values',
                 'every type of argument has odd values');
 
--- The hint for an unknown option lists the known ones.
+CREATE FUNCTION attempt_with(example test.examples, name text, value text) RETURNS text LANGUAGE sql
+RETURN test.attempt(test.query((example).function, (example).arguments || jsonb_build_object(name, value)));
+
+-- A function's first mode gets everything. Learning is slow, so in its other modes only the
+-- arguments that those modes read differently are varied; and huge values are refused in any mode.
+CREATE TABLE examples AS
+SELECT example, function, mode, rank() OVER (PARTITION BY function ORDER BY mode <> 'plain', mode) = 1 AS is_first,
+       function IN (SELECT function FROM test.arguments WHERE type = 'regclass'::regtype AND required) AS reads_model
+FROM test.examples example;
+
 CREATE TABLE calls AS
-SELECT function_name, name, value, test.example_call(function, name, value) AS statement
-FROM test.arguments JOIN odd_values USING (type)
--- That many draws or replicates are a valid request, which only a cancel ends.
-WHERE NOT (name = 'n' AND value ~ '^\(\d{10}')
+SELECT example, name, value
+FROM examples JOIN test.modes USING (mode) JOIN test.arguments USING (function) JOIN odd_values USING (type)
+WHERE (is_first OR value !~ '[23]000' AND (reads_model OR settings ? name OR name = 'variables'))
+  -- That is the example itself.
+  AND NOT (is_null_by_default AND value LIKE '(NULL)%' AND NOT (example).arguments ? name)
+  -- That many draws or replicates are a valid request, which only a cancel ends.
+  AND NOT (name = 'n' AND value ~ '^\(\d{10}')
 UNION ALL
-SELECT function_name, name, options, test.example_call(function, name, options)
-FROM test.arguments,
-     regexp_matches(split_part(test.attempt(test.example_call(function, name, $$'{"?": 0}'$$)), '|', 2),
-                    '"(\w+)"', 'g') key,
-     jsonb_array_elements('[0, -1, 0.5, 1e300, "", true]') setting,
-     quote_literal(jsonb_build_object(key[1], setting)) options
-WHERE name = 'options';
+SELECT example, 'options', quote_literal(jsonb_build_object(key[1], setting))
+FROM (
+  -- The hint for an unknown option lists the known ones.
+  SELECT DISTINCT ON (function, key) example, key
+  FROM examples JOIN test.arguments USING (function),
+       regexp_matches(split_part(attempt_with(example, name, $$'{"?": 0}'$$), '|', 2), '"(\w+)"', 'g') key
+  WHERE name = 'options' ORDER BY function, key, NOT is_first, mode
+) options, jsonb_array_elements('[0, -1, 0.5, 1e300, "", true]') setting;
 
-CREATE TABLE outcomes AS SELECT *, test.attempt(statement) AS error FROM calls;
+CREATE TABLE outcomes AS
+SELECT (example).function, (example).mode, name, value, attempt_with(example, name, value) AS error FROM calls;
 
-SELECT cmp_ok(count(*), '>', 2000::bigint, 'thousands of calls were made') FROM outcomes;
-SELECT is_empty($$ SELECT function_name, name, value, error FROM outcomes WHERE error ~ '^(XX|53|58|22012)' $$,
+SELECT cmp_ok(count(*), '>', 8000::bigint, 'thousands of calls were made') FROM outcomes;
+SELECT is_empty($$ SELECT function, mode, name, value, error FROM outcomes WHERE error ~ '^(XX|53|58|22012)' $$,
                 'none ends in an internal error, runs out of memory, or runs its text as SQL');
-SELECT is_empty($$ SELECT function_name, name, value FROM outcomes
-                   WHERE length(error) > 2000 AND error !~ '^(42601|42602|42622)' $$,
+SELECT is_empty($$ SELECT function, mode, name, value FROM outcomes
+                   WHERE length(error) > 2000 AND error !~ '^(42601|42602|42622|22P02: invalid input syntax)' $$,
                 'no message repeats a huge value, but for the server''s own syntax errors');
-SELECT is(test.attempt(test.example_call(function)), NULL, function_name || ' still works')
-FROM functions ORDER BY function_name;
+SELECT is_empty('TABLE surprises', 'each still works');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -10,8 +10,7 @@ stored_version() { ask "SELECT get_byte(bn.network_send(network), 7) FROM $1"; }
 
 BUILD=$RELEASED_BUILD scripts/server start
 is "$(installed)" "$RELEASE" 'the release is installed'
-make_models -d bayes
-quiet_psql -f tests/upgrade/views.sql
+quiet_psql -f examples/customers.sql -f "$support/models.sql" -f tests/upgrade/views.sql
 before=$(answers)
 
 stop_clusters

@@ -1,8 +1,9 @@
 SET client_min_messages = error;
 SELECT m::text FROM bn.models m ORDER BY 1;
-SELECT md5(network::text) FROM churn;
-SELECT md5(network::text) FROM chain;
-SELECT md5(network::text) FROM "Odd schema"."Every ""kind""";
+SELECT format('SELECT md5(network::text), md5(bn.network_send(network)) FROM %s', name)
+FROM bn.models ORDER BY name::text
+\gexec
+TABLE every_answer;
 SELECT * FROM bn.posterior('"Odd schema"."Every ""kind"""', evidence => '{"either": "yes"}');
 SELECT * FROM bn.posterior('churn', 'churned', '{"contract": "monthly", "tenure": 3}');
 SELECT md5(string_agg(filled::text, ',' ORDER BY c.id))

@@ -44,7 +44,9 @@ await() {
 }
 
 # make_models [psql option..]: fills a database with a model of each kind, and views over them.
-make_models() { quiet_psql "$@" -f examples/customers.sql -f "$support/models.sql"; }
+make_models() {
+  quiet_psql "$@" -f examples/customers.sql -f "$support/models.sql" -f "$support/every_function.sql"
+}
 
 # fingerprint [psql option..]: what those models hold and answer.
 fingerprint() { psql -X -q -At -v ON_ERROR_STOP=1 "$@" -f "$support/fingerprint.sql"; }

@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <thread>
 
 namespace bayes::testing {
@@ -37,6 +39,12 @@ Connection ServerTest::open_new_database() {
   }
   admin.run("CREATE DATABASE server_test TEMPLATE server_template");
   return connect();
+}
+
+std::string read_file(const std::string& path) {
+  std::stringstream content;
+  content << std::ifstream(path).rdbuf();
+  return content.str();
 }
 
 void wait_until(const std::function<bool()>& condition) {

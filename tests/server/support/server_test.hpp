@@ -22,6 +22,8 @@ class ServerTest : public ::testing::Test {
   static Connection open_new_database();
 };
 
+std::string read_file(const std::string& path);
+
 /// Polls until `condition` holds, and throws if it still does not after a minute.
 void wait_until(const std::function<bool()>& condition);
 
