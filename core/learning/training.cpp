@@ -6,6 +6,7 @@
 #include "learning/prepare/bin_summaries.hpp"
 #include "learning/prepare/written_values.hpp"
 #include "learning/update/returning_entities.hpp"
+#include "model/added_decision.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes {
@@ -30,10 +31,12 @@ Model estimate_model(std::span<const Variable> variables, const Dag& dag, const 
   return {with_random_groups(std::move(fitted.network), std::move(groups)), std::move(provenance)};
 }
 
-void announce_unobserved(std::span<const Variable> variables, Context& context) {
+void announce_unobserved(std::span<const Variable> variables, const Model& model,
+                         Context& context) {
   std::vector<std::string> names;
   for (const Variable& variable : variables) {
-    if (!variable.is_hidden() && variable.codec.null_fraction == 1) {
+    if (!variable.is_hidden() && variable.codec.null_fraction == 1 &&
+        !is_added_decision(model, variable.name)) {
       names.push_back(variable.name);
     }
   }
@@ -97,7 +100,7 @@ Model refit_model(const Model& model, const Training& training, const ParameterO
     update_written_values(variables[id], before[id],
                           column ? &training.table.columns[*column] : nullptr);
   }
-  announce_unobserved(variables, context);
+  announce_unobserved(variables, model, context);
   Model refitted =
       estimate_model(variables, model.network.dag(), nullptr, training, options, context);
   refitted.provenance.target = model.provenance.target;

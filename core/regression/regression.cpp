@@ -108,6 +108,9 @@ class Validator {
                 are_within(forest.leaves, -max_leaf_steps, max_leaf_steps) &&
                 are_within(forest.covers, 0, max_cover_code) && are_modest({forest.step}),
             "has a tree with a number out of range");
+    const auto has_cuts = [&](int feature) { return !regression_.features[feature].cuts.empty(); };
+    require(std::ranges::all_of(forest.features, has_cuts),
+            "has a tree that asks about a feature without cuts");
   }
 
   void check(const RegressionPart& part) const {

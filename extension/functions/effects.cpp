@@ -151,7 +151,8 @@ BN_FUNCTION(drift) {
   if (!entities.group_by) entities.group_by = learned.group_by;
   entities.finds = entities.finds && learned.finds;
   entities.is_thorough = false;
-  std::vector<int> columns = match_and_announce(source, variables_of(model.network), context);
+  std::vector<int> columns =
+      match_and_announce(source, variables_of(model.network), model, context);
   for (const IgnoredColumn& ignored : model.provenance.ignored) {
     const auto column = ignored.value.empty() ? std::nullopt : source.names().find(ignored.name);
     if (column && source.may_read(*column) && std::ranges::count(columns, *column) == 0)

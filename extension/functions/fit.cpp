@@ -220,7 +220,8 @@ BN_FUNCTION(add_rows) {
                     "Pass weight to add rows on the same scale.");
   }
   const OpenTraining rows = open_for_model(
-      call, source, match_and_announce(source, variables_of(loaded->network()), context),
+      call, source,
+      match_and_announce(source, variables_of(loaded->network()), loaded->model(), context),
       loaded->model(), entities,
       may_have_regression(loaded->model()) || !loaded->model().rules.empty() ? Need::rows
       : wants_family_checks(loaded->model().provenance)                      ? Need::some_rows

@@ -98,7 +98,8 @@ BN_FUNCTION(evaluate) {
     evaluation.add(model, target, rows, context);
     return return_metrics(call, evaluation.metrics());
   }
-  const std::vector<int> columns = match_and_announce(source, variables_of(model.network), context);
+  const std::vector<int> columns =
+      match_and_announce(source, variables_of(model.network), model, context);
   Evaluation evaluation;
   const std::vector<std::string> unseen = evaluation.add(
       model, target, source.read(columns, call.optional_text("weight"), context), context);
@@ -119,7 +120,7 @@ BN_FUNCTION(thresholds) {
   Source source(call.text("source"));
   Context& context = call.context();
   const std::vector<int> columns =
-      match_and_announce(source, variables_of(loaded->network()), context);
+      match_and_announce(source, variables_of(loaded->network()), loaded->model(), context);
   const std::vector<RankingPoint> curve = rank_rows(
       loaded->model(), target, state, source.read(columns, std::nullopt, context), context);
   if (curve.empty() || curve.back().positives == 0) {

@@ -165,7 +165,7 @@ SeriesRows read_series(Call& call, Source& source, const Model& model, bool anno
                 [](const Variable& variable) { return is_calendar_name(variable.name); });
   Context& context = call.context();
   std::vector<int> columns =
-      announces ? match_and_announce(source, variables, context) : source.match(variables);
+      announces ? match_and_announce(source, variables, model, context) : source.match(variables);
   return read_rows_of_series(source, std::move(columns), order_by, group_by, context);
 }
 

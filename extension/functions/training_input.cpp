@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "learning/entities/key_names.hpp"
 #include "learning/prepare/column_notices.hpp"
+#include "model/added_decision.hpp"
 #include "parameters/fit.hpp"
 
 namespace bayes::pg {
@@ -209,11 +210,12 @@ OpenTraining TrainingInput::open(RowSource::Need need, Context& context) const {
 }
 
 std::vector<int> match_and_announce(Source& source, std::span<const Variable> variables,
-                                    Context& context) {
+                                    const Model& model, Context& context) {
   std::vector<int> columns = source.match(variables);
   std::vector<std::string> absent;
   for (const Variable& variable : variables) {
-    if (!variable.is_hidden() && !source.names().find(variable.name)) {
+    if (!variable.is_hidden() && !source.names().find(variable.name) &&
+        !is_added_decision(model, variable.name)) {
       absent.push_back(variable.name);
     }
   }

@@ -62,6 +62,6 @@ struct TrainingInput {
 
 /// `Source::match` for a model's variables, with a notice that names those without a column.
 std::vector<int> match_and_announce(Source& source, std::span<const Variable> variables,
-                                    Context& context);
+                                    const Model& model, Context& context);
 
 }  // namespace bayes::pg

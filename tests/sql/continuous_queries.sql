@@ -27,6 +27,9 @@ SELECT test.near(probability, bn.probability('incinerator', '{"D": {"gte": 3.5, 
 FROM bn.posterior('incinerator', 'D', :'seen') WHERE state = '[3.5,4)';
 SELECT results_eq($$ SELECT state FROM bn.posterior('incinerator', 'D', intervention => '{"E": 9}') $$,
                   $$ SELECT state FROM bn.posterior('incinerator', 'D') $$, 'every question has the same bins');
+SELECT test.near(max(abs(bn.probability('incinerator', jsonb_build_object('D', state)) - probability)), 0, 'a bin''s label is an event')
+FROM bn.posterior('incinerator', 'D');
+SELECT test.near(probability, 1, 'and evidence') FROM bn.posterior('incinerator', 'D', '{"D": "[3.5,4)"}') WHERE state = '[3.5,4)';
 \set two '{"L": {"lt": 1}, "Mout": {"gt": 4}}'
 SELECT alike(test.error_of(format($$ SELECT bn.moments('incinerator', 'D', %L) $$, :'two')), '0A000: ranges of both "L" and "Mout"%likelihood_weighting%');
 SELECT test.near(bn.probability('incinerator', '{"B": "stable"}', :'two', method => 'likelihood_weighting'),

@@ -98,5 +98,8 @@ SELECT is_empty($$ SELECT function, mode, name, value FROM outcomes
                 'no message repeats a huge value, but for the server''s own syntax errors');
 SELECT is_empty('TABLE surprises', 'each still works');
 
+SELECT throws_like($$ SELECT bn.import('made', regexp_replace(bn.export('specimen_regressed'), '"cuts": [^]]*]\s*}', '"cuts": []}', 'g')) $$,
+                   '%a feature without cuts', 'a tree that add_rows could not follow is refused');
+
 SELECT * FROM finish();
 ROLLBACK;

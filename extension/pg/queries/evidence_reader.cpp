@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "inference/inference.hpp"
 #include "model/range_evidence.hpp"
 #include "pg/queries/json_reader.hpp"
 #include "pg/sql_value.hpp"
@@ -78,6 +79,8 @@ class EvidenceReader {
         read_list(member);
       } else if (member.kind == JsonKind::object) {
         read_object(member);
+      } else if (const std::optional<NumberRange> bin = shown_bin_named(member)) {
+        add_range(*bin);
       } else {
         const SpeltMatch found = observe(match(member));
         evidence_.states[id_] = found.match.state;
@@ -208,6 +211,20 @@ class EvidenceReader {
     if (variable().is_continuous()) return add_range(range);
     if (values_ != nullptr) (*values_)[id_].range = range;
     add(weights_of(range));
+  }
+
+  /// The range of a continuous variable that a label from its posterior stands for.
+  std::optional<NumberRange> shown_bin_named(const JsonValue& value) const {
+    if (!variable().is_continuous() || value.kind != JsonKind::text ||
+        !value.server_text.ends_with(')'))
+      return std::nullopt;
+    const Variable& shown = model_.part<Inference>(context_).shown(id_, context_);
+    const std::vector<std::string>& labels = shown.domain.states;
+    const std::size_t bin = std::ranges::find(labels, text_in(value)) - labels.begin();
+    if (bin == labels.size()) return std::nullopt;
+    const std::vector<double> cuts = unrounded_cuts(shown);
+    return NumberRange{bin > 0 ? cuts[bin - 1] : -HUGE_VAL,
+                       bin < cuts.size() ? std::nextafter(cuts[bin], -HUGE_VAL) : HUGE_VAL};
   }
 
   void add_range(NumberRange range) {
