@@ -20,15 +20,25 @@ std::uint64_t process_secret() {
 
 }  // namespace
 
-ByteKey ByteKey::of(std::string_view bytes) {
-  const auto length = static_cast<std::uint32_t>(bytes.size());
-  if (length > inline_bytes) {
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), length, process_secret());
-    return {hash.low64, hash.high64, length};
+constexpr std::array<ByteKey, 256> ByteKey::masks_by_tag = [] {
+  static_assert(std::endian::native == std::endian::little);
+  std::array<ByteKey, 256> masks{};
+  for (std::size_t length = 0; length <= inline_bytes; ++length) {
+    const __uint128_t mask = ~__uint128_t{0} >> 8 * (inline_bytes - length);
+    masks[tag_of(length)] = {static_cast<std::uint64_t>(mask),
+                             static_cast<std::uint64_t>(mask >> 64)};
   }
-  std::uint64_t words[2] = {};
-  bytes.copy(reinterpret_cast<char*>(words), length);
-  return {words[0], words[1], length};
+  return masks;
+}();
+
+ByteKey ByteKey::of(std::string_view bytes) {
+  if (bytes.size() > inline_bytes) {
+    const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), process_secret());
+    return {hash.low64 << 2 | 2, hash.high64};
+  }
+  std::array<char, sizeof(ByteKey)> tagged{static_cast<char>(tag_of(bytes.size()))};
+  bytes.copy(&tagged[1], bytes.size());
+  return std::bit_cast<ByteKey>(tagged);
 }
 
 void ByteDictionary::clear() {
@@ -39,7 +49,7 @@ void ByteDictionary::clear() {
 }
 
 bool ByteDictionary::place(const Entry& entry) {
-  const std::size_t home = finder().slot_of({entry.first, entry.second, entry.length});
+  const std::size_t home = finder().slot_of(entry.key);
   std::size_t slot = home;
   while (entries_[slot].value != absent) slot = (slot + 1) & (entries_.size() - 1);
   entries_[slot] = entry;
@@ -61,7 +71,7 @@ void ByteDictionary::insert(const ByteKey& key, int value) {
   constexpr std::size_t few_keys = 32;
   constexpr std::size_t cached_keys = 1024;
   constexpr int attempts = 16;
-  bool perfect = place({key.first, key.second, key.length, value});
+  bool perfect = place({key, value});
   ++size_;
   const std::size_t slots_per_key = size_ <= cached_keys ? 8 : 2;
   if (size_ * slots_per_key > entries_.size()) perfect = rebuild(entries_.size() * 2);

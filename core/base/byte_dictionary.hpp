@@ -8,32 +8,35 @@
 
 namespace bayes {
 
-/// A value's bytes, as something that three comparisons tell apart: up to 16 bytes themselves,
-/// longer ones by a 128-bit hash with a secret seed.
+/// A value's bytes, as two words. Up to 15 bytes are themselves, after an odd byte that gives their
+/// number; longer ones are a 128-bit hash with a secret seed, and start with an even byte.
 struct ByteKey {
-  static constexpr std::size_t inline_bytes = 16;
+  static constexpr std::size_t inline_bytes = 15;
 
   std::uint64_t first = 0;
   std::uint64_t second = 0;
-  std::uint32_t length = 0;
 
-  static ByteKey of_word(std::uint64_t word) { return {word, 0, sizeof word}; }
+  /// Not to be mixed with keys of bytes in one dictionary.
+  static ByteKey of_word(std::uint64_t word) { return {word, 1}; }
   static ByteKey of(std::string_view bytes);
 
-  /// `of`, without a branch: `length` is at most `inline_bytes`, and that many can be read.
-  static ByteKey of_padded(const char* bytes, std::uint32_t length) {
-    static constexpr std::array<std::int8_t, 2 * inline_bytes> ones_then_zeros = {
-        -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    const std::int8_t* mask = ones_then_zeros.data() + inline_bytes - length;
-    return {word_at(bytes) & word_at(mask), word_at(bytes + 8) & word_at(mask + 8), length};
+  /// The first byte of a key of `length` bytes. A short PostgreSQL value starts with the same.
+  static constexpr std::uint8_t tag_of(std::size_t length) {
+    return static_cast<std::uint8_t>(2 * length + 3);
+  }
+  /// `of` the bytes that follow their tag, without a branch; `sizeof(ByteKey)` bytes can be read.
+  /// What starts with no tag gives a key that is in no dictionary.
+  static ByteKey of_tagged(const char* tagged) {
+    ByteKey key;
+    std::memcpy(&key, tagged, sizeof key);
+    const ByteKey& mask = masks_by_tag[static_cast<std::uint8_t>(*tagged)];
+    return {key.first & mask.first, key.second & mask.second};
   }
 
+  bool operator==(const ByteKey&) const = default;
+
  private:
-  static std::uint64_t word_at(const void* bytes) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-  }
+  static const std::array<ByteKey, 256> masks_by_tag;
 };
 
 /// Maps a column's raw values to small numbers, once for each value of a scan. Small dictionaries
@@ -57,10 +60,8 @@ class ByteDictionary {
     int find(const ByteKey& key) const {
       for (std::size_t slot = slot_of(key);; slot = (slot + 1) & (~std::uint64_t{0} >> shift)) {
         const Entry& entry = entries[slot];
-        if (entry.first == key.first && entry.second == key.second && entry.length == key.length)
-            [[likely]] {
+        if (entry.key == key) [[likely]]
           return entry.value;
-        }
         if (entry.value == absent) return absent;
       }
     }
@@ -80,9 +81,7 @@ class ByteDictionary {
 
  private:
   struct Entry {
-    std::uint64_t first = 0;
-    std::uint64_t second = 0;
-    std::uint32_t length = 0;
+    ByteKey key;
     std::int32_t value = absent;
   };
 

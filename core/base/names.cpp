@@ -109,6 +109,8 @@ std::string suggest(std::string_view name, std::span<const std::string> valid) {
 
 struct NameIndex::Tables {
   static constexpr int ambiguous = -1;
+  /// So few names are quicker compared than hashed, and `exact` is left empty.
+  static constexpr std::size_t few = 8;
 
   std::vector<std::string> names;
   boost::unordered_flat_map<std::string_view, int, TextHash> exact;
@@ -121,14 +123,22 @@ struct NameIndex::Tables {
 NameIndex::NameIndex(std::vector<std::string> names) {
   auto tables = std::make_shared<Tables>();
   tables->names = std::move(names);
-  tables->exact.reserve(tables->names.size());
-  for (int index = 0; index < std::ssize(tables->names); ++index) {
-    if (!tables->exact.emplace(tables->names[index], index).second) tables->duplicate = index;
+  const std::vector<std::string>& all = tables->names;
+  const bool are_few = all.size() <= Tables::few;
+  if (!are_few) tables->exact.reserve(all.size());
+  for (int index = 0; index < std::ssize(all); ++index) {
+    const bool is_new = are_few ? std::ranges::find(all, all[index]) == all.begin() + index
+                                : tables->exact.emplace(all[index], index).second;
+    if (!is_new) tables->duplicate = index;
   }
   tables_ = std::move(tables);
 }
 
 std::optional<int> NameIndex::find_exact(std::string_view name) const {
+  if (const std::vector<std::string>& all = tables_->names; all.size() <= Tables::few) {
+    const auto found = std::ranges::find(all, name);
+    return found == all.end() ? std::nullopt : std::optional<int>(found - all.begin());
+  }
   const auto found = tables_->exact.find(name);
   return found == tables_->exact.end() ? std::nullopt : std::optional(found->second);
 }

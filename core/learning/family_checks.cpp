@@ -169,8 +169,7 @@ class FamilyChecker {
 
     const double size = network_.size();
     std::erase_if(trials, [&](const Trial& trial) {
-      return !(trial.result.p_value < std::min(false_alarm_rate, uncertain_per_variable / size) &&
-               trial.result.strength >= least_strength);
+      return !(trial.result.p_value < level() && trial.result.strength >= least_strength);
     });
     std::ranges::stable_sort(trials, std::greater(),
                              [](const Trial& trial) { return trial.result.strength; });
@@ -227,6 +226,14 @@ class FamilyChecker {
     if (whole.has_power && p_value < trial.result.p_value)
       trial.result = {p_value, (whole.statistic - effect * whole.degrees_of_freedom) /
                                    counter_->total_weight()};
+  }
+
+  double level() const {
+    return std::min(false_alarm_rate, uncertain_per_variable / network_.size());
+  }
+
+  bool has_null_state(VariableId column) const {
+    return counter_->data().states(column) > states_[column];
   }
 
   bool is_hidden(VariableId id) const { return network_.variable(id).is_never_observed(); }
@@ -295,37 +302,49 @@ class FamilyChecker {
 
   void test(VariableId child, std::span<const VariableId> parents, std::span<Trial> trials) const {
     if (trials.empty()) return;
-    const bool has_null_strata = std::ranges::any_of(
-        parents, [&](VariableId id) { return counter_->data().states(id) > states_[id]; });
+    const bool has_null_strata =
+        std::ranges::any_of(parents, [&](VariableId id) { return has_null_state(id); });
     std::vector<VariableId> columns;
     for (const Trial& trial : trials) columns.push_back(trial.column);
     StratifiedAssociation association;
     std::vector<double> cells;
-    counter_->count_each(
-        parents, tested_[child], columns, [&](std::size_t index, const Contingency& table) {
-          context_.poll();
-          // A sparse table does not tell which of its strata stand for NULL.
-          if (has_null_strata && !table.is_dense()) return;
-          association.start(states_[columns[index]], states_[tested_[child]],
-                            data_.design.mean.design_effect(
-                                data_.design.correlation(child, {&trials[index].other, 1})));
-          const std::size_t size =
-              static_cast<std::size_t>(table.candidate_states) * table.target_states;
-          for (std::size_t first = 0; table.is_dense() && first < table.counts.size();
-               first += size) {
-            if (!has_null_strata || !stands_for_null(first / size, parents))
-              association.add_stratum(&table.counts[first], table.target_states);
-          }
-          for (std::size_t position = 0; position < table.cells.size();) {
-            cells.assign(size, 0);
-            const std::uint64_t first = table.cells[position] - table.cells[position] % size;
-            for (; position < table.cells.size() && table.cells[position] < first + size;
-                 ++position)
-              cells[table.cells[position] - first] = table.counts[position];
-            association.add_stratum(cells.data(), table.target_states);
-          }
-          trials[index].result = association.finish();
-        });
+    const auto test_table = [&](std::size_t index, const Contingency& table) {
+      context_.poll();
+      // A sparse table does not tell which of its strata stand for NULL.
+      if (has_null_strata && !table.is_dense()) return;
+      association.start(states_[columns[index]], states_[tested_[child]],
+                        data_.design.mean.design_effect(
+                            data_.design.correlation(child, {&trials[index].other, 1})));
+      const std::size_t size =
+          static_cast<std::size_t>(table.candidate_states) * table.target_states;
+      for (std::size_t first = 0; table.is_dense() && first < table.counts.size(); first += size) {
+        if (!has_null_strata || !stands_for_null(first / size, parents))
+          association.add_stratum(&table.counts[first], table.target_states);
+      }
+      for (std::size_t position = 0; position < table.cells.size();) {
+        cells.assign(size, 0);
+        const std::uint64_t first = table.cells[position] - table.cells[position] % size;
+        for (; position < table.cells.size() && table.cells[position] < first + size; ++position)
+          cells[table.cells[position] - first] = table.counts[position];
+        association.add_stratum(cells.data(), table.target_states);
+      }
+      trials[index].result = association.finish();
+    };
+    // The screen passes over no NULLs, and knows one design effect for all.
+    const bool can_screen =
+        !has_null_strata && !has_null_state(tested_[child]) && data_.design.mean.kin == 0;
+    const auto test_suspects = [&](const TablesAbreast& tables) {
+      const std::vector<bool> suspects =
+          can_screen ? may_be_associated(tables, data_.design.mean.own, level())
+                     : std::vector(tables.candidates.size(), true);
+      std::vector<double> space;
+      for (std::size_t index = 0; index < suspects.size(); ++index) {
+        const TablesAbreast::Candidate& candidate = tables.candidates[index];
+        if (suspects[index] || has_null_state(columns[candidate.position]))
+          test_table(candidate.position, tables.table_of(candidate, space));
+      }
+    };
+    counter_->count_each(parents, tested_[child], columns, test_table, test_suspects);
   }
 
   const Network& network_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 namespace bayes {
@@ -9,6 +10,9 @@ namespace {
 
 /// Below this D^2 / V, the corrected p-value is over 0.01.
 constexpr double least_telling_ratio = 8.5;
+
+/// In which deviations are judged.
+constexpr double ways = 3;
 
 /// The mean and the variance of a position.
 inline std::pair<double, double> position_moments(const double* shares, int count) {
@@ -109,7 +113,6 @@ void StratifiedAssociation::add_sized(const double* counts, std::size_t row_leng
 }
 
 StratifiedAssociation::Result StratifiedAssociation::finish() const {
-  constexpr double ways = 3;
   if (strata_ == 0) return {};
   const auto cells = static_cast<double>(cells_.size());
   Result result{std::min(ways * cells * strata_ * strongest_in_a_stratum_.p_value, 1.0),
@@ -125,6 +128,85 @@ StratifiedAssociation::Result StratifiedAssociation::finish() const {
   consider(trend_, 1, (rows_ - 1) * (columns_ - 1));
   result.strength /= evidence_;
   return result;
+}
+
+// No tail of the test is below the normal one, so a finding needs some D^2 / V over one bound. The
+// trend's deviation is a weighted sum of the cells'. Its variance is taken too low, as that of a
+// position is at least half the chance that two differ.
+std::vector<bool> may_be_associated(const TablesAbreast& tables, double design_effect,
+                                    double level) {
+  double bound = 0;
+  while (ways * std::erfc(std::sqrt((bound + 1) / 2)) > level) ++bound;
+  const int targets = tables.target_states;
+  // Of two states, the first only mirrors the second.
+  const int first_target = targets == 2 ? 1 : 0;
+  struct Column {
+    double share;
+    double spread;
+    double trend_deviation;
+    double trend_variance;
+    /// The most by which a D^2 passes its bound.
+    double excess;
+  };
+  std::vector<Column> columns(tables.width);
+  std::vector<std::pair<double, double>> sums(tables.width * targets);
+  std::vector<double> target_shares(targets);
+  for (std::size_t first = 0; first < tables.totals.size(); first += targets) {
+    const std::span<const double> totals = tables.totals.subspan(first, targets);
+    const double weight = std::accumulate(totals.begin(), totals.end(), 0.0);
+    if (weight < 2 * design_effect || std::ranges::max(totals) == weight) continue;
+    const double per_weight = 1 / weight;
+    const double count = weight / design_effect;
+    const double spread = count * count / (count - 1);
+    for (int target = 0; target < targets; ++target)
+      target_shares[target] = totals[target] * per_weight;
+    const double target_variance = position_moments(target_shares.data(), targets).second;
+    for (std::size_t at = 0; at < tables.width; ++at) {
+      double total = 0;
+      for (int target = 0; target < targets; ++target) total += tables.line(first + target)[at];
+      Column& column = columns[at];
+      column.share = total * per_weight;
+      column.spread = spread * column.share * (1 - column.share);
+      column.trend_variance += column.spread * target_variance / 2;
+    }
+    for (int target = first_target; target < targets; ++target) {
+      const double share = target_shares[target];
+      const double* line = tables.line(first + target).data();
+      std::pair<double, double>* sum = &sums[target * tables.width];
+      for (std::size_t at = 0; share > 0 && at < tables.width; ++at) {
+        Column& column = columns[at];
+        const double deviation = count * (line[at] * per_weight - column.share * share);
+        const double variance = column.spread * (share * (1 - share));
+        sum[at].first += deviation;
+        sum[at].second += variance;
+        column.excess = std::max(column.excess, deviation * deviation - bound * variance);
+      }
+    }
+  }
+  for (int target = first_target; target < targets; ++target) {
+    for (std::size_t at = 0; at < tables.width; ++at) {
+      const auto [deviation, variance] = sums[target * tables.width + at];
+      columns[at].excess = std::max(columns[at].excess, deviation * deviation - bound * variance);
+      columns[at].trend_deviation += target * deviation;
+    }
+  }
+
+  // The correction for continuity takes 0.5 from each deviation, so less than this is no excess.
+  constexpr double rounding = 0.01;
+  std::vector<bool> suspects;
+  suspects.reserve(tables.candidates.size());
+  for (const auto& [position, first, end, last] : tables.candidates) {
+    Column all = columns[last];
+    all.trend_deviation *= static_cast<double>(end - first);
+    for (std::size_t at = first; at < end; ++at) {
+      all.trend_deviation += static_cast<double>(at - first) * columns[at].trend_deviation;
+      all.trend_variance += columns[at].trend_variance;
+      all.excess = std::max(all.excess, columns[at].excess);
+    }
+    suspects.push_back(std::max(all.excess, all.trend_deviation * all.trend_deviation -
+                                                bound * all.trend_variance) > rounding);
+  }
+  return suspects;
 }
 
 }  // namespace bayes

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "data/counting/counting.hpp"
+
 // A test of conditional independence for strata that are many and thin, where G squared spreads its
 // power over too many degrees of freedom and no longer holds its level.
 //
@@ -64,5 +66,11 @@ class StratifiedAssociation {
   double strata_ = 0;
   Result strongest_in_a_stratum_;
 };
+
+/// Per candidate, false if its `StratifiedAssociation` with the target cannot have a p-value below
+/// `level`. It passes along the lines once for all candidates, and leaves about one in a hundred of
+/// the independent ones to be tested.
+std::vector<bool> may_be_associated(const TablesAbreast& tables, double design_effect,
+                                    double level);
 
 }  // namespace bayes

@@ -11,9 +11,9 @@
 
 namespace bayes {
 
-// The stored form of a model, described in docs/model-format.md: a header with the version and a
-// digest, and then tagged sections (sections.hpp) of values whose types decide their encoding
-// (byte_writer.hpp). Version 1 is migrated as it is read (version_1.hpp).
+// The stored form of a model, described in docs/internals/model-format.md: a header with the
+// version and a digest, and then tagged sections (sections.hpp) of values whose types decide their
+// encoding (byte_writer.hpp). Version 1 is migrated as it is read (version_1.hpp).
 //
 // The form has room to grow without a new version. A record may gain members at its end, an enum
 // or `Distribution` may gain alternatives at its end, and a model may gain sections. An earlier

@@ -79,28 +79,24 @@ std::vector<double> round_for_exact_sums(std::span<const double> weights, Contex
   return rounded;
 }
 
-void visit_one_by_one(const TablesAbreast& tables, const Counter::Visitor& visit) {
-  const std::size_t cells = tables.totals.size();
-  const int target_states = tables.target_states;
-  std::vector<double> table;
-  for (const auto& [position, first_column, end_column, last_state_column] : tables.candidates) {
-    const auto states = static_cast<int>(end_column - first_column) + 1;
-    if (table.size() < cells * states) table.resize(cells * states);
-    for (std::size_t first = 0; first < cells; first += target_states) {
-      for (State target = 0; target < target_states; ++target) {
-        const std::span<const double> line = tables.line(first + target);
-        double* cell = &table[first * states + target];
-        for (std::size_t column = first_column; column < end_column;
-             ++column, cell += target_states)
-          *cell = line[column];
-        *cell = line[last_state_column];
-      }
-    }
-    visit(position, Contingency{states, target_states, {table.data(), cells * states}});
-  }
-}
-
 }  // namespace
+
+Contingency TablesAbreast::table_of(const Candidate& candidate, std::vector<double>& space) const {
+  const std::size_t cells = totals.size();
+  const auto states = static_cast<int>(candidate.end_column - candidate.first_column) + 1;
+  if (space.size() < cells * states) space.resize(cells * states);
+  for (std::size_t first = 0; first < cells; first += target_states) {
+    for (State target = 0; target < target_states; ++target) {
+      const std::span<const double> from = line(first + target);
+      double* cell = &space[first * states + target];
+      for (std::size_t column = candidate.first_column; column < candidate.end_column;
+           ++column, cell += target_states)
+        *cell = from[column];
+      *cell = from[candidate.last_state_column];
+    }
+  }
+  return {states, target_states, {space.data(), cells * states}};
+}
 
 std::vector<double> count_table(const Dataset& data, std::span<const VariableId> variables,
                                 Context& context) {
@@ -136,7 +132,10 @@ void Counter::count_each(std::span<const VariableId> given, VariableId target,
   std::vector<std::size_t> remaining;
   if (bitmaps_) {
     const auto deliver = [&](const TablesAbreast& tables) {
-      visit_abreast ? visit_abreast(tables) : visit_one_by_one(tables, visit);
+      if (visit_abreast) return visit_abreast(tables);
+      std::vector<double> space;
+      for (const TablesAbreast::Candidate& candidate : tables.candidates)
+        visit(candidate.position, tables.table_of(candidate, space));
     };
     remaining = count_by_bitmaps(*this, *bitmaps_, given, target, candidates, deliver, context_);
   } else {

@@ -69,6 +69,8 @@ struct TablesAbreast {
   std::span<const double> line(std::size_t cell) const {
     return counts.subspan(cell * width, width);
   }
+  /// One candidate's own table, which lies in `space`.
+  Contingency table_of(const Candidate& candidate, std::vector<double>& space) const;
 };
 
 class StateBitmaps;

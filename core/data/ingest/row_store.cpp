@@ -113,6 +113,16 @@ void RowStore::visit_blocks(std::string_view phase, Context& context,
   }
 }
 
+void RowStore::for_each_column(std::size_t rows, Context& context,
+                               const std::function<void(std::size_t)>& visit) const {
+  constexpr std::size_t cells_worth_threads = 1 << 18;
+  if (rows * columns_.size() >= cells_worth_threads) {
+    return context.parallel_for(columns_.size(),
+                                [&](std::size_t position, int /*worker*/) { visit(position); });
+  }
+  for (std::size_t position = 0; position < columns_.size(); ++position) visit(position);
+}
+
 RawTable RowStore::make_table(std::size_t rows, Context& context) const {
   if (rows > std::numeric_limits<std::int32_t>::max()) {
     throw Error(ErrorKind::limit_exceeded, "over two billion rows cannot be held at once");
@@ -123,19 +133,18 @@ RawTable RowStore::make_table(std::size_t rows, Context& context) const {
   whole.resize(weighted_ ? static_cast<double>(sizeof(double) * rows) : 0, {});
   RawTable table{.rows = rows, .memory = std::move(whole)};
   table.weights.resize(weighted_ ? rows : 0);
-  for (const ColumnBuilder& column : columns_) {
-    context.poll();
-    table.columns.push_back(blank_like(column.outline(), rows, context));
-  }
+  table.columns.resize(columns_.size());
+  for_each_column(rows, context, [&](std::size_t position) {
+    table.columns[position] = blank_like(columns_[position].outline(), rows, context);
+  });
   return table;
 }
 
 void RowStore::fill(RawTable& table, std::size_t first_row, const Block& block,
                     Context& context) const {
-  for (std::size_t position = 0; position < columns_.size(); ++position) {
-    context.poll();
+  for_each_column(block.rows, context, [&](std::size_t position) {
     columns_[position].fill(table.columns[position], first_row, block.columns[position]);
-  }
+  });
   if (weighted_) std::ranges::copy(block.weights, &table.weights[first_row]);
 }
 

@@ -65,6 +65,8 @@ class RowStore {
   };
 
   void close_block();
+  void for_each_column(std::size_t rows, Context& context,
+                       const std::function<void(std::size_t)>& visit) const;
   void visit_blocks(std::string_view phase, Context& context,
                     const std::function<void(Block&)>& visit);
   void fill(RawTable& table, std::size_t first_row, const Block& block, Context& context) const;

@@ -11,13 +11,13 @@
 #include "format/json/json_output.hpp"
 #include "model/model.hpp"
 
-// The JSON form of a model, described in docs/authoring.md. Text is parsed into a `JsonDocument`
-// (json_document.hpp), which remembers where each value stood, for errors. json_reader.cpp reads
-// the variables and the provenance, and json_family.cpp each variable's parents and distribution.
-// Decision graphs, noisy gates, sparse tables, regressions and the nodes of an influence diagram
-// have a syntax and a file of their own; a plain record is read as the object of its members
-// (json_record.hpp). json_writer.cpp writes to either output of json_output.hpp, of which one makes
-// the text and the other only bounds its length.
+// The JSON form of a model, described in docs/topics/model-json.md. Text is parsed into a
+// `JsonDocument` (json_document.hpp), which remembers where each value stood, for errors.
+// json_reader.cpp reads the variables and the provenance, and json_family.cpp each variable's
+// parents and distribution. Decision graphs, noisy gates, sparse tables, regressions and the nodes
+// of an influence diagram have a syntax and a file of their own; a plain record is read as the
+// object of its members (json_record.hpp). json_writer.cpp writes to either output of
+// json_output.hpp, of which one makes the text and the other only bounds its length.
 //
 // authoring.hpp uses the same readers to define a network from single probabilities (define.cpp),
 // and to add or replace one variable (set_variable.cpp).

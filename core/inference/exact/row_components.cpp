@@ -17,6 +17,7 @@
 //
 //     key = (goal, allowed states, the variables and which of them are selected, the factors).
 //
+// The likeliest states of a small one are first sought without a plan (likeliest_search.hpp).
 // A component whose shared plan would be costly is planned for its own row instead, after arc
 // consistency (domains.hpp).
 
@@ -39,7 +40,7 @@ constexpr std::size_t fewest_costly_variables = 16;
 
 RowComponentSolver::RowComponentSolver(const FactorGraph& graph, ComponentFinder& finder,
                                        ComponentSolver& solver, Context& context)
-    : graph_(&graph), finder_(finder), solver_(solver), cache_(context) {}
+    : graph_(&graph), finder_(finder), solver_(solver), cache_(context), search_(graph) {}
 
 const Component& RowComponentSolver::select(int member) {
   component_.clear();
@@ -223,6 +224,19 @@ double RowComponentSolver::add_counts(std::span<double* const> counts, double we
   });
 }
 
+std::optional<double> RowComponentSolver::search_likeliest(std::span<State> filled,
+                                                           std::span<const std::uint8_t> selected,
+                                                           FillStates allowed) {
+  if (component_.variables.size() > LikeliestSearch::most_variables) return std::nullopt;
+  std::array<int, LikeliestSearch::most_variables> states{};
+  std::size_t count = 0;
+  for (const int variable : component_.variables) {
+    if (selected[variable] == 0) return std::nullopt;
+    states[count++] = allowed_states(variable, selected, allowed);
+  }
+  return search_.fill(component_, {states.data(), count}, row_, filled);
+}
+
 double RowComponentSolver::fill_likeliest(std::span<State> filled,
                                           std::span<const std::uint8_t> selected,
                                           FillStates allowed, Context& context) {
@@ -233,6 +247,7 @@ double RowComponentSolver::fill_likeliest(std::span<State> filled,
     filled[variable] = static_cast<State>(best - weights_.begin());
     return total + std::log(*best);
   }
+  if (const auto weight = search_likeliest(filled, selected, allowed)) return std::log(*weight);
   if (const ComponentPlan* plan = shared_plan({Goal::likeliest, selected}, allowed, context)) {
     const double best = solver_.runner.run(*plan, row_, ReturnPass::none, context);
     if (best != log_zero) solver_.runner.trace(filled, nullptr);

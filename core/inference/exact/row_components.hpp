@@ -5,6 +5,7 @@
 
 #include "inference/exact/component_solver.hpp"
 #include "inference/exact/exact_inference.hpp"
+#include "inference/exact/likeliest_search.hpp"
 #include "inference/exact/plan_cache.hpp"
 
 namespace bayes {
@@ -58,6 +59,10 @@ class RowComponentSolver {
   /// A sparse factor at the first `states` states of `variable`; valid until the next call.
   std::span<const double> sparse_line(int factor, int variable, std::size_t states,
                                       Context& context);
+  /// The weight of the fill, if the component is small, has nothing to sum out and is solved so.
+  std::optional<double> search_likeliest(std::span<State> filled,
+                                         std::span<const std::uint8_t> selected,
+                                         FillStates allowed);
   bool reset_domains(std::span<const std::uint8_t> selected, FillStates allowed);
   /// A plan that serves every row with this component, unless it would be a large one.
   const ComponentPlan* shared_plan(const PlanRequest& request, FillStates allowed,
@@ -71,6 +76,7 @@ class RowComponentSolver {
   ComponentFinder& finder_;
   ComponentSolver& solver_;
   PlanCache cache_;
+  LikeliestSearch search_;
   std::span<const State> row_;
   std::span<const std::uint8_t> relevant_;
   Component component_;

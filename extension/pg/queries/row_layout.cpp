@@ -71,9 +71,8 @@ Match CellMatcher::read(Datum value, const char* tuple_end) {
     if (!VARATT_IS_SHORT(stored) || VARATT_IS_EXTERNAL(stored)) return match(value);
     const char* bytes = stored + VARHDRSZ_SHORT;
     const auto length = static_cast<std::uint32_t>(VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
-    const bool padded =
-        length <= ByteKey::inline_bytes && bytes + ByteKey::inline_bytes <= tuple_end;
-    key = padded ? ByteKey::of_padded(bytes, length) : ByteKey::of({bytes, length});
+    const bool padded = length <= ByteKey::inline_bytes && stored + sizeof key <= tuple_end;
+    key = padded ? ByteKey::of_tagged(stored) : ByteKey::of({bytes, length});
   }
   const int entry = known_.find(key);
   if (entry == ByteDictionary::absent) return match_and_remember(value, key);

@@ -9,14 +9,14 @@ namespace bayes::pg {
 namespace {
 
 constexpr std::size_t batch_words = (256 << 10) / sizeof(std::uint64_t);
-/// `ByteKey::of_padded` reads past the last value.
+/// `ByteKey::of_tagged` reads past the last value.
 constexpr std::size_t padding_words = 4;
 
 const char* align_to(const char* position, std::uintptr_t mask) {
   return position + (-reinterpret_cast<std::uintptr_t>(position) & mask);
 }
 
-// These make the key of the value at `position` and return the position after it, or else null.
+// These make the key of the value at `position` and return the position after it.
 
 template <class Word>
 struct PeekWord {
@@ -31,11 +31,9 @@ struct PeekWord {
 
 struct PeekVarlena {
   const char* operator()(const char* position, ByteKey& key) const {
-    // A TOAST pointer's length reads as -1 here, which is large.
-    const std::uint32_t length = VARSIZE_1B(position) - 1U;
-    if (!VARATT_IS_1B(position) || length > ByteKey::inline_bytes) return nullptr;
-    key = ByteKey::of_padded(position + 1, length);
-    return position + 1 + length;
+    // Padding, a long header and a TOAST pointer are no tags, so their keys are never found.
+    key = ByteKey::of_tagged(position);
+    return position + VARSIZE_1B(position);
   }
 };
 
@@ -94,7 +92,6 @@ std::size_t TupleBatch::code_known(int attribute, std::size_t row, Peek peek) {
     }
     ByteKey key;
     const char* next = peek(cursors_[row], key);
-    if (next == nullptr) break;
     const int code = finder.find(key);
     if (code == ByteDictionary::absent) break;
     codes[row] = static_cast<std::uint16_t>(code);
