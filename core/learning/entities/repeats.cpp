@@ -67,7 +67,7 @@ struct Combinations {
 };
 
 std::uint64_t hash_at(const RawColumn& column, std::uint64_t salt, std::uint32_t row) {
-  return scramble(value_at(column, row) + salt);
+  return scramble(value_key_at(column, row) + salt);
 }
 
 Combinations combinations_in(const RawTable& table, const Rows& block, std::span<const int> columns,

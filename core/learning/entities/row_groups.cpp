@@ -126,7 +126,8 @@ RowGroups split_groups(const RowGroups& groups, const RawColumn& column, std::si
   std::vector<std::pair<std::uint64_t, std::uint32_t>> sorted;
   for (int group = 0; group < groups.size(); ++group) {
     sorted.clear();
-    for (const std::uint32_t row : groups[group]) sorted.emplace_back(value_at(column, row), row);
+    for (const std::uint32_t row : groups[group])
+      sorted.emplace_back(value_key_at(column, row), row);
     cancellable_sort(
         sorted, [&](const auto& first, const auto& second) { return first.first < second.first; },
         context);
@@ -151,8 +152,8 @@ bool is_constant_within(const RowGroups& groups, const RawColumn& column, Contex
     const std::span<const std::uint32_t> rows = groups[group];
     if (rows.size() < 2) continue;
     context.poll();
-    const std::uint64_t value = value_at(column, rows.front());
-    if (std::ranges::all_of(rows, [&](auto row) { return value_at(column, row) == value; })) {
+    const std::uint64_t value = value_key_at(column, rows.front());
+    if (std::ranges::all_of(rows, [&](auto row) { return value_key_at(column, row) == value; })) {
       constants.push_back(value);
     } else if (static_cast<double>(++mixed) > mixed_share * groups.size()) {
       return false;

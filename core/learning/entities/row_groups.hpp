@@ -25,7 +25,7 @@ inline bool has_rows(const RawColumn& column) {
 }
 
 /// Equal for equal values, and for NULLs.
-inline std::uint64_t value_at(const RawColumn& column, std::size_t row) {
+inline std::uint64_t value_key_at(const RawColumn& column, std::size_t row) {
   if (!column.dense) return column.codes.at(row);
   return bits_of(column.numbers[row]);
 }

@@ -29,7 +29,8 @@ class CodedBlock {
     for (const int position : columns) {
       context.poll();
       const RawColumn& column = table.columns[position];
-      std::ranges::transform(rows, values.begin(), [&](auto row) { return value_at(column, row); });
+      std::ranges::transform(rows, values.begin(),
+                             [&](auto row) { return value_key_at(column, row); });
       Coded& coded = columns_.emplace_back(Coded{Rows(rows.size()), distinct_values(column) + 1});
       if (!column.dense && coded.count <= rows.size()) {
         std::ranges::transform(values, coded.codes.begin(), [](auto code) { return code + 1; });
