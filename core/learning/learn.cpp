@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "graph/hybrid_cells.hpp"
-#include "graph/triangulation.hpp"
 #include "learning/columns/rule_search.hpp"
 #include "learning/discovery/discover.hpp"
 #include "learning/discovery/joint_prior.hpp"

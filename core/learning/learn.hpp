@@ -15,7 +15,9 @@
 //   named an algorithm, a score or a prior, or there are hidden variables, discovery/ runs a plain
 //   search instead.
 // - training.hpp then has parameters/ estimate the distributions from all the source's rows.
-// - regressions/ gives the target of a tuned network a regression, and blends the two.
+// - regressions/ gives a tuned network a regression for its target, or else for its columns, and
+//   blends the two. columns/ finds the rules that the rows keep.
+// - family_checks.hpp records where the rows contradict the graph.
 //
 // learn.cpp runs the steps from prepare/ on. evaluation/ judges models, and repeats those steps for
 // each fold of a cross-validation. update/ adds rows to a model that exists.
@@ -31,7 +33,7 @@ struct LearnOptions {
   ParameterOptions parameters{};
   /// Whether the user named a score, and so wants the graph that is best by it.
   bool score_is_named = false;
-  /// Whether default learning may give the target a regression.
+  /// Whether default learning may add regressions.
   bool wants_regressions = true;
   /// Whether to send notices and warnings.
   bool announce = true;

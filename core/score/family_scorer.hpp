@@ -15,10 +15,10 @@
 // table_scorer.hpp, and are penalised likelihoods (likelihood_scorer.cpp, regret.hpp) or marginal
 // likelihoods (dirichlet_scorer.cpp). independence.hpp has the interface of the tests and those on
 // states (chi_squared.hpp), and testers.hpp picks the one that suits a dataset. For continuous
-// variables, gaussian.hpp gives both a score and a test from covariances (covariance.hpp,
-// least_squares.hpp). For mixed ones, conditional_gaussian.hpp scores the model that can be fitted,
-// and basis.hpp gives a score and a test that see curves.
-// clustered.hpp corrects any of them for rows that come in entities.
+// variables, gaussian.hpp gives both a score and a test from covariances (covariance.hpp). For
+// mixed ones, conditional_gaussian.hpp scores the model that can be fitted, and basis.hpp gives a
+// score and a test that see curves. clustered.hpp corrects any of them for rows that come in
+// entities.
 
 namespace bayes {
 

@@ -43,8 +43,8 @@ struct LearnedStructure {
 LearnedStructure learn_structure(const Dataset& data, const StructureOptions& options,
                                  Context& context, const Dag* start = nullptr);
 
-/// A search by score on the `moments` of the rows' features, or without those of the rows, which
-/// are then all numbers. The rows may have NULLs.
+/// A search by score on `moments`. They are those of `features`, or if that is null of the rows,
+/// which are then all numbers. The rows may have NULLs.
 LearnedStructure learn_structure(const Dataset& data, const BasisFeatures* features,
                                  Covariance moments, const StructureOptions& options,
                                  Context& context, const Dag* start = nullptr);
@@ -58,6 +58,8 @@ LearnedStructure learn_structure(FamilyScorer& scorer, const StructureOptions& o
 /// is `auto` under the basis score. Where a curve is not additive, that score would buy arcs from
 /// any variable that stands in for what it lacks.
 bool screens_by_tests(const StructureOptions& options);
+
+/// Each variable's possible parents and children, for that search and for MMHC.
 std::vector<std::vector<VariableId>> screened_neighbors(const IndependenceTester& tester,
                                                         StructureOptions options, Context& context);
 

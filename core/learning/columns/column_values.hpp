@@ -9,7 +9,8 @@
 
 // Work that treats each column of a table in turn as what the others predict. This file reads
 // columns as plain doubles, and finds the few others that matter to each in a wide table.
-// rule_search.hpp finds the relations that hold exactly.
+// rule_search.hpp finds the relations that hold exactly, and cross_fitting.hpp predicts each
+// column on rows that the prediction has not seen.
 
 namespace bayes {
 
@@ -20,7 +21,7 @@ inline double value_at(const RawColumn& column, std::size_t row) {
   return code == unobserved ? no_value : code;
 }
 
-/// Of such a value.
+/// How a rule spells a value from `value_at`.
 std::string plain_text_of(const RawColumn& column, double value);
 
 Precision precision_of(const RawColumn& column);

@@ -5,7 +5,6 @@
 
 #include "data/row_selection.hpp"
 #include "learning/regressions/table_cases.hpp"
-#include "regression/training/fit_regression.hpp"
 
 namespace bayes {
 namespace {

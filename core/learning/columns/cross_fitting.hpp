@@ -47,8 +47,7 @@ CrossFit cross_fit(const Cases& all, std::span<const int> inputs, std::span<cons
                    bool are_classes, std::uint64_t seed, Context& context,
                    Effort effort = Effort::cross_fitted);
 
-/// Each case's scores by the regression that has not seen it; none without
-/// regressions.
+/// Each case's scores by the regression that has not seen it; none without regressions.
 CaseScores held_out_scores(const CrossFit& fit, const Cases& cases, Context& context);
 
 /// From one case's log-odds.

@@ -82,6 +82,7 @@ class FormulaSearch {
     return tally;
   }
 
+  /// Each term must also matter: taking it from another row has to break the formula.
   bool holds(const Formula& formula) const {
     const RuleTally own = tally(formula, 0, true);
     if (!own.holds()) return false;
@@ -91,6 +92,7 @@ class FormulaSearch {
     return true;
   }
 
+  /// A sum of three or more terms: the companions whose least-squares slopes round to 1 or -1.
   std::optional<Formula> fit_sum(int result, std::span<const int> companions) const {
     const auto count = std::ssize(companions);
     Eigen::MatrixXd values(std::min(rows_, most_fitted_rows), count + 1);

@@ -23,7 +23,9 @@ struct DiscoverOptions {
   ParameterOptions parameters{};
 };
 
-/// The score that `discover` takes when none is named: `basis` for mixed rows, and else `bic`.
+/// The score that `discover` takes when none is named: `basis` for numbers, unless they are alone
+/// and the search `is_linear`, and else `bic`.
+///
 /// Under the algorithm `auto`, each arc costs the logarithm of the number of variables, which is a
 /// prior of about one arc for each, and states are scored by qNML. BIC charges too much for rare
 /// states, and qNML alone too little where a variable is all but determined.

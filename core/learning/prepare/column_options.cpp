@@ -10,14 +10,14 @@ namespace {
 
 constexpr int most_hidden_states = 1000;
 
-enum class RuleKey { kind, cuts, method, bins, null, states, prior, distribution, hidden };
+enum class OptionKey { kind, cuts, method, bins, null, states, prior, distribution, hidden };
 
-constexpr Choice<RuleKey> rule_keys[] = {
-    {"kind", RuleKey::kind},     {"cuts", RuleKey::cuts},
-    {"method", RuleKey::method}, {"bins", RuleKey::bins},
-    {"null", RuleKey::null},     {"states", RuleKey::states},
-    {"prior", RuleKey::prior},   {"distribution", RuleKey::distribution},
-    {"hidden", RuleKey::hidden}};
+constexpr Choice<OptionKey> option_keys[] = {
+    {"kind", OptionKey::kind},     {"cuts", OptionKey::cuts},
+    {"method", OptionKey::method}, {"bins", OptionKey::bins},
+    {"null", OptionKey::null},     {"states", OptionKey::states},
+    {"prior", OptionKey::prior},   {"distribution", OptionKey::distribution},
+    {"hidden", OptionKey::hidden}};
 
 constexpr Choice<bool> null_treatments[] = {{"state", true}, {"missing", false}};
 constexpr Choice<VariableKind> column_kinds[] = {{"category", VariableKind::category},
@@ -25,7 +25,7 @@ constexpr Choice<VariableKind> column_kinds[] = {{"category", VariableKind::cate
                                                  {"continuous", VariableKind::continuous}};
 
 /// One key's value, read with errors that name its place.
-struct RuleValue {
+struct OptionValue {
   const nlohmann::json& json;
   std::string place;
 
@@ -80,44 +80,44 @@ struct RuleValue {
   }
 };
 
-void apply_key(ColumnOptions& asked, RuleKey key, const RuleValue& value, int& hidden_states) {
+void apply_key(ColumnOptions& asked, OptionKey key, const OptionValue& value, int& hidden_states) {
   switch (key) {
-    case RuleKey::kind:
+    case OptionKey::kind:
       asked.kind = choose("kind", value.word(), column_kinds);
       break;
-    case RuleKey::cuts:
+    case OptionKey::cuts:
       asked.cuts = value.list();
       break;
-    case RuleKey::method:
+    case OptionKey::method:
       asked.method = choose("method", value.word(), cut_methods);
       break;
-    case RuleKey::bins:
+    case OptionKey::bins:
       asked.bins = value.count(1, max_bins);
       break;
-    case RuleKey::null:
+    case OptionKey::null:
       asked.null_is_state = choose("treatment of NULL", value.word(), null_treatments);
       break;
-    case RuleKey::states:
+    case OptionKey::states:
       asked.states = value.labels();
       break;
-    case RuleKey::prior:
+    case OptionKey::prior:
       asked.parameters.prior = value.pseudo_counts();
       break;
-    case RuleKey::distribution:
+    case OptionKey::distribution:
       asked.parameters.distribution = choose("distribution", value.word(), distribution_kinds);
       break;
-    case RuleKey::hidden:
+    case OptionKey::hidden:
       hidden_states = value.count(1, most_hidden_states);
   }
 }
 
-ColumnOptions read_rule(const std::string& name, const nlohmann::json& object) {
-  const RuleValue whole{object, fmt::format("the entry for {} in variables", quote(name))};
+ColumnOptions read_entry(const std::string& name, const nlohmann::json& object) {
+  const OptionValue whole{object, fmt::format("the entry for {} in variables", quote(name))};
   whole.require(object.is_object(), "a JSON object");
   ColumnOptions asked{.name = name};
   int hidden_states = 0;
   for (const auto& [key, json] : object.items()) {
-    apply_key(asked, choose("key", key, rule_keys),
+    apply_key(asked, choose("key", key, option_keys),
               {json, fmt::format("{} of variable {}", quote(key), quote(name))}, hidden_states);
   }
   whole.require(!asked.cuts || (!asked.method && !asked.bins), "either cuts, or a method and bins");
@@ -153,10 +153,10 @@ ColumnOptions read_rule(const std::string& name, const nlohmann::json& object) {
 
 std::vector<ColumnOptions> read_column_options(std::string_view json) {
   const auto document = nlohmann::json::parse(json, nullptr, false);
-  RuleValue{document, "argument \"variables\""}.require(document.is_object(),
-                                                        "a JSON object with a key per column");
+  OptionValue{document, "argument \"variables\""}.require(document.is_object(),
+                                                          "a JSON object with a key per column");
   std::vector<ColumnOptions> by_column;
-  for (const auto& [name, object] : document.items()) by_column.push_back(read_rule(name, object));
+  for (const auto& [name, object] : document.items()) by_column.push_back(read_entry(name, object));
   return by_column;
 }
 

@@ -178,14 +178,14 @@ Blend between(const Blend& from, const Blend& to, double share) {
 
 FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& trials,
                       const std::vector<Trial>& hidden, const BlendPrior& prior, Context& context) {
-  const double strength = blend_strength;
   const Reservation memory =
       context.reserve(static_cast<double>(12 * sizeof(float) * score_width(regression.outputs()) *
                                           (2 * trials.size() + hidden.size())),
                       "blending a regression");
   Blend blend = prior.blend;
   Stack whole = stack_of(regression, {&trials}, blend, 0, prior.optimism);
-  std::vector<double> weights = fit_stack(whole, weights_from(prior.blend, 0), strength, context);
+  std::vector<double> weights =
+      fit_stack(whole, weights_from(prior.blend, 0), blend_strength, context);
   const double loss = whole.priced_loss_at(weights);
   const double network_loss = whole.priced_loss_at(weights_from({{0, 0, 0}, {1, 1, 1}}, 0));
 
@@ -193,7 +193,7 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
   std::vector<double> alone = weights;
   alone[0] += std::exchange(alone[network_on_whole_rows], 0);
   std::ranges::fill(whole.members[network_on_whole_rows], 0.0F);
-  alone = fit_stack(whole, alone, strength, context);
+  alone = fit_stack(whole, alone, blend_strength, context);
   if (whole.priced_loss_at(alone) * (1 - least_network_saving) < loss) weights = alone;
   // A number's regression has been scaled already, and a share of the prior would swamp its small
   // values.
@@ -206,7 +206,7 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
 
   if (!hidden.empty()) {
     set_weights(blend, fit_stack(stack_of(regression, {&trials, &hidden}, blend, 1, prior.optimism),
-                                 weights_from(prior.blend, 1), strength, context));
+                                 weights_from(prior.blend, 1), blend_strength, context));
   }
   if (regression.classes.empty()) {
     choose_by_pinball(blend, &Blend::network_quantile_share, {0, 0.25, 0.5, 0.75, 1}, trials);
@@ -216,7 +216,7 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
       choose_by_pinball(blend, &Blend::widening, {0, -0.2, -0.1, 0.1, 0.2, 0.35, 0.5}, hidden);
     }
     blend.network_bin_share =
-        best_network_bin_share(trials, prior.blend.network_bin_share, strength);
+        best_network_bin_share(trials, prior.blend.network_bin_share, blend_strength);
   }
   return {blend, network_loss > 0 ? 1 - loss / network_loss : 0};
 }

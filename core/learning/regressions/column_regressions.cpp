@@ -87,7 +87,7 @@ class ColumnLearner {
                      targets_of(observed_, variable, target, classes, dealt_.rows, context_),
                      classes, &rows, context_);
     for (std::uint32_t& row : rows) row = dealt_.rows[row];
-    const double share = evidence_share(variable);
+    const double share = evidence_share(target);
     for (double& weight : cases.weights) weight *= share;
     if (cases.folds() < dealt_.cases.folds() || cases.classes.size() == 1 ||
         std::accumulate(cases.weights.begin(), cases.weights.end(), 0.0) <
@@ -118,13 +118,11 @@ class ColumnLearner {
 
   /// The cases weigh as for the column with the most evidence; one that repeats within entities has
   /// less.
-  double evidence_share(const Variable& variable) const {
+  double evidence_share(VariableId id) const {
     double most = 0;
     for (const int column : observed_.columns())
       most = std::max(most, table_.columns[column].evidence.values_per_weight);
-    return table_.columns[observed_.column_of(network_.names().require(variable.name, "variable"))]
-               .evidence.values_per_weight /
-           most;
+    return table_.columns[observed_.column_of(id)].evidence.values_per_weight / most;
   }
 
   const Network& network_;

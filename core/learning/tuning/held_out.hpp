@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+
 namespace bayes {
 
 /// A variable and its rows, as the search for good bins and arcs sees them.
