@@ -54,19 +54,23 @@ std::optional<PointMass> point_mass_of(std::vector<double> values) {
       commonest.second == values.front() && next - values.front() > values.back() - next};
 }
 
+/// Finds orders and look-ups. The numbers come first among `columns`, and `values` has theirs.
 class PairSearch {
  public:
   PairSearch(const RawTable& table, std::span<const int> columns,
-             std::span<const std::uint32_t> rows, std::span<const InputColumn> values)
+             std::span<const std::uint32_t> rows, std::span<const InputColumn> values,
+             Context& context)
       : table_(table),
         columns_(columns),
         rows_(rows),
         values_(values),
         // Among so many pairs, one would otherwise hold by luck.
         least_chance_breaks_(5 + 2 * std::log(static_cast<double>(columns.size()))) {
-    for (const InputColumn& column : values) point_masses_.push_back(point_mass_of(column.values));
-    for (std::size_t place = 0; place < columns.size(); ++place)
+    for (std::size_t place = 0; place < columns.size(); ++place) {
+      context.poll();
+      if (place < values.size()) point_masses_.push_back(point_mass_of(values[place].values));
       changes_.push_back(count_changes(place));
+    }
   }
 
   void find_for(std::size_t first, std::vector<Candidate>& found, Context& context) const {
@@ -339,7 +343,7 @@ std::vector<Rule> find_rules(const RawTable& table, std::vector<int> columns, Co
   }
   std::vector<Rule> rules = find_formulas(values, precisions, context);
 
-  const PairSearch search(table, columns, rows, values);
+  const PairSearch search(table, columns, rows, values, context);
   std::vector<std::vector<Candidate>> found(columns.size());
   context.parallel_for(found.size(), [&](std::size_t first, int) {
     search.find_for(first, found[first], context);
