@@ -183,8 +183,9 @@ class BasisTester final : public IndependenceTester {
                           (added + static_cast<double>(outputs.size()) + 1) / 2;
       const double drop = std::max(before - log_residual(rest, inputs, outputs, context_), 0.0);
       TestResult result{rows * drop, added * static_cast<double>(outputs.size()), 1, drop / 2};
+      result.comparisons = has_bends ? 2 : 1;
       result.p_value = std::min(
-          (has_bends ? 2 : 1) * chi_squared_tail(result.statistic, result.degrees_of_freedom), 1.0);
+          result.comparisons * chi_squared_tail(result.statistic, result.degrees_of_freedom), 1.0);
       if (std::pair(result.p_value, -result.information) <
           std::pair(strongest.p_value, -strongest.information))
         strongest = result;

@@ -1,5 +1,6 @@
 #include "score/clustered.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -90,7 +91,9 @@ class ClusteredTester final : public IndependenceTester {
         result.p_value = std::erfc(std::abs(result.statistic) / std::numbers::sqrt2);
       } else {
         result.statistic /= effect;
-        result.p_value = chi_squared_tail(result.statistic, result.degrees_of_freedom);
+        result.p_value = std::min(
+            result.comparisons * chi_squared_tail(result.statistic, result.degrees_of_freedom),
+            1.0);
       }
     }
   }

@@ -20,6 +20,8 @@ struct TestResult {
   bool has_power = true;
   /// The given variables all but determine one of the two, so no dependence could have shown.
   bool is_void = false;
+  /// The statistic is the strongest of this many, so its tail is multiplied by that.
+  int comparisons = 1;
 
   bool separates(double alpha) const { return p_value > alpha && !is_void; }
 };

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "score/testers.hpp"
 #include "support/all_graphs.hpp"
 #include "support/linear_network.hpp"
 #include "support/test_context.hpp"
@@ -83,6 +84,23 @@ TEST(Gaussian, BicGainsTheInformationLessHalfTheLogOfTheRows) {
   const double correlation = partial_correlation(table, 0, 2, std::vector{1}, all);
   EXPECT_NEAR(scorer->score(0, std::vector{1, 2}) - scorer->score(0, std::vector{1}),
               -100 * std::log(1 - correlation * correlation) - std::log(200) / 2, 1e-5);
+}
+
+TEST(Gaussian, EntitiesThatRepeatNothingLeaveTheBasisTestAsItIs) {
+  TestContext context(1);
+  Dataset data = make_dataset(std::vector(2, Column::continuous), 300, false, context);
+  Random random(1);
+  for (std::size_t row = 0; row < data.rows; ++row) {
+    const double cause = data.columns[0].numbers()[row] = random.uniform();
+    data.columns[1].numbers()[row] = 0.2 * cause + random.uniform();
+  }
+  const auto p_value = [&] {
+    return make_tester(data, TestKind::basis, context)->test(0, 1, {}).p_value;
+  };
+  const double alone = p_value();
+  ASSERT_LT(alone, 0.5);
+  data.design = {.mean = {.kin = 4}, .correlations = {0, 0}};
+  EXPECT_DOUBLE_EQ(p_value(), alone);
 }
 
 }  // namespace
