@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "graph/hybrid_cells.hpp"
 #include "learning/columns/rule_search.hpp"
 #include "learning/discovery/discover.hpp"
@@ -19,6 +20,25 @@
 
 namespace bayes {
 namespace {
+
+/// Mixed data bins the numbers that the tiers put before a category, so that they can be its
+/// parents. Returns their names.
+std::vector<std::string> bin_early_numbers(PrepareOptions& columns, const Prepared& prepared,
+                                           const Constraints& constraints) {
+  std::vector<std::string> names;
+  if (columns.data != DataKind::mixed) return names;
+  for (const VariableId id : numbers_before_categories(prepared.variables, constraints)) {
+    const std::string& name = prepared.variables[id].name;
+    auto asked = std::ranges::find(columns.by_column, name, &ColumnOptions::name);
+    if (asked == columns.by_column.end())
+      asked = columns.by_column.insert(asked, ColumnOptions{name});
+    if (asked->kind) continue;
+    asked->kind = VariableKind::binned;
+    names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
 
 /// Tuning scores families as the `auto` prior estimates their tables, so it applies only where the
 /// search, the score, the prior and the kinds of distribution all have their defaults.
@@ -73,23 +93,31 @@ Model learn(const Training& training, const LearnOptions& options, Context& cont
         fmt::format("bins and arcs come from a sample of {} rows, and probabilities from {}",
                     table.rows, training.source->describe()));
   }
-  Prepared prepared = prepare(table, options.columns, context);
+  PrepareOptions columns = options.columns;
+  Prepared prepared = prepare(table, columns, context);
   if (options.announce) announce(prepared, table, context);
   StructureOptions structure = options.structure(prepared.names);
   structure.target = prepared.target;
+  if (const auto early = bin_early_numbers(columns, prepared, structure.constraints);
+      !early.empty()) {
+    if (options.announce)
+      context.notice("binned, since tiers put them before a category: " + list_names(early));
+    prepared = {};
+    prepared = prepare(table, columns, context);
+  }
 
   const bool tuned = should_tune(prepared, structure, options);
   ParameterOptions parameters = options.parameters;
   Dag dag;
   if (tuned) {
-    dag = tune(table, prepared, options.columns, structure, parameters, context);
+    dag = tune(table, prepared, columns, structure, parameters, context);
     for (const VariableId child :
          link_large_categories(dag, prepared, structure, parameters, context)) {
       parameters.variables[prepared.variables[child].name].distribution = DistributionKind::sparse;
     }
   } else {
     if (prepared.target && !options.prior_model && !prepared.data.has_numbers())
-      supervise_bins(table, prepared, options.columns, context);
+      supervise_bins(table, prepared, columns, context);
     dag = search_as_named(prepared, structure, options, context);
   }
   Model model = fit_model(prepared.variables, dag, prepared.data, training, parameters, context);

@@ -48,6 +48,15 @@ SELECT ok(shd <= 1 AND kl_divergence < 0.01, 'the search finds the network') FRO
 SELECT alike(test.error_of($$ SELECT bn.moments('learned', 'L', intervention => '{"D": 1}') $$), '0A000: %need not stand for a cause%tiers%');
 SELECT bn.learn('tiered', 'burns', data => 'mixed', tiers => '[["B", "F", "W"], ["E", "C", "Min"], ["D"], ["L", "Mout"]]');
 SELECT test.near(mean, 2.5, 'with tiers it answers', 0.05) FROM bn.moments('tiered', 'L', intervention => '{"D": 1}');
+CREATE TABLE fevers AS
+SELECT heat, heat + test.hashed_uniform(i, 2) > 1 AS sick, heat + test.hashed_uniform(i, 3) AS pulse
+FROM generate_series(1, 500) i, test.hashed_uniform(i, 1) heat;
+SELECT bn.learn('caused', 'fevers', data => 'mixed', tiers => '[["heat"], ["sick", "pulse"]]');
+SELECT set_eq($$ SELECT parent, child FROM bn.arcs('caused') WHERE parent = 'heat' $$, $$ VALUES ('heat', 'sick'), ('heat', 'pulse') $$,
+              'a number in an earlier tier can be the parent of a category');
+SELECT set_eq($$ SELECT variable FROM bn.variables('caused') WHERE kind = 'continuous' $$, '{pulse}'::text[], 'and only it is binned');
+SELECT throws_like(format($$ SELECT bn.%s, data => 'mixed', tiers => '[["heat"], ["sick"]]') $$, call), 'tiers put the continuous variable "heat" before%', call)
+FROM unnest(ARRAY[$$learn('bad', 'fevers', variables => '{"heat": {"kind": "continuous"}}'$$, $$discover('fevers', score => 'bic'$$]) call;
 SELECT lives_ok(format($$ SELECT bn.learn('any', 'SELECT * FROM burns LIMIT 500', 'B', algorithm => %L, data => 'mixed', replace => true),
                                  (SELECT count(*) FROM bn.discover('SELECT * FROM burns LIMIT 500', 'B', algorithm => %1$L, data => 'mixed')) $$, algorithm), algorithm)
 FROM unnest('{order_search, hill_climbing, tabu, annealing, genetic, ges, pc, mmhc, chow_liu, polytree, naive_bayes, tan, exact}'::text[]) algorithm;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <boost/random/binomial_distribution.hpp>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/random.hpp"
@@ -194,6 +195,20 @@ ScoreOptions discovery_score(const Dataset& data, const StructureOptions& struct
   return score;
 }
 
+std::vector<VariableId> numbers_before_categories(std::span<const Variable> variables,
+                                                  const Constraints& constraints) {
+  int last_tier = -1;
+  for (VariableId id = 0; id < std::ssize(variables); ++id) {
+    if (!variables[id].is_continuous()) last_tier = std::max(last_tier, constraints.tier(id));
+  }
+  std::vector<VariableId> numbers;
+  for (VariableId id = 0; id < std::ssize(variables); ++id) {
+    const int tier = constraints.tier(id);
+    if (variables[id].is_continuous() && tier >= 0 && tier < last_tier) numbers.push_back(id);
+  }
+  return numbers;
+}
+
 StructureOptions for_variables(StructureOptions structure, std::span<const Variable> variables,
                                const ParameterOptions& parameters, bool makes_model) {
   std::vector<bool> is_continuous;
@@ -208,6 +223,15 @@ StructureOptions for_variables(StructureOptions structure, std::span<const Varia
     return structure;
   for (const Arc& arc : structure.constraints.list().required)
     require_modelled_arc(variables[arc.parent], variables[arc.child]);
+  if (const auto early = numbers_before_categories(variables, structure.constraints);
+      !early.empty()) {
+    throw Error(
+        ErrorKind::unsupported,
+        fmt::format(
+            "tiers put the continuous variable {} before a discrete one, whose parent it cannot be",
+            quote(variables[early.front()].name)),
+        "Give it the kind \"binned\" in the argument \"variables\", or take it out of the tiers.");
+  }
   structure.score.heeds_tails = structure.algorithm == Algorithm::automatic;
   structure.constraints = structure.constraints.with_sinks(std::move(is_continuous));
   return structure;

@@ -32,6 +32,11 @@ struct DiscoverOptions {
 ScoreOptions discovery_score(const Dataset& data, const StructureOptions& structure,
                              bool is_linear);
 
+/// The continuous variables in an earlier tier than some discrete one. A model could have no arc
+/// between the two in either direction.
+std::vector<VariableId> numbers_before_categories(std::span<const Variable> variables,
+                                                  const Constraints& constraints);
+
 /// The options as they apply to these variables. A graph that is to be a model, or is scored as
 /// one, gives no continuous variable a discrete child. Throws for what numbers cannot take.
 StructureOptions for_variables(StructureOptions structure, std::span<const Variable> variables,
