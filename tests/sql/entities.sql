@@ -104,6 +104,18 @@ FROM (VALUES ('SELECT patient, height, recovered FROM check_ups', '400', 'a pati
 SELECT is(note_of(bn.learn('found', $$SELECT patient, 'town ' || least(patient, 38) AS town, recovered FROM check_ups WHERE patient <= 40$$, 'recovered', replace => true), 'town'),
           'identifier', 'a label that nearly each of a few patients has alone is an identifier');
 
+-- People's names under a heading that says nothing.
+CREATE FUNCTION called(firsts text[], number int, form text = '%s %s') RETURNS text LANGUAGE sql AS $$
+  SELECT format(form, firsts[1 + number % 4], initcap(translate(left(md5(number::text), 8), '0123456789', 'ghiklmnopr')))
+$$;
+CREATE VIEW named AS
+SELECT called('{Mary, Omar, Thandiwe, John}', patient) AS who, called('{Mary, Omar, Thandiwe, John}', patient, '%2$s, Dr. %1$s') AS listed,
+       called('{Mary, Omar, Thandiwe, John}', patient % 60) AS doctor, called('{Port, Lake, Saint, John}', patient) AS town, cough, recovered
+FROM visits;
+SELECT is(note_of(bn.learn('by_name', format('SELECT %I, cough FROM named', heading), algorithm => 'chow_liu', replace => true), heading), note, heading)
+FROM (VALUES ('who', 'identifier'), ('listed', 'identifier'), ('doctor', 'category'), ('town', 'category')) expected (heading, note);
+SELECT is(setting_of(bn.learn('by_name', 'SELECT who, cough, recovered FROM named', replace => true), 'group_by'), 'who', 'names tell entities apart');
+
 -- The same patients, a batch at a time.
 SELECT bn.fit('all_at_once', 'SELECT * FROM patients, generate_series(1, 12)', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient');
 SELECT bn.fit(model, 'patients', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient') FROM unnest('{monthly, growing}'::text[]) model;

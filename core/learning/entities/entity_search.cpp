@@ -7,6 +7,7 @@
 #include "learning/entities/key_names.hpp"
 #include "learning/entities/shared_columns.hpp"
 #include "learning/prepare/column_judgement.hpp"
+#include "learning/prepare/full_names.hpp"
 
 namespace bayes {
 
@@ -173,7 +174,9 @@ class Searcher {
     const bool is_small = rows_per_value <= most_entity_rows;
     // The key belongs to a person.
     if (holds_addresses(key)) return true;
-    if (judge_person_name(info.name) != PersonName::no && (is_small || fixes_target)) return true;
+    if ((is_small || fixes_target) &&
+        (judge_person_name(info.name) != PersonName::no || are_full_names(key.labels)))
+      return true;
     // The key could not be a variable, so nothing is lost by taking it.
     const bool is_named_key = !info.objection.empty() || names_a_key(info.name);
     if ((!info.objection.empty() || is_identifier(key, table_, context_)) &&

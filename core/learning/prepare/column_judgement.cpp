@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "data/ingest/ambiguous_text.hpp"
 #include "discretize/sorted_values.hpp"
+#include "learning/prepare/full_names.hpp"
 #include "schema/code_names.hpp"
 
 namespace bayes {
@@ -21,6 +22,9 @@ constexpr std::size_t identifier_values = 50;
 constexpr double identifier_share = 0.4;
 /// Sentences, and quantities that could not be read, are left out from this share on.
 constexpr double unread_share = 0.2;
+/// People's names are identifiers from this share on. With more rows each, they are rather the
+/// staff, who will come again.
+constexpr double full_name_share = 0.05;
 /// Past this many categories, those with fewer rows than `rare_rows` are pooled.
 constexpr std::size_t many_categories = 100;
 constexpr double rare_rows = 5;
@@ -87,6 +91,8 @@ bool has_sentences(const RawColumn& column) {
 std::string objection_to_text(const RawColumn& column, const RawTable& table) {
   const std::size_t distinct = column.labels.size();
   if (distinct > identifier_values && holds_addresses(column)) return "identifier";
+  if (identifies_rows(distinct, column, table, full_name_share) && are_full_names(column.labels))
+    return "identifier";
   if (!identifies_rows(distinct, column, table, unread_share)) return {};
   if (!column.info.doubt.empty()) return "two readings fit";
   if (std::string unread = describe_unread_quantities(column.labels); !unread.empty())
