@@ -29,7 +29,9 @@ CREATE FUNCTION bn.cross_validate(
   AS 'MODULE_PATHNAME', 'bn_cross_validate' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 7;
 COMMENT ON FUNCTION bn.cross_validate IS 'How well bn.learn predicts rows that it has not seen';
 
-CREATE FUNCTION bn.thresholds(model regclass, source text, state text, target text DEFAULT NULL)
+CREATE FUNCTION bn.thresholds(
+    model regclass, source text, state text, target text DEFAULT NULL, group_by text DEFAULT NULL,
+    order_by text DEFAULT NULL)
   RETURNS TABLE (threshold float8, flagged bigint, "precision" float8, recall float8, lift float8)
   AS 'MODULE_PATHNAME', 'bn_thresholds' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 100;
 COMMENT ON FUNCTION bn.thresholds IS

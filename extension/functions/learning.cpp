@@ -117,6 +117,10 @@ BN_FUNCTION(thresholds) {
   const std::string label = call.text("state");
   const State state = loaded->matcher(target).require(label);
   Source source(call.text("source"));
+  // Nothing is learned or held out, so each row is flagged alone whatever its entity and time.
+  for (const char* argument : {"group_by", "order_by"}) {
+    if (call.has(argument)) source.names().require(call.text(argument), "column");
+  }
   Context& context = call.context();
   const std::vector<int> columns =
       match_and_announce(source, variables_of(loaded->network()), context);

@@ -79,7 +79,9 @@ AS 'MODULE_PATHNAME', 'bn_importance' LANGUAGE c STABLE PARALLEL SAFE ROWS 20;
 COMMENT ON FUNCTION bn.importance IS
   'The share of each input in the prediction of a variable, by default of the target';
 
-CREATE FUNCTION bn.thresholds(model regclass, source text, state text, target text DEFAULT NULL)
+CREATE FUNCTION bn.thresholds(
+    model regclass, source text, state text, target text DEFAULT NULL, group_by text DEFAULT NULL,
+    order_by text DEFAULT NULL)
   RETURNS TABLE (threshold float8, flagged bigint, "precision" float8, recall float8, lift float8)
   AS 'MODULE_PATHNAME', 'bn_thresholds' LANGUAGE c VOLATILE PARALLEL UNSAFE ROWS 100;
 COMMENT ON FUNCTION bn.thresholds IS

@@ -114,6 +114,9 @@ SELECT is_empty($$
     (SELECT avg(lapsed::int), sum(lapsed::int) FROM scored) a (usual, positives)
   WHERE flagged <> rows OR abs(precision - rate) + abs(recall - found::float8 / positives) + abs(lift - rate / usual) > 1e-9
 $$, 'each is what a query finds');
+SELECT results_eq($$ SELECT * FROM bn.thresholds('lapses', 'fresh', 'true', group_by => 'id', order_by => 'id') $$, 'TABLE listed',
+                  'rows are flagged one by one, whatever their entity');
+SELECT throws_like($$ SELECT bn.thresholds('lapses', 'fresh', 'true', group_by => 'nobody') $$, '%"nobody"%');
 SELECT throws_like($$ SELECT bn.thresholds('lapses', 'SELECT * FROM fresh WHERE NOT lapsed', 'true') $$, 'no row of the source has "true"%');
 SELECT throws_like($$ SELECT bn.importance(bn.learn('aimless', 'known')) $$, 'the model has no target');
 SELECT test.near(test.metric('lapses', 'fresh', 'average_precision'), avg(found::float8 / flagged), 'average precision', 1e-6)
