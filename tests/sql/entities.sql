@@ -193,6 +193,9 @@ SELECT date '2020-01-01' + i / 5 AS day, i AS tick, hot, hot = (i > 3000) AS bus
 FROM generate_series(1, 6000) i, LATERAL (SELECT test.hashed_uniform(i, 8) < 0.5 AS hot) weather;
 SELECT cmp_ok(value, '>', 0.9::float8, 'shuffled folds see the future') FROM bn.cross_validate('SELECT day, hot, busy FROM days', 'busy') WHERE metric = 'accuracy';
 SELECT test.near(value, 0.4, 'ordered folds test on it', 0.001) FROM bn.cross_validate('SELECT tick, hot, busy FROM days', 'busy', order_by => 'tick') WHERE metric = 'accuracy';
+SELECT cmp_ok(value, '>', 0.55::float8, 'a fold takes its intervals from its latest rows, as learn does')
+FROM bn.cross_validate($$SELECT tick, x, 10 * x + (test.hashed_uniform(tick, 2) - 0.5) * tick / 500 AS y
+                         FROM generate_series(1, 3000) tick, test.hashed_uniform(tick, 1) x$$, 'y', 3, order_by => 'tick') WHERE metric = 'coverage_90';
 SELECT is(note_of(bn.learn('dated', 'SELECT day, hot, busy FROM days', order_by => 'day'), 'day'), 'binned', 'a date stays a variable');
 SELECT is(note_of(bn.learn('ticked', 'SELECT tick, hot, busy FROM days', order_by => 'tick'), 'tick'), 'order_by', 'a counter does not');
 SELECT lives_ok(format($$ SELECT bn.%s, order_by => 'tick') $$, call), call)

@@ -19,7 +19,8 @@ std::vector<Metric> cross_validate(const RawTable& table, int folds,
   for (int fold = 0; fold < folds; ++fold) {
     context.progress("cross-validating", static_cast<double>(fold) / folds);
     const RawTable test = dealt.test_rows(fold, context);
-    const Training training{dealt.training_rows(fold, context)};
+    Training training{dealt.training_rows(fold, context)};
+    if (order_by) training.settings["order_by"] = *order_by;
     // In time, a fold's entities may all be absent from its period, or be all of the past.
     if (test.rows == 0 || training.table.rows == 0) continue;
     const Model model = learn(training, options, context);
