@@ -137,5 +137,12 @@ SELECT ok(settings ? 'sample_rows', 'a table past memory is sampled') FROM bn.mo
 SELECT cmp_ok(avg(abs(bn.predict_number('sampled', 'price', f.*) / fair - 1)), '<', 0.03::float8, 'and its regression learns from the sample')
 FROM unsold f;
 
+-- Each column copies one other or is noise, which a network says in full.
+SELECT format('CREATE TABLE copies AS SELECT %s FROM generate_series(1, 6500) n',
+              string_agg(format('floor(3 * u(n, CASE WHEN u(n, %s) < 0.6 THEN %s ELSE %s END)) AS c%3$s', 20 + i, i - i % 2, i), ', ')) AS statement
+FROM generate_series(2, 17) i \gset
+:statement;
+SELECT ok(NOT has_regression(bn.learn('copied', 'copies')), 'categories that a network explains get no regressions');
+
 SELECT * FROM finish();
 ROLLBACK;

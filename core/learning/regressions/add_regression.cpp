@@ -13,6 +13,8 @@
 namespace bayes {
 namespace {
 
+/// A regression is kept if it saves this share of the network's held-out loss.
+constexpr double least_saving = 0.002;
 constexpr std::size_t rows_for_drivers = 1000;
 
 std::optional<std::string> order_column_of(const Settings& settings) {
@@ -125,8 +127,8 @@ bool learn_regression(Model& model, VariableId target, const RawTable& table,
     BlendTrials trials(target, dealt->cases, dealt->rows, observed, *fitted, Effort::thorough,
                        context);
     find_drivers(network, target, observed, trials, *fitted, context);
-    is_kept =
-        trials.blend(networks.emplace(*dealt, trials.folds().size(), fit_fold, context), seed);
+    is_kept = trials.blend(networks.emplace(*dealt, trials.folds().size(), fit_fold, context), seed)
+                  .share > least_saving;
     metrics = held_out_metrics(network, target, observed, trials.folds(), is_kept, context);
   }
   model.provenance.held_out = std::move(metrics);

@@ -218,7 +218,7 @@ FittedBlend fit_blend(const Regression& regression, const std::vector<Trial>& tr
     blend.network_bin_share =
         best_network_bin_share(trials, prior.blend.network_bin_share, blend_strength);
   }
-  return {blend, network_loss > 0 ? 1 - loss / network_loss : 0};
+  return {blend, {network_loss > 0 ? 1 - loss / network_loss : 0, network_loss - loss}};
 }
 
 }  // namespace bayes

@@ -34,10 +34,16 @@ Blend regression_alone();
 /// What is expected before any trial.
 Blend usual_blend(bool is_number);
 
+/// What a blend saves of the network's loss, on the rows as they came.
+struct Saving {
+  double share = 0;
+  /// For classes.
+  double nats = 0;
+};
+
 struct FittedBlend {
   Blend blend;
-  /// Of the network's loss on the rows as they came, the share that the blend saves.
-  double saving;
+  Saving saving;
 };
 
 /// The nats by which each seems better than it is, for each unit of a trial's weight, because the

@@ -12,10 +12,6 @@
 namespace bayes {
 namespace {
 
-/// A regression is kept if it saves this share of the network's held-out loss. One of many must
-/// save more, since each adds to the model's size.
-constexpr double least_saving = 0.002;
-constexpr double least_quick_saving = 0.01;
 /// A quick regression gets this share of the trials.
 constexpr double quick_share = 0.25;
 /// What choosing an arc on all rows gains on held-out ones by chance. A cut gains half as much.
@@ -148,12 +144,11 @@ void BlendTrials::try_fold(Fold& fold, std::size_t hidden_count, Random random,
   }
 }
 
-bool BlendTrials::blend(const FoldNetworks& networks, std::uint64_t seed) {
-  const bool is_thorough = effort_ == Effort::thorough;
+Saving BlendTrials::blend(const FoldNetworks& networks, std::uint64_t seed) {
   const auto hidden_count =
       static_cast<std::size_t>(std::clamp(cells_for_hidden_trials / networks.cells(),
                                           fewest_hidden_trials, most_hidden_trials) *
-                               (is_thorough ? 1 : quick_share));
+                               (effort_ == Effort::thorough ? 1 : quick_share));
   std::vector<std::vector<Trial>> trials(folds_.size());
   std::vector<std::vector<Trial>> hidden(folds_.size());
   context_.parallel_for(folds_.size(), [&](std::size_t index, int) {
@@ -172,7 +167,7 @@ bool BlendTrials::blend(const FoldNetworks& networks, std::uint64_t seed) {
                                        optimism_of(networks[0].network(), target_, whole.evidence)},
                                       context_);
   change_all(fitted_, [&](Regression& regression) { regression.blend = found.blend; });
-  return found.saving > (is_thorough ? least_saving : least_quick_saving);
+  return found.saving;
 }
 
 }  // namespace bayes

@@ -69,8 +69,8 @@ class BlendTrials {
               const ObservedRows& observed, FittedRegression& fitted, Effort effort,
               Context& context);
 
-  /// Sets the blend of all of `fitted`, and returns whether the regression is worth keeping.
-  bool blend(const FoldNetworks& networks, std::uint64_t seed);
+  /// Sets the blend of all of `fitted`.
+  Saving blend(const FoldNetworks& networks, std::uint64_t seed);
 
   std::deque<Fold>& folds() { return folds_; }
 

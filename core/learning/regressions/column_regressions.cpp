@@ -18,9 +18,18 @@ constexpr std::size_t fewest_column_cases = 2000;
 constexpr std::size_t companions_in_all = 8000;
 constexpr std::size_t fewest_companions = 8;
 constexpr std::size_t rows_for_shares = 200;
-/// Where regressions win for a third at most of the numbers and of this many categories, as they do
-/// by chance on a table that a network has made, the other categories are left to it.
+/// One of many regressions must save this share of the network's held-out loss, since each adds to
+/// the model's size.
+constexpr double least_column_saving = 0.01;
+/// All numbers and this many categories are tried first. Unless regressions clearly win for over a
+/// third of them, the other categories are left to the network.
 constexpr std::size_t scouted_categories = 6;
+constexpr std::size_t scouting_cases = 3000;
+/// On rows that a network has made, a category's saving varies by several nats, which is a large
+/// share where the loss is small. So a clear win saves more. A small table cannot show that much,
+/// and is quick to try in full.
+constexpr double clear_nats = 10;
+constexpr double clear_nats_per_row = 0.01;
 /// A class costs as much as a whole regression of a number.
 constexpr std::size_t most_column_classes = 31;
 
@@ -47,6 +56,11 @@ void set_shares(FittedRegression& fitted, const Cases& cases, Context& context) 
   std::ranges::stable_sort(fitted.whole.drivers, std::greater(), &Driver::share);
 }
 
+struct ColumnRegression {
+  Regression regression;
+  bool wins_clearly;
+};
+
 class ColumnLearner {
  public:
   ColumnLearner(const Network& network, const RawTable& table, const ObservedRows& observed,
@@ -68,11 +82,7 @@ class ColumnLearner {
     for (int place = 0; place < std::ssize(companions_); ++place) places_[id_at(place)] = place;
   }
 
-  VariableId id_at(int place) const {
-    return network_.names().require(dealt_.cases.inputs[place].input.name, "variable");
-  }
-
-  std::optional<Regression> learn(int place) const {
+  std::optional<ColumnRegression> learn(int place) const {
     const VariableId target = id_at(place);
     const Variable& variable = network_.variable(target);
     const std::vector<std::string> classes = classes_of(variable);
@@ -89,23 +99,29 @@ class ColumnLearner {
     for (std::uint32_t& row : rows) row = dealt_.rows[row];
     const double share = evidence_share(target);
     for (double& weight : cases.weights) weight *= share;
+    const double evidence = std::accumulate(cases.weights.begin(), cases.weights.end(), 0.0);
     if (cases.folds() < dealt_.cases.folds() || cases.classes.size() == 1 ||
-        std::accumulate(cases.weights.begin(), cases.weights.end(), 0.0) <
-            least_regression_evidence) {
+        evidence < least_regression_evidence)
       return std::nullopt;
-    }
     std::optional<FittedRegression> fitted = fit_regression(cases, Effort::quick, seed_, context_);
     if (!fitted) return std::nullopt;
     fitted->held_out.resize(std::min<std::size_t>(fitted->held_out.size(), bags_));
     change_all(*fitted, [&](Regression& regression) { regression.variable = variable.name; });
     set_shares(*fitted, cases, context_);
-    if (!BlendTrials(target, cases, rows, observed_, *fitted, Effort::quick, context_)
-             .blend(networks_, seed_))
-      return std::nullopt;
-    return std::move(fitted->whole);
+    const Saving saving =
+        BlendTrials(target, cases, rows, observed_, *fitted, Effort::quick, context_)
+            .blend(networks_, seed_);
+    if (saving.share <= least_column_saving) return std::nullopt;
+    return ColumnRegression{
+        std::move(fitted->whole),
+        classes.empty() || saving.nats > std::min(clear_nats, clear_nats_per_row * evidence)};
   }
 
  private:
+  VariableId id_at(int place) const {
+    return network_.names().require(dealt_.cases.inputs[place].input.name, "variable");
+  }
+
   /// Its companions, and its parents, which may matter in ways that no correlation shows.
   std::vector<int> inputs_at(int place) const {
     std::vector<int> inputs = companions_[place];
@@ -137,6 +153,37 @@ class ColumnLearner {
   std::vector<int> places_;
 };
 
+/// Regressions of several columns, learned side by side.
+struct ColumnRegressions {
+  explicit ColumnRegressions(Context& context) : memory(context.memory()) {}
+
+  /// Adds those that are worth keeping. Returns whether over a third of the columns win clearly.
+  bool learn(const ColumnLearner& learner, std::span<const int> places, Context& context) {
+    std::vector<std::optional<ColumnRegression>> found(places.size());
+    std::vector<Reservation> held(places.size());
+    context.parallel_for(places.size(), [&](std::size_t index, int) {
+      context.progress("learning regressions",
+                       static_cast<double>(index) / static_cast<double>(places.size()));
+      found[index] = learner.learn(places[index]);
+      if (!found[index]) return;
+      held[index] = context.reserve(static_cast<double>(heap_bytes(found[index]->regression)),
+                                    "the regressions");
+    });
+    held.clear();
+    std::size_t clear_wins = 0;
+    for (std::optional<ColumnRegression>& column : found) {
+      if (!column) continue;
+      clear_wins += column->wins_clearly ? 1 : 0;
+      kept.push_back(std::move(column->regression));
+    }
+    memory.resize(static_cast<double>(heap_bytes(kept)), "the regressions");
+    return 3 * clear_wins > places.size();
+  }
+
+  std::vector<Regression> kept;
+  Reservation memory;
+};
+
 bool learn_column_regressions(Model& model, const RawTable& table, const FoldFitter& fit_fold,
                               std::uint64_t seed, Context& context) {
   const Network& network = model.network;
@@ -149,43 +196,41 @@ bool learn_column_regressions(Model& model, const RawTable& table, const FoldFit
       std::min(std::clamp(most_case_values / inputs.size(), fewest_column_cases, most_column_cases),
                cases_that_fit(inputs.size() / 2 + 2 * std::min(inputs.size(), most_companions),
                               most_column_classes / 2, context));
-  std::optional<TableCases> dealt =
-      deal_rows(table, observed.columns(), {.most_cases = most_cases, .seed = seed}, context);
+  const auto deal = [&](std::size_t most) {
+    return deal_rows(table, observed.columns(), {.most_cases = most, .seed = seed}, context);
+  };
+  const auto learner_on = [&](TableCases& dealt) {
+    read_inputs(dealt, inputs, table, observed, network, unobserved, context);
+    return ColumnLearner(network, table, observed, dealt, fit_fold, seed, context);
+  };
+  std::optional<TableCases> dealt = deal(most_cases);
   if (!dealt || std::accumulate(dealt->cases.weights.begin(), dealt->cases.weights.end(), 0.0) <
                     least_regression_evidence)
     return false;
-  read_inputs(*dealt, inputs, table, observed, network, unobserved, context);
-  const ColumnLearner learner(network, table, observed, *dealt, fit_fold, seed, context);
 
-  std::vector<int> first;
+  std::vector<int> scouts;
   std::vector<int> later_categories;
   std::size_t categories = 0;
   for (int place = 0; place < std::ssize(inputs); ++place) {
-    const bool is_later =
-        !network.variable(learner.id_at(place)).is_binned() && ++categories > scouted_categories;
-    (is_later ? later_categories : first).push_back(place);
+    const VariableId id = network.names().require(inputs[place].name, "variable");
+    const bool is_later = !network.variable(id).is_binned() && ++categories > scouted_categories;
+    (is_later ? later_categories : scouts).push_back(place);
   }
-  std::vector<Regression> regressions;
-  Reservation memory(context.memory());
-  const auto learn_all = [&](const std::vector<int>& places) {
-    std::vector<std::optional<Regression>> found(places.size());
-    std::vector<Reservation> kept(places.size());
-    context.parallel_for(places.size(), [&](std::size_t index, int) {
-      context.progress("learning regressions",
-                       static_cast<double>(index) / static_cast<double>(places.size()));
-      found[index] = learner.learn(places[index]);
-      kept[index] =
-          context.reserve(static_cast<double>(heap_bytes(found[index])), "the regressions");
-    });
-    kept.clear();
-    for (std::optional<Regression>& regression : found) {
-      if (regression) regressions.push_back(*std::move(regression));
+  // Where there are only categories, and many, the scouts may be all that is ever learned. So they
+  // first try few cases, which favours them: the network's tables need more rows than they do.
+  if (categories == inputs.size() && later_categories.size() > scouts.size() &&
+      dealt->cases.size() > 2 * scouting_cases) {
+    std::optional<TableCases> few = deal(scouting_cases);
+    if (few && !ColumnRegressions(context).learn(learner_on(*few), scouts, context)) {
+      model.regressions.clear();
+      return true;
     }
-    memory.resize(static_cast<double>(heap_bytes(regressions)), "the regressions");
-  };
-  learn_all(first);
-  if (3 * regressions.size() > first.size()) learn_all(later_categories);
-  model.regressions = std::move(regressions);
+  }
+  const ColumnLearner learner = learner_on(*dealt);
+  ColumnRegressions regressions(context);
+  if (regressions.learn(learner, scouts, context))
+    regressions.learn(learner, later_categories, context);
+  model.regressions = std::move(regressions.kept);
   return true;
 }
 

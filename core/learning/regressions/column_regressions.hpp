@@ -6,7 +6,8 @@
 // A model without a target is there to fill and draw any column, so each gets a quick regression,
 // which is kept where it beats the network on held-out rows. The rows are dealt, the NULLs guessed
 // and the folds' networks fitted once for all, and each regression reads a bounded number of
-// inputs, so the work grows as rows times columns.
+// inputs, so the work grows as rows times columns. A few categories are tried first, as scouts, and
+// where the network does as well for those, the other categories get none.
 
 namespace bayes {
 
