@@ -11,11 +11,11 @@
 
 // Turns a table's raw columns into variables and coded rows. column_options.hpp reads what the user
 // has said of a column. Where that leaves a choice, column_judgement.hpp decides whether the column
-// is a category, is binned or is left out, and pools rare categories; full_names.hpp tells it
-// people's names. continuous_columns.hpp keeps
-// numbers unbinned for Gaussian and mixed data. column_notices.hpp tells the user what was left out
-// or may have been misread. bin_summaries.hpp keeps the variables' summaries true of all rows, when
-// they were made from a sample or more rows arrive.
+// is a category, is binned or is left out, and pools rare categories. full_names.hpp recognises
+// people's names. continuous_columns.hpp keeps numbers unbinned for Gaussian and mixed data.
+// column_notices.hpp tells the user what was left out or may have been misread. bin_summaries.hpp
+// keeps the variables' summaries true of all rows, when they were made from a sample or more rows
+// arrive.
 
 namespace bayes {
 
