@@ -104,6 +104,18 @@ FROM (VALUES ('SELECT patient, height, recovered FROM check_ups', '400', 'a pati
 SELECT is(note_of(bn.learn('found', $$SELECT patient, 'town ' || least(patient, 38) AS town, recovered FROM check_ups WHERE patient <= 40$$, 'recovered', replace => true), 'town'),
           'identifier', 'a label that nearly each of a few patients has alone is an identifier');
 
+-- People's names under a heading that says nothing.
+CREATE FUNCTION called(firsts text[], number int, form text = '%s %s') RETURNS text LANGUAGE sql AS $$
+  SELECT format(form, firsts[1 + number % 4], initcap(translate(left(md5(number::text), 8), '0123456789', 'ghiklmnopr')))
+$$;
+CREATE VIEW named AS
+SELECT called('{Mary, Omar, Thandiwe, John}', patient) AS who, called('{Mary, Omar, Thandiwe, John}', patient, '%2$s, Dr. %1$s') AS listed,
+       called('{Mary, Omar, Thandiwe, John}', patient % 60) AS doctor, called('{Port, Lake, Saint, John}', patient) AS town, cough, recovered
+FROM visits;
+SELECT is(note_of(bn.learn('by_name', format('SELECT %I, cough FROM named', heading), algorithm => 'chow_liu', replace => true), heading), note, heading)
+FROM (VALUES ('who', 'identifier'), ('listed', 'identifier'), ('doctor', 'category'), ('town', 'category')) expected (heading, note);
+SELECT is(setting_of(bn.learn('by_name', 'SELECT who, cough, recovered FROM named', replace => true), 'group_by'), 'who', 'names tell entities apart');
+
 -- The same patients, a batch at a time.
 SELECT bn.fit('all_at_once', 'SELECT * FROM patients, generate_series(1, 12)', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient');
 SELECT bn.fit(model, 'patients', 'height -> recovered, mass -> recovered, smoker -> recovered', group_by => 'patient') FROM unnest('{monthly, growing}'::text[]) model;
@@ -181,6 +193,9 @@ SELECT date '2020-01-01' + i / 5 AS day, i AS tick, hot, hot = (i > 3000) AS bus
 FROM generate_series(1, 6000) i, LATERAL (SELECT test.hashed_uniform(i, 8) < 0.5 AS hot) weather;
 SELECT cmp_ok(value, '>', 0.9::float8, 'shuffled folds see the future') FROM bn.cross_validate('SELECT day, hot, busy FROM days', 'busy') WHERE metric = 'accuracy';
 SELECT test.near(value, 0.4, 'ordered folds test on it', 0.001) FROM bn.cross_validate('SELECT tick, hot, busy FROM days', 'busy', order_by => 'tick') WHERE metric = 'accuracy';
+SELECT cmp_ok(value, '>', 0.55::float8, 'a fold takes its intervals from its latest rows, as learn does')
+FROM bn.cross_validate($$SELECT tick, x, 10 * x + (test.hashed_uniform(tick, 2) - 0.5) * tick / 500 AS y
+                         FROM generate_series(1, 3000) tick, test.hashed_uniform(tick, 1) x$$, 'y', 3, order_by => 'tick') WHERE metric = 'coverage_90';
 SELECT is(note_of(bn.learn('dated', 'SELECT day, hot, busy FROM days', order_by => 'day'), 'day'), 'binned', 'a date stays a variable');
 SELECT is(note_of(bn.learn('ticked', 'SELECT tick, hot, busy FROM days', order_by => 'tick'), 'tick'), 'order_by', 'a counter does not');
 SELECT lives_ok(format($$ SELECT bn.%s, order_by => 'tick') $$, call), call)

@@ -114,6 +114,9 @@ SELECT is_empty($$
     (SELECT avg(lapsed::int), sum(lapsed::int) FROM scored) a (usual, positives)
   WHERE flagged <> rows OR abs(precision - rate) + abs(recall - found::float8 / positives) + abs(lift - rate / usual) > 1e-9
 $$, 'each is what a query finds');
+SELECT results_eq($$ SELECT * FROM bn.thresholds('lapses', 'fresh', 'true', group_by => 'id', order_by => 'id') $$, 'TABLE listed',
+                  'rows are flagged one by one, whatever their entity');
+SELECT throws_like($$ SELECT bn.thresholds('lapses', 'fresh', 'true', group_by => 'nobody') $$, '%"nobody"%');
 SELECT throws_like($$ SELECT bn.thresholds('lapses', 'SELECT * FROM fresh WHERE NOT lapsed', 'true') $$, 'no row of the source has "true"%');
 SELECT throws_like($$ SELECT bn.importance(bn.learn('aimless', 'known')) $$, 'the model has no target');
 SELECT test.near(test.metric('lapses', 'fresh', 'average_precision'), avg(found::float8 / flagged), 'average precision', 1e-6)
@@ -133,6 +136,13 @@ RESET bn.memory_limit;
 SELECT ok(settings ? 'sample_rows', 'a table past memory is sampled') FROM bn.models WHERE name = 'sampled'::regclass;
 SELECT cmp_ok(avg(abs(bn.predict_number('sampled', 'price', f.*) / fair - 1)), '<', 0.03::float8, 'and its regression learns from the sample')
 FROM unsold f;
+
+-- Each column copies one other or is noise, which a network says in full.
+SELECT format('CREATE TABLE copies AS SELECT %s FROM generate_series(1, 6500) n',
+              string_agg(format('floor(3 * u(n, CASE WHEN u(n, %s) < 0.6 THEN %s ELSE %s END)) AS c%3$s', 20 + i, i - i % 2, i), ', ')) AS statement
+FROM generate_series(2, 17) i \gset
+:statement;
+SELECT ok(NOT has_regression(bn.learn('copied', 'copies')), 'categories that a network explains get no regressions');
 
 SELECT * FROM finish();
 ROLLBACK;

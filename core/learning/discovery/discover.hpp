@@ -23,12 +23,19 @@ struct DiscoverOptions {
   ParameterOptions parameters{};
 };
 
-/// The score that `discover` takes when none is named: `basis` for mixed rows, and else `bic`.
+/// The score that `discover` takes when none is named: `basis` for numbers, unless they are alone
+/// and the search `is_linear`, and else `bic`.
+///
 /// Under the algorithm `auto`, each arc costs the logarithm of the number of variables, which is a
 /// prior of about one arc for each, and states are scored by qNML. BIC charges too much for rare
 /// states, and qNML alone too little where a variable is all but determined.
 ScoreOptions discovery_score(const Dataset& data, const StructureOptions& structure,
                              bool is_linear);
+
+/// The continuous variables in an earlier tier than some discrete one. A model could have no arc
+/// between the two in either direction.
+std::vector<VariableId> numbers_before_categories(std::span<const Variable> variables,
+                                                  const Constraints& constraints);
 
 /// The options as they apply to these variables. A graph that is to be a model, or is scored as
 /// one, gives no continuous variable a discrete child. Throws for what numbers cannot take.
