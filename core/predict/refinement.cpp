@@ -1,9 +1,11 @@
 #include "predict/refinement.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "predict/imputation.hpp"
+
 namespace bayes {
 namespace {
 
@@ -25,12 +27,21 @@ void Refiner::refine(const ObservedRow& row, std::span<Fill> fills, const Refini
                      Context& context) {
   refining_ = refining;
   first_fills_.assign(fills.begin(), fills.end());
-  for (int attempt = 1;; ++attempt) {
-    refine_once(row, fills, context);
-    if (!draws() || attempt == most_row_attempts || !tools_.rules(context).breaks_any(values_))
-      return;
+  const RuleKeeper& rules = tools_.rules(context);
+  int fewest = std::numeric_limits<int>::max();
+  for (int attempt = 0; attempt < (draws() ? most_row_attempts : 2); ++attempt) {
     std::ranges::copy(first_fills_, fills.begin());
+    read_given(row, context);
+    takes_keys_first_ = attempt % 2 == 1;
+    const int broken_as_given = attempt == 0 ? 0 : rules.count_broken(values_);
+    if (fewest <= broken_as_given) break;
+    refine_once(fills, context);
+    const int broken = rules.count_broken(values_);
+    if (broken == 0) return;
+    if (broken < fewest) best_fills_.assign(fills.begin(), fills.end());
+    fewest = std::min(fewest, broken);
   }
+  std::ranges::copy(best_fills_, fills.begin());
 }
 
 bool Refiner::predicts(VariableId id) const {
@@ -38,7 +49,7 @@ bool Refiner::predicts(VariableId id) const {
          (refining_.aim != Aim::numbers_of_draw || tools_.model().network.variable(id).is_binned());
 }
 
-void Refiner::refine_once(const ObservedRow& row, std::span<Fill> fills, Context& context) {
+void Refiner::read_given(const ObservedRow& row, Context& context) {
   const Network& network = tools_.model().network;
   const RuleKeeper& rules = tools_.rules(context);
   row_ = row;
@@ -48,6 +59,11 @@ void Refiner::refine_once(const ObservedRow& row, std::span<Fill> fills, Context
       values_[id] = tools_.rule_value(
           {id, row.evidence.states[id], row.evidence.numbers[id], row.pooled_values[id]});
   }
+}
+
+void Refiner::refine_once(std::span<Fill> fills, Context& context) {
+  const Network& network = tools_.model().network;
+  const RuleKeeper& rules = tools_.rules(context);
   open_.clear();
   for (Fill& fill : fills) {
     open_.push_back(&fill);
@@ -57,9 +73,9 @@ void Refiner::refine_once(const ObservedRow& row, std::span<Fill> fills, Context
   // reason to lack goes last, so that no rule passes the guess on.
   std::ranges::sort(open_, {}, [&](const Fill* fill) {
     const Variable& variable = network.variable(fill->variable);
-    return std::tuple<bool, int, bool, bool, const std::string&>(
-        is_informative_null(fill->variable), rules.rank(fill->variable), predicts(fill->variable),
-        variable.is_binned(), variable.name);
+    return std::tuple<bool, bool, int, bool, bool, const std::string&>(
+        is_informative_null(fill->variable), !(takes_keys_first_ && rules.is_key(fill->variable)),
+        rules.rank(fill->variable), predicts(fill->variable), variable.is_binned(), variable.name);
   });
   for (auto next = open_.begin(); next != open_.end(); ++next) {
     context.poll();
@@ -105,7 +121,9 @@ void Refiner::refine_fill(Fill& fill, const RuleKeeper::Constraint& constraint, 
       return;
     }
   }
-  if (constraint.is_key_of_known && choose_key(fill, constraint.range, context)) return;
+  if ((constraint.is_key_of_known || takes_keys_first_) &&
+      choose_key(fill, constraint.range, context))
+    return;
   if (variable.is_binned()) {
     refine_number(fill, constraint.range, context);
     return refine_factor(fill, constraint);
@@ -227,8 +245,13 @@ void Refiner::refine_category(Fill& fill, const RuleKeeper::Constraint& constrai
 
 /// False if no key fits.
 bool Refiner::choose_key(Fill& fill, NumberRange range, Context& context) {
-  std::vector<double> keys = tools_.rules(context).fitting_keys(fill.variable, values_);
-  std::erase_if(keys, [&](double key) { return !range.contains(key); });
+  const RuleKeeper& rules = tools_.rules(context);
+  std::vector<double> keys = rules.fitting_keys(fill.variable, values_);
+  std::erase_if(keys, [&](double key) {
+    if (!takes_keys_first_) return !range.contains(key);
+    context.poll();
+    return !rules.can_follow(fill.variable, key, values_);
+  });
   if (keys.empty()) return false;
   if (!predicts(fill.variable) && std::ranges::binary_search(keys, tools_.rule_value(fill)))
     return true;

@@ -12,6 +12,10 @@
 // variable has a regression, and is held within what the orders leave. Each drawn value is evidence
 // for those after it, which by the chain rule makes one joint draw. A best guess is not, except
 // that categories may be asked to fit each other.
+//
+// A value that was chosen freely may leave a look-up no key, as a quantity does by which the total
+// gives no product's price. If the fills break a rule, they are therefore made again with the keys
+// first, each among those whose consequences keep the rules.
 
 namespace bayes {
 
@@ -48,7 +52,8 @@ class Refiner {
               Context& context);
 
  private:
-  void refine_once(const ObservedRow& row, std::span<Fill> fills, Context& context);
+  void refine_once(std::span<Fill> fills, Context& context);
+  void read_given(const ObservedRow& row, Context& context);
   bool predicts(VariableId id) const;
   void refine_fill(Fill& fill, const RuleKeeper::Constraint& constraint, Context& context);
   void refine_number(Fill& fill, NumberRange range, Context& context);
@@ -63,11 +68,13 @@ class Refiner {
 
   FillTools& tools_;
   Refining refining_{};
+  bool takes_keys_first_ = false;
   ObservedRow row_;
   /// As the rules take them.
   std::vector<double> values_;
   std::vector<Fill*> open_;
   std::vector<Fill> first_fills_;
+  std::vector<Fill> best_fills_;
   std::vector<double> chances_;
 };
 

@@ -8,7 +8,7 @@ RuleKeeper::RuleKeeper(std::span<const Rule> rules, int slots,
                        const std::function<Slot(const std::string&)>& slot_of, Context& context)
     : by_slot_(slots), ranks_(slots, usual_rank) {
   std::size_t bytes = 0;
-  for (const Rule& rule : rules) bytes += 64 * rule.keys.size() + 128 * rule.variables.size();
+  for (const Rule& rule : rules) bytes += 80 * rule.keys.size() + 128 * rule.variables.size();
   memory_ = context.reserve(static_cast<double>(bytes), "the rules");
   for (const Rule& rule : rules) {
     CompiledRule& compiled = rules_.emplace_back(CompiledRule{rule.form});
@@ -38,6 +38,8 @@ RuleKeeper::RuleKeeper(std::span<const Rule> rules, int slots,
       const double to = compiled.slots[1].value_of(rule.values[key]);
       if (!std::isnan(from) && !std::isnan(to)) compiled.lookup.emplace(from, to);
     }
+    for (const auto& [from, to] : compiled.lookup) compiled.values.push_back(to);
+    std::ranges::sort(compiled.values);
   }
 }
 
@@ -112,14 +114,16 @@ RuleKeeper::Constraint RuleKeeper::on(int slot, std::span<const double> row) con
 }
 
 std::vector<double> RuleKeeper::fitting_keys(int slot, std::span<const double> row) const {
+  const bool has_known_value = on(slot, row).is_key_of_known;
   std::optional<std::vector<double>> keys;
   for (const auto& [index, place] : by_slot_[slot]) {
     const CompiledRule& rule = rules_[index];
     const double known = row[rule.slots[1].index];
-    if (rule.form != RuleForm::determines || place != 0 || std::isnan(known)) continue;
+    if (rule.form != RuleForm::determines || place != 0) continue;
+    if (std::isnan(known) && has_known_value) continue;
     std::vector<double> fitting = rule.free_keys;
     for (const auto& [key, value] : rule.lookup) {
-      if (value == known) fitting.push_back(key);
+      if (value == known || std::isnan(known)) fitting.push_back(key);
     }
     if (!rule.free_keys.empty()) std::ranges::sort(fitting);
     if (keys)
@@ -127,6 +131,33 @@ std::vector<double> RuleKeeper::fitting_keys(int slot, std::span<const double> r
     keys = std::move(fitting);
   }
   return keys.value_or(std::vector<double>());
+}
+
+bool RuleKeeper::is_key(int slot) const {
+  return std::ranges::any_of(by_slot_[slot], [&](const auto& use) {
+    return rules_[use.first].form == RuleForm::determines && use.second == 0;
+  });
+}
+
+bool RuleKeeper::can_follow(int slot, double value, std::vector<double> row) const {
+  row[slot] = value;
+  for (std::vector<int> news{slot}; !news.empty();) {
+    const int known = news.back();
+    news.pop_back();
+    for (const auto& [index, place] : by_slot_[known]) {
+      const CompiledRule& rule = rules_[index];
+      for (const Slot& other : rule.slots) {
+        if (!std::isnan(row[other.index])) continue;
+        row[other.index] = on(other.index, row).fixed;
+        if (!std::isnan(row[other.index])) news.push_back(other.index);
+      }
+      const bool has_no_key = rule.form == RuleForm::determines && place == 1 &&
+                              std::isnan(row[rule.slots[0].index]) && rule.free_keys.empty() &&
+                              !std::ranges::binary_search(rule.values, row[known]);
+      if (has_no_key || is_kept(index, row) == false) return false;
+    }
+  }
+  return true;
 }
 
 std::optional<bool> RuleKeeper::is_kept(std::size_t index, std::span<const double> row) const {
@@ -145,11 +176,11 @@ std::optional<bool> RuleKeeper::is_kept(std::size_t index, std::span<const doubl
   return std::isnan(expected) ? std::nullopt : std::optional(second == expected);
 }
 
-bool RuleKeeper::breaks_any(std::span<const double> row) const {
-  for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
-    if (is_kept(rule, row) == false) return true;
-  }
-  return false;
+int RuleKeeper::count_broken(std::span<const double> row) const {
+  int count = 0;
+  for (std::size_t rule = 0; rule < rules_.size(); ++rule)
+    count += is_kept(rule, row) == false ? 1 : 0;
+  return count;
 }
 
 }  // namespace bayes

@@ -48,17 +48,23 @@ class RuleKeeper {
     bool allows(double value) const;
   };
   Constraint on(int slot, std::span<const double> row) const;
-  /// The values of a slot that `is_key_of_known` which fit the row, ascending.
+  /// Of the keys of the slot's look-ups, those that fit the row, ascending.
   std::vector<double> fitting_keys(int slot, std::span<const double> row) const;
 
+  /// Whether a value for an unknown slot, and all that formulas and look-ups then give, keep the
+  /// rules that they take part in.
+  bool can_follow(int slot, double value, std::vector<double> row) const;
+
   bool has_rules(int slot) const { return !by_slot_[slot].empty(); }
+  /// Whether it is the key of a look-up.
+  bool is_key(int slot) const;
   /// Slots are best filled in ascending order of this: what others follow from comes first, and
   /// whole numbers before those that a division may give.
   int rank(int slot) const { return ranks_[slot]; }
 
   /// None when the row lacks one of the rule's values, or has a key that is new.
   std::optional<bool> is_kept(std::size_t rule, std::span<const double> row) const;
-  bool breaks_any(std::span<const double> row) const;
+  int count_broken(std::span<const double> row) const;
   /// Of each of the rule's variables.
   const std::vector<Slot>& slots_of(std::size_t rule) const { return rules_[rule].slots; }
 
@@ -69,6 +75,8 @@ class RuleKeeper {
     /// Of a sum: the values times these add up to 0.
     std::vector<double> factors{};
     std::map<double, double> lookup{};
+    /// The look-up's values, ascending.
+    std::vector<double> values{};
     /// Of a partial look-up: the keys that go with any value.
     std::vector<double> free_keys{};
     /// Of an order: the first variable's value that is exempt.

@@ -324,7 +324,7 @@ class Auditor {
       }
       // A value whose correction would mend all is the likelier culprit.
       values[column] = verdict.expected;
-      verdict.surprise += nats_of_broken_rule * (keeper_.breaks_any(values) ? 0.5 : 1);
+      verdict.surprise += nats_of_broken_rule * (keeper_.count_broken(values) > 0 ? 0.5 : 1);
       values[column] = value;
     }
   }

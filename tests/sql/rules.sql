@@ -46,6 +46,16 @@ SELECT bn.learn('noise', 'SELECT test.hashed_uniform(n, 1) AS a, 10 + test.hashe
                           FROM generate_series(1, 1000) n');
 SELECT is_empty($$ SELECT FROM bn.rules('noise') $$, 'columns that merely lie apart have no rule');
 
+CREATE TABLE lines AS
+SELECT 'item ' || item AS item, price, quantity, price * quantity AS total
+FROM (SELECT n % 40 AS item, round((1 + 40 * test.hashed_uniform(n % 40, 1))::numeric, 2) AS price,
+             1 + (19 * test.hashed_uniform(n, 2))::int AS quantity FROM generate_series(1, 1500) n) s;
+SELECT bn.learn('price_list', 'lines');
+SELECT is(count(*) FILTER (WHERE total <> price * quantity OR (item, price) NOT IN (SELECT item, price FROM lines)), 0::bigint,
+          'a total alone gives a listed price and a quantity that fit it')
+FROM (SELECT ROW(NULL, NULL, NULL, total)::lines AS r FROM lines LIMIT 60) s,
+     LATERAL (SELECT * FROM bn.impute('price_list', r) UNION ALL SELECT * FROM bn.impute_draws('price_list', r, 1, seed => 1)) f;
+
 CREATE TABLE twice AS SELECT day, day AS again FROM (SELECT date '2020-01-01' + (900 * test.hashed_uniform(n, 1))::int FROM generate_series(1, 600) n) s (day);
 SELECT is(count(*) FILTER (WHERE day <> again), 0::bigint, 'orders hold where a look-up lacks the key')
 FROM bn.sample(bn.learn('twice_model', 'twice'), NULL::twice, 500, seed => 1);
