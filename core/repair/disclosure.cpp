@@ -13,15 +13,15 @@ namespace {
 /// A value, and an entity that holds it.
 using Holding = std::pair<double, std::uint64_t>;
 
-/// The value at which that many entities have been met.
+/// The value at which that many entities have been met; NaN if there are fewer.
 template <class Iterator>
-std::optional<double> value_of_nth_entity(Iterator holding, Iterator end, std::size_t count) {
+double value_of_nth_entity(Iterator holding, Iterator end, std::size_t count) {
   std::set<std::uint64_t> met;
   for (; holding != end; ++holding) {
     if (std::isfinite(holding->first) && met.insert(holding->second).second && met.size() == count)
       return holding->first;
   }
-  return std::nullopt;
+  return NAN;
 }
 
 }  // namespace
@@ -63,19 +63,29 @@ Disclosure::Disclosure(const RawColumn& column, const RawColumn* owner, const Ra
   }
   memory_ = context.reserve(static_cast<double>(sizeof(double) * common_.capacity()),
                             "counting who holds each value");
-  const auto low = value_of_nth_entity(holdings.begin(), holdings.end(), needed);
-  const auto high = value_of_nth_entity(holdings.rbegin(), holdings.rend(), needed);
-  if (!low || !high || *low > *high) return;
-  // Draws pile up at the ends, so those must not be one entity's value. Among few holders, any
-  // value near the ends would be.
-  constexpr std::size_t holders_per_needed = 4;
-  if (is_common(*low) && is_common(*high)) range_ = {*low, *high};
-  if (range_ || holdings.size() < holders_per_needed * needed || *low == *high) return;
-  const double above_low = std::ranges::upper_bound(holdings, *low, {}, &Holding::first)->first;
+  const auto ends_at = [&](std::size_t count) {
+    return NumberRange{value_of_nth_entity(holdings.begin(), holdings.end(), count),
+                       value_of_nth_entity(holdings.rbegin(), holdings.rend(), count)};
+  };
+  NumberRange ends = ends_at(needed);
+  if (std::isnan(ends.low)) return;
+  // Among few holders of rare values those ends leave next to nothing between them. The quartiles
+  // then take their place, which are statistics of enough entities, and no extremes.
+  const bool are_rare = !is_common(ends.low) && !is_common(ends.high);
+  if (are_rare && (ends.low >= ends.high || holdings.size() < 4 * needed)) {
+    std::set<std::uint64_t> holders;
+    for_each_step(holdings.size(), context,
+                  [&](std::size_t place) { holders.insert(holdings[place].second); });
+    ends = ends_at(std::max(2 * needed / min_count, holders.size() / 4));
+  }
+  if (ends.low == ends.high && is_common(ends.low)) range_ = ends;
+  if (!(ends.low < ends.high)) return;
+  // Draws pile up at the ends, so those must not be one entity's value.
+  const double above_low = std::ranges::upper_bound(holdings, ends.low, {}, &Holding::first)->first;
   const double below_high =
-      std::ranges::lower_bound(holdings, *high, {}, &Holding::first)[-1].first;
-  range_ = {is_common(*low) ? *low : std::midpoint(*low, above_low),
-            is_common(*high) ? *high : std::midpoint(below_high, *high)};
+      std::ranges::lower_bound(holdings, ends.high, {}, &Holding::first)[-1].first;
+  range_ = {is_common(ends.low) ? ends.low : std::midpoint(ends.low, above_low),
+            is_common(ends.high) ? ends.high : std::midpoint(below_high, ends.high)};
 }
 
 }  // namespace bayes

@@ -22,8 +22,9 @@ class Disclosure {
   const std::vector<double>& common_values() const { return common_; }
   /// The distinct values that are not.
   std::size_t rare_values() const { return rare_; }
-  /// As many entities lie at or beyond each end, among the finite values; nothing if there are
-  /// too few. An end is no rare value itself.
+  /// As many entities lie at or beyond each end, among the finite values, or a quarter of them if
+  /// that is less, but at least two. Nothing if fewer hold a value at all. An end is no rare value
+  /// itself.
   const std::optional<NumberRange>& range() const { return range_; }
 
  private:

@@ -71,6 +71,7 @@ Synthesizer::Synthesizer(const RawTable& table, std::vector<SyntheticColumn> col
                            (disclosure.common_values().empty() && is_quantity(raw.info.type) &&
                             !holds_codes(raw.info));
     if (is_number && disclosure.range()) column.kind = Kind::number;
+    column.is_withheld_number = is_number && !disclosure.range();
     if (!is_number && (!disclosure.common_values().empty() || disclosure.rare_values() == 0))
       column.kind = Kind::category;
     if (column.kind != Kind::category) return;

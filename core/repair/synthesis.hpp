@@ -28,6 +28,8 @@ struct SyntheticColumn {
   /// Of a category of text: what its values are positions in.
   std::vector<std::string> labels{};
   std::size_t rare_values = 0;
+  /// Of a placeholder: whether it stands for a measurement of too few entities, and for no key.
+  bool is_withheld_number = false;
 };
 
 inline constexpr std::string_view other_label = "(other)";

@@ -22,7 +22,7 @@ using Kind = SyntheticColumn::Kind;
 
 /// One column of the new table.
 struct OutputColumn {
-  enum class Filler : std::uint8_t { values, counter, numbered_text, uuid, nulls };
+  enum class Filler : std::uint8_t { values, counter, zero, numbered_text, uuid, nulls };
 
   Variable variable;
   Filler filler;
@@ -84,6 +84,9 @@ std::vector<OutputColumn> plan_columns(const Source& source, const RawTable& tab
     const SqlType type(source.sql_type(position));
     OutputColumn& output = outputs.emplace_back(placeholder_for(name, type));
     if (was_read) output.column = synthetic->column;
+    // A count of the rows would pass for data, and outgrow a narrow type.
+    if (was_read && synthetic->is_withheld_number && output.filler == OutputColumn::Filler::counter)
+      output.filler = OutputColumn::Filler::zero;
     if (type.allows_null() && std::ranges::any_of(excluded, [&](const std::string& other) {
           return source.names().find(other) == position;
         }))
@@ -164,6 +167,8 @@ class SyntheticWriter {
         // The last label stands for the rare ones, and a short column may not hold it.
         return writer_.write({id, static_cast<State>(value)}, row_) ||
                writer_.write({id, random_.below(output.variable.size() - 1)}, row_);
+      case OutputColumn::Filler::zero:
+        return writer_.write({id, 0, 0}, row_) || writer_.write({id, 0, 1}, row_);
       case OutputColumn::Filler::counter:
         return writer_.write({id, 0, static_cast<double>(rows_)}, row_);
       case OutputColumn::Filler::numbered_text:

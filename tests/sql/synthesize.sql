@@ -78,5 +78,12 @@ CREATE TABLE payouts AS SELECT random() AS x,
 SELECT bn.synthesize('fake_payouts', 'payouts', 5000, seed => 1);
 SELECT is_empty($$ SELECT FROM fake_payouts f JOIN payouts p ON f.few = p.few OR f.more = p.more OR f.apart = p.apart $$, 'numbers that few rows hold stay hidden');
 
+SELECT ok(min(few) > (SELECT min(few) FROM payouts) AND max(few) < (SELECT max(few) FROM payouts) AND count(DISTINCT few) > 5,
+          'and are still amounts, within the real ones') FROM fake_payouts;
+SELECT bn.synthesize('refunds', 'SELECT x, CASE WHEN x < 0.012 THEN 100 + x ELSE 0 END AS refund FROM (SELECT n / 1000.0 AS x FROM generate_series(0, 999) n) s', seed => 1);
+SELECT ok(avg((refund = 0)::int) > 0.97 AND max(refund) < 100.008, 'a number that is nearly always 0 stays so') FROM refunds;
+SELECT bn.synthesize('withheld', 'SELECT n % 3 AS kind, (n / 10.0)::numeric(2, 1) AS rate FROM generate_series(1, 15) n', 30, min_count => 20);
+SELECT set_eq('SELECT rate FROM withheld', '{0}'::numeric[], 'a number of too few entities is 0');
+
 SELECT * FROM finish();
 ROLLBACK;
