@@ -13,6 +13,7 @@
 #include "effects/drift_test.hpp"
 #include "effects/outcome.hpp"
 #include "effects/segments.hpp"
+#include "effects/separating_columns.hpp"
 #include "effects/within_bins.hpp"
 #include "graph/d_separation.hpp"
 #include "learning/prepare/column_judgement.hpp"
@@ -21,8 +22,8 @@
 namespace bayes {
 namespace {
 
-/// A column whose two sides lie this far apart, in total variation, only says which side a row is
-/// on. Dates do so sooner, since the periods may overlap.
+/// A column whose two sides lie this far apart, in total variation, says which side a row is on.
+/// Dates do so sooner, since the periods may overlap.
 constexpr double most_distance = 0.98;
 constexpr double most_distance_of_moments = 0.5;
 /// The rows that all searches for segments may read, and the most variables that get one.
@@ -51,7 +52,7 @@ class ChangeExplainer {
                               quote(table.columns[request.outcome].info.name)));
     }
     const std::vector<VariableId> kept = choose_variables(prepared, request);
-    code_rows(prepared, kept);
+    sides_ = code_rows(prepared, kept);
     std::vector<std::vector<VariableId>> tiers;
     for (const std::vector<VariableId>& tier : request.tiers) {
       tiers.emplace_back();
@@ -80,36 +81,39 @@ class ChangeExplainer {
     for (const ChangingTable& term : terms) {
       for (const VariableId id : term.variables) {
         if (!sides_.variables[id].is_binned()) continue;
-        const ShiftWithinBins shift = shift_within_bins(sides_, id, numbers_of(id), residuals,
-                                                        shifted, design_effect(id), context_);
+        const ShiftWithinBins shift =
+            shift_within_bins(sides_, id, numbers_of(sides_, id), residuals, shifted,
+                              design_effect(sides_, id), context_);
         parts[id] += shift.contribution;
         shift_p_values[id] = shift.p_value;
       }
     }
     std::ranges::transform(residuals, shifted, residuals.begin(), std::minus());
-    parts.push_back(change - std::accumulate(parts.begin(), parts.end(), 0.0));
+    std::vector<Contribution> contributions =
+        explain_rest(change - std::accumulate(parts.begin(), parts.end(), 0.0), values, residuals,
+                     terms.front());
 
     std::vector<VariableId> order(parts.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(),
                              [&](VariableId id) { return std::abs(parts[id]); });
-    std::vector<Contribution> contributions;
-    for (const VariableId id : order) {
-      context_.progress("finding segments", static_cast<double>(contributions.size()) /
-                                                static_cast<double>(order.size()));
-      const bool is_searched = contributions.size() < most_searched_variables;
-      Contribution& found =
-          contributions.emplace_back(Contribution{sides_.variables[id].name, parts[id]});
-      if (change != 0) found.share = parts[id] / change;
-      if (id == outcome_id()) {
-        describe_outcome(values, residuals, terms.front(), found);
-      } else {
-        describe_variable(id, families[id], is_searched, found);
-        // The test of the bins keeps most of the level.
-        if (shift_p_values[id] < 1)
-          found.p_value = std::min({found.p_value / 0.8, shift_p_values[id] / 0.2, 1.0});
-      }
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      context_.progress("finding segments",
+                        static_cast<double>(place) / static_cast<double>(order.size()));
+      const VariableId id = order[place];
+      Contribution found =
+          describe_variable(sides_, id, families[id], parts[id], place < most_searched_variables);
+      // The test of the bins keeps most of the level.
+      if (shift_p_values[id] < 1)
+        found.p_value = std::min({found.p_value / 0.8, shift_p_values[id] / 0.2, 1.0});
+      contributions.push_back(std::move(found));
     }
+    std::ranges::stable_sort(contributions, std::greater(),
+                             [](const Contribution& part) { return std::abs(part.contribution); });
+    for (Contribution& part : contributions) {
+      if (change != 0) part.share = part.contribution / change;
+    }
+    if (!ignored_.empty()) context_.notice("left out " + list_reasons(ignored_));
     return contributions;
   }
 
@@ -142,38 +146,70 @@ class ChangeExplainer {
     return distance;
   }
 
-  /// The outcome comes last.
-  std::vector<VariableId> choose_variables(const Prepared& prepared,
-                                           const ChangeRequest& request) const {
+  /// The smaller of the sides' shares of numbers that lie beyond all those of the other side.
+  double share_beyond_other_side(const RawColumn& column) const {
+    std::array<NumberRange, 2> ranges{{{HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, -HUGE_VAL}}};
+    for_each_step(rows_.size(), context_, [&](std::size_t place) {
+      NumberRange& own = ranges[place < sides_.first_after ? 0 : 1];
+      const double number = column.number_at(rows_[place]);
+      own = {std::fmin(own.low, number), std::fmax(own.high, number)};
+    });
+    std::array<TwoSides::Moments, 2> beyond;
+    for_each_step(rows_.size(), context_, [&](std::size_t place) {
+      const int side = place < sides_.first_after ? 0 : 1;
+      const double number = column.number_at(rows_[place]);
+      const double weight = table_.weight(rows_[place]);
+      const bool is_beyond = number < ranges[1 - side].low || number > ranges[1 - side].high;
+      beyond[side] += {weight, is_beyond ? weight : 0};
+    });
+    return std::min(beyond[0].mean(), beyond[1].mean());
+  }
+
+  /// Those of the graph, with the outcome last. It sets the others aside.
+  std::vector<VariableId> choose_variables(const Prepared& prepared, const ChangeRequest& request) {
     const auto outcome = static_cast<VariableId>(
         std::ranges::find(prepared.columns, request.outcome) - prepared.columns.begin());
-    std::vector<std::string> reasons(prepared.variables.size());
-    context_.parallel_for(reasons.size(), [&](std::size_t id, int) {
-      const double most =
-          is_moment(prepared.variables[id].codec.type) ? most_distance_of_moments : most_distance;
-      if (distance_between_sides(prepared.data.columns[id]) >= most)
-        reasons[id] = "it tells the two sides apart";
+    std::vector<double> distances(prepared.variables.size());
+    context_.parallel_for(distances.size(), [&](std::size_t id, int) {
+      distances[id] = distance_between_sides(prepared.data.columns[id]);
+      // One bin may hold the end of one side and the start of the other.
+      if (distances[id] > most_distance_of_moments && prepared.variables[id].is_binned())
+        distances[id] =
+            std::max(distances[id], share_beyond_other_side(table_.columns[prepared.columns[id]]));
     });
-    bool is_later = false;
+    std::vector<bool> is_later(distances.size());
+    bool has_passed_outcome = false;
     for (const std::vector<VariableId>& tier : request.tiers) {
-      for (const VariableId id : tier)
-        reasons[id] = is_later ? "it comes after the outcome" : reasons[id];
-      is_later = is_later || std::ranges::count(tier, outcome) > 0;
+      for (const VariableId id : tier) is_later[id] = has_passed_outcome;
+      has_passed_outcome = has_passed_outcome || std::ranges::count(tier, outcome) > 0;
     }
     std::vector<VariableId> kept;
-    std::vector<IgnoredColumn> ignored;
-    for (VariableId id = 0; id < std::ssize(reasons); ++id) {
-      if (id != outcome && reasons[id].empty()) kept.push_back(id);
-      if (id != outcome && !reasons[id].empty())
-        ignored.push_back({prepared.variables[id].name, reasons[id]});
+    std::vector<VariableId> separating;
+    for (VariableId id = 0; id < std::ssize(distances); ++id) {
+      if (id == outcome) continue;
+      const Variable& variable = prepared.variables[id];
+      const bool is_time = is_moment(variable.codec.type);
+      if (is_later[id]) {
+        ignored_.push_back({variable.name, "it comes after the outcome"});
+      } else if (distances[id] >= (is_time ? most_distance_of_moments : most_distance)) {
+        ignored_.push_back(
+            {variable.name, "it tells the two sides apart, so its part counts as the outcome's"});
+        if (!is_time) separating.push_back(id);
+      } else {
+        kept.push_back(id);
+      }
     }
-    if (!ignored.empty()) context_.notice("left out " + list_reasons(ignored));
     kept.push_back(outcome);
+    separating.push_back(outcome);
+    if (separating.size() > 1) separating_ = code_rows(prepared, separating);
     return kept;
   }
 
-  void code_rows(const Prepared& prepared, const std::vector<VariableId>& kept) {
-    Dataset& data = sides_.data = select_columns(prepared.data, kept, context_);
+  /// The last of `ids` is the outcome. The side follows it.
+  TwoSides code_rows(const Prepared& prepared, const std::vector<VariableId>& ids) const {
+    TwoSides sides{.data = select_columns(prepared.data, ids, context_),
+                   .first_after = sides_.first_after};
+    Dataset& data = sides.data;
     if (rows_.size() < table_.rows) data = select_rows(data, rows_, context_);
     if (outcome_.is_rate) {
       data.columns.back() = Column(2, rows_.size());
@@ -182,28 +218,29 @@ class ChangeExplainer {
     }
     if (data.has_nulls()) data = with_null_states(data, context_);
     data.design = {prepared.data.design.mean, {}};
-    for (const VariableId id : kept) {
-      Variable& variable = sides_.variables.emplace_back(prepared.variables[id]);
-      if (data.states(static_cast<VariableId>(columns_.size())) > variable.size())
+    for (const VariableId id : ids) {
+      Variable& variable = sides.variables.emplace_back(prepared.variables[id]);
+      if (data.states(static_cast<VariableId>(sides.columns.size())) > variable.size())
         add_null_state(variable);
-      columns_.push_back(prepared.columns[id]);
+      sides.columns.push_back(prepared.columns[id]);
       data.design.correlations.push_back(prepared.data.design.correlation(id));
     }
     Column& side = data.columns.emplace_back(2, rows_.size());
     for (std::size_t place = 0; place < rows_.size(); ++place)
-      side.set(place, place < sides_.first_after ? 0 : 1);
+      side.set(place, place < sides.first_after ? 0 : 1);
     // An entity may well lie on one side only.
     data.design.correlations.push_back(1);
+    return sides;
   }
 
-  double design_effect(VariableId id) const {
-    return sides_.data.design.mean.design_effect(
-        table_.columns[columns_[id]].evidence.rank_correlation);
+  double design_effect(const TwoSides& sides, VariableId id) const {
+    return sides.data.design.mean.design_effect(
+        table_.columns[sides.columns[id]].evidence.rank_correlation);
   }
 
   /// NaN for NULL, and for what is too large to sum.
-  std::vector<double> numbers_of(VariableId id) const {
-    return by_row([&, &column = table_.columns[columns_[id]]](std::size_t row) {
+  std::vector<double> numbers_of(const TwoSides& sides, VariableId id) const {
+    return by_row([&, &column = table_.columns[sides.columns[id]]](std::size_t row) {
       const double number = column.number_at(row);
       return std::abs(number) < 1e100 ? number : NAN;
     });
@@ -252,8 +289,32 @@ class ChangeExplainer {
     return find_segment(sides_, candidates, residuals, static_cast<std::size_t>(passes), context_);
   }
 
-  void describe_outcome(std::span<const double> values, std::vector<double>& residuals,
-                        const ChangingTable& table, Contribution& found) const {
+  /// The largest among the separating columns, and whose it is.
+  std::pair<Claim, VariableId> largest_claim(std::span<const double> residuals, double unexplained,
+                                             bool is_everywhere) const {
+    std::pair<Claim, VariableId> largest{};
+    for (VariableId id = 0; id + 1 < std::ssize(separating_.variables); ++id) {
+      const Variable& variable = separating_.variables[id];
+      const double effect = design_effect(separating_, id);
+      Claim claim;
+      if (is_quantity(variable.codec.type) &&
+          !holds_codes(table_.columns[separating_.columns[id]].info)) {
+        claim = claim_of_number(separating_, numbers_of(separating_, id), residuals, unexplained,
+                                effect, context_);
+      } else if (is_everywhere) {
+        claim = claim_of_category(separating_, id, residuals, unexplained, effect, context_);
+      }
+      if (std::abs(claim.contribution) > std::abs(largest.first.contribution))
+        largest = {claim, id};
+    }
+    return largest;
+  }
+
+  /// Gives what the graph leaves of the change to the outcome, less any claim on it.
+  std::vector<Contribution> explain_rest(double unexplained, std::span<const double> values,
+                                         std::vector<double>& residuals,
+                                         const ChangingTable& table) {
+    Contribution found{sides_.variables[outcome_id()].name, unexplained};
     sides_.add_cells(table.variables, table.cells, 1, residuals, context_);
     subtract_means(sides_, table.variables, residuals, context_);
     const TwoSides::Pair left = sides_.total({}, residuals, context_).front();
@@ -268,11 +329,20 @@ class ChangeExplainer {
           fmt::format("{} all but follows from {}; exclude any column that is a result of it",
                       quote(found.variable), list_names(names)));
     }
-    if (const double variance = variance_of_outcome_part(table, residuals); variance > 0)
-      found.p_value = std::erfc(std::abs(found.contribution) / std::sqrt(2 * variance));
     const Segment segment = search(outcome_id(), residuals);
     found.segment = write_segment(segment, sides_.variables, context_);
     found.means = means_in(sides_, segment, values, context_);
+    const auto [claim, claimant] = largest_claim(residuals, unexplained, segment.empty());
+    found.contribution -= claim.contribution;
+    if (const double variance = variance_of_outcome_part(table, residuals) + claim.variance;
+        variance > 0)
+      found.p_value = std::erfc(std::abs(found.contribution) / std::sqrt(2 * variance));
+    if (claim.contribution == 0) return {found};
+    std::erase_if(ignored_, [&name = separating_.variables[claimant].name](
+                                const IgnoredColumn& column) { return column.name == name; });
+    const ChangingTable family =
+        count_family(separating_, Dag(separating_.data.size()), claimant, context_);
+    return {found, describe_variable(separating_, claimant, family, claim.contribution, false)};
   }
 
   /// The state whose chance, given the parents, moved by the most standard deviations; of two, the
@@ -295,15 +365,17 @@ class ChangeExplainer {
     return static_cast<State>(std::ranges::max_element(changes) - changes.begin());
   }
 
-  void describe_variable(VariableId id, const ChangingTable& family, bool is_searched,
-                         Contribution& found) const {
-    const Variable& variable = sides_.variables[id];
+  /// Only a variable of the graph can be searched for a segment.
+  Contribution describe_variable(const TwoSides& sides, VariableId id, const ChangingTable& family,
+                                 double contribution, bool is_searched) const {
+    const Variable& variable = sides.variables[id];
+    Contribution found{variable.name, contribution};
     std::vector<VariableId> by_side = family.variables;
-    by_side.insert(by_side.begin(), outcome_id() + 1);
-    std::vector<double> counts = count_table(sides_.data, by_side, context_);
+    by_side.insert(by_side.begin(), sides.data.size() - 1);
+    std::vector<double> counts = count_table(sides.data, by_side, context_);
     const std::size_t cells = counts.size() / 2;
     DriftTest test(variable.size(), variable.is_binned() ? variable.ordinary_states() : 0);
-    for (double& count : counts) count /= design_effect(id);
+    for (double& count : counts) count /= design_effect(sides, id);
     for (std::size_t first = 0; first < cells; first += variable.size())
       test.add_stratum(std::span(counts).subspan(first, variable.size()),
                        std::span(counts).subspan(cells + first, variable.size()));
@@ -311,26 +383,27 @@ class ChangeExplainer {
     for (std::size_t cell = 0; cell < cells; ++cell) counts[cell] += counts[cells + cell];
     State state = most_changed_state(family, std::span(counts).first(cells), variable.size());
 
-    const RawColumn& column = table_.columns[columns_[id]];
+    const RawColumn& column = table_.columns[sides.columns[id]];
     const bool is_by_mean = state < variable.ordinary_states() &&
                             (variable.is_binned() || column.info.type == ValueType::boolean);
     std::vector<double> values(rows_.size());
     for_each_step(rows_.size(), context_, [&](std::size_t place) {
       const double value = is_by_mean ? column.number_at(rows_[place])
-                           : sides_.data.columns[id].at(place) == state ? 1
-                                                                        : 0;
+                           : sides.data.columns[id].at(place) == state ? 1
+                                                                       : 0;
       values[place] = std::abs(value) < 1e100 ? value : NAN;
     });
     Segment segment;
     // Without a change anywhere, a search would only find noise.
     if (is_searched && found.p_value < 0.05) {
       std::vector<double> residuals = values;
-      subtract_means(sides_, dag_.parents(id), residuals, context_);
+      subtract_means(sides, dag_.parents(id), residuals, context_);
       segment = search(id, residuals);
     }
-    found.means = means_in(sides_, segment, values, context_);
+    found.means = means_in(sides, segment, values, context_);
     if (!is_by_mean) segment.push_back({id, state, state});
-    found.segment = write_segment(segment, sides_.variables, context_);
+    found.segment = write_segment(segment, sides.variables, context_);
+    return found;
   }
 
   const RawTable& table_;
@@ -339,9 +412,10 @@ class ChangeExplainer {
   Reservation memory_;
   /// Those of the table that have an outcome.
   std::vector<std::uint32_t> rows_;
-  /// Each variable's position in the table.
-  std::vector<int> columns_;
   TwoSides sides_{};
+  /// The columns that tell the sides apart, but for dates; empty if there are none.
+  TwoSides separating_{};
+  std::vector<IgnoredColumn> ignored_;
   Dag dag_;
 };
 

@@ -15,7 +15,8 @@
 // parents, so the outcome's mean is a table of its parents plus an additive term for each other
 // column that matters. change_shares.hpp gives each variable's Shapley value, and the outcome keeps
 // the rest of the change, so the parts add up to what the rows show. within_bins.hpp adds what a
-// number has moved inside its bins. segments.hpp finds where each changed most.
+// number has moved inside its bins, and separating_columns.hpp deals with a column whose two sides
+// share no values. segments.hpp finds where each variable changed most.
 
 namespace bayes {
 

@@ -12,7 +12,9 @@ namespace bayes {
 /// Coded rows without NULLs, of which the first come from before a change and the rest from after
 /// it.
 struct TwoSides {
-  std::vector<Variable> variables;
+  std::vector<Variable> variables{};
+  /// Each one's position in the raw table.
+  std::vector<int> columns{};
   Dataset data;
   std::size_t first_after;
 

@@ -87,6 +87,21 @@ SELECT cmp_ok(count(*) FILTER (WHERE p_value < 0.05), '<=', 4::bigint, 'a mean o
 FROM generate_series(1, 30) n, format('SELECT user_id, y FROM users WHERE run = %s AND side = ', n) side,
      bn.explain_change(side || 0, side || 1, 'y', group_by => 'user_id');
 
+-- Columns whose sides share next to no values claim the change only if they matter within a side.
+CREATE TABLE moved AS
+SELECT side, 'r' || 3 * side + n % 3 AS region, side = 1 AND n % 100 > 0 AS is_updated, 20 * side + 10 * random() AS price,
+       'b' || floor(3 * random()) AS browser, test.normal() AS noise
+FROM generate_series(0, 1) side, generate_series(1, 3000) n;
+SELECT ok(top.variable = first AND abs(top.share - cases.share) < 0.05, what)
+FROM (VALUES ('new regions', 'region', 'noise + substr(region, 2)::int', 'region', 1),
+             ('a release that nearly all got', 'is_updated', 'noise + 3 * is_updated::int', 'is_updated', 1),
+             ('a higher price, by its slope', 'price', 'noise - price / 2 - 2.5 * side', 'price', 0.8),
+             ('idle columns claim nothing', 'region, price', 'noise + side', 'y', 1),
+             ('nor does a category what changed in one segment', 'region', $$ noise + substr(region, 2)::int % 3 + side * (browser = 'b1')::int $$, 'y', 1))
+       cases (what, columns, outcome, first, share),
+     format('SELECT %s, browser, %s AS y FROM moved WHERE side = ', columns, outcome) source,
+     LATERAL (SELECT * FROM bn.explain_change(source || 0, source || 1, 'y') LIMIT 1) top;
+
 SELECT bn.learn('unskewed', 'SELECT x, currency FROM skewed WHERE side = 0');
 SELECT set_eq($$ SELECT variable FROM bn.drift('unskewed', 'SELECT CASE WHEN x > 120 THEN 1000 * x ELSE x END AS x, ''EUR'' AS currency FROM skewed WHERE side = 1')
                  WHERE p_value < 1e-6 $$, ARRAY['x', 'currency'], 'values beyond the range, and a constant that changed');
