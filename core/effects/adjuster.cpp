@@ -11,6 +11,7 @@
 #include "base/random.hpp"
 #include "base/sort.hpp"
 #include "data/row_selection.hpp"
+#include "effects/product_terms.hpp"
 #include "learning/prepare/column_judgement.hpp"
 
 namespace bayes {
@@ -23,7 +24,8 @@ constexpr int usual_folds = 4;
 constexpr double fewest_adjusted_rows = 40;
 constexpr std::size_t most_knots = 5;
 constexpr std::size_t most_hinges = 60;
-constexpr std::size_t cases_per_hinge = 50;
+constexpr std::size_t most_products = 16;
+constexpr std::size_t cases_per_term = 50;
 
 /// The means of a column with more levels are removed. With fewer rows than this in each, a
 /// regression learns too little of them to be worth asking.
@@ -133,7 +135,7 @@ Adjuster::Adjuster(const RawTable& table, std::vector<int> inputs, std::span<con
                             fewest_adjusted_rows, usual_folds));
   }
   dealt_ = *std::move(dealt);
-  const std::size_t knots = std::min(most_knots, std::min(size() / cases_per_hinge, most_hinges) /
+  const std::size_t knots = std::min(most_knots, std::min(size() / cases_per_term, most_hinges) /
                                                      std::max<std::size_t>(inputs.size(), 1));
   memory_ = context.reserve(static_cast<double>(size() * (9 * (1 + knots) * inputs.size() +
                                                           4 * with_levels.size() + 128)),
@@ -205,7 +207,15 @@ void Adjuster::slice_numbers() {
   }
 }
 
+void Adjuster::add_products(std::span<const double> values) {
+  const std::size_t before = dealt_.cases.inputs.size();
+  const std::size_t most = std::min(most_products, size() / cases_per_term) - products_;
+  add_product_terms(dealt_.cases, inputs_, values, most, context_);
+  products_ += dealt_.cases.inputs.size() - before;
+}
+
 CrossFit Adjuster::fit(std::span<const double> targets, bool are_classes) const {
+  if (inputs_ == 0) return {};
   const std::size_t count = dealt_.cases.inputs.size();
   std::vector<int> inputs(count);
   std::iota(inputs.begin(), inputs.end(), 0);
@@ -235,19 +245,21 @@ std::vector<double> Adjuster::means_by(const CrossFit& fit, std::span<const doub
   return means;
 }
 
-std::vector<double> Adjuster::means(std::span<const double> values, bool is_rate) const {
-  return means_by(inputs_ == 0 ? CrossFit() : fit(values, is_rate), values, is_rate);
+std::vector<double> Adjuster::means(std::span<const double> values, bool is_rate) {
+  add_products(values);
+  return means_by(fit(values, is_rate), values, is_rate);
 }
 
 std::vector<std::vector<double>> Adjuster::means_in_arms(std::span<const double> values,
                                                          bool is_rate, std::span<const double> arms,
                                                          int arm_count) {
+  add_products(values);
   std::vector<InputColumn>& inputs = dealt_.cases.inputs;
   InputColumn& arm =
       inputs.emplace_back(InputColumn{.input = {.levels = std::vector<std::string>(arm_count)},
                                       .values = {arms.begin(), arms.end()},
                                       .guesses = std::vector<std::uint8_t>(size())});
-  const CrossFit fitted = inputs_ == 0 ? CrossFit() : fit(values, is_rate);
+  const CrossFit fitted = fit(values, is_rate);
   std::vector<std::vector<double>> means;
   for (int level = 0; level < arm_count; ++level) {
     std::ranges::fill(arm.values, level);
@@ -258,7 +270,7 @@ std::vector<std::vector<double>> Adjuster::means_in_arms(std::span<const double>
 }
 
 std::vector<std::vector<double>> Adjuster::chances(std::span<const double> classes,
-                                                   int class_count) const {
+                                                   int class_count) {
   std::vector<double> shares(class_count);
   for (std::size_t index = 0; index < size(); ++index)
     shares[static_cast<std::size_t>(classes[index])] += weight(index);
@@ -266,7 +278,13 @@ std::vector<std::vector<double>> Adjuster::chances(std::span<const double> class
   std::vector<std::vector<double>> chances;
   chances.reserve(shares.size());
   for (const double share : shares) chances.emplace_back(size(), share / total);
-  const CrossFit fitted = inputs_ == 0 ? CrossFit() : fit(classes, true);
+  std::vector<double> indicator(size());
+  for (int level = 1; level < class_count; ++level) {
+    std::ranges::transform(classes, indicator.begin(),
+                           [&](double own) { return own == level ? 1 : 0; });
+    add_products(indicator);
+  }
+  const CrossFit fitted = fit(classes, true);
   const std::vector<double> scores = held_out_scores(fitted, dealt_.cases, context_).outputs;
   const std::size_t outputs = scores.size() / size();
   std::vector<double> own;

@@ -53,17 +53,21 @@ class Adjuster {
     return values;
   }
 
+  // Each of these first adds the products of inputs that its values depend on (product_terms.hpp),
+  // and later calls keep them.
+
   /// By case. A `rate` is 0 or 1.
-  std::vector<double> means(std::span<const double> values, bool is_rate) const;
+  std::vector<double> means(std::span<const double> values, bool is_rate);
   /// The same by arm and case, had each case been in that arm.
   std::vector<std::vector<double>> means_in_arms(std::span<const double> values, bool is_rate,
                                                  std::span<const double> arms, int arm_count);
   /// By class and case. `classes` count from 0.
-  std::vector<std::vector<double>> chances(std::span<const double> classes, int class_count) const;
+  std::vector<std::vector<double>> chances(std::span<const double> classes, int class_count);
 
  private:
   void count_copies(std::span<const int> columns);
   void add_levels(const RawColumn& column);
+  void add_products(std::span<const double> values);
   CrossFit fit(std::span<const double> targets, bool are_classes) const;
   std::vector<double> means_by(const CrossFit& fit, std::span<const double> values,
                                bool is_rate) const;
@@ -72,6 +76,7 @@ class Adjuster {
   std::uint64_t seed_;
   Context& context_;
   std::size_t inputs_ = 0;
+  std::size_t products_ = 0;
   TableCases dealt_;
   Reservation memory_;
   /// By case, where weights are no counts.

@@ -19,11 +19,10 @@
 //     m(a, x) + [the row is in a] (y - m(a, x)) / e(a, x)       (Robins, Rotnitzky and Zhao, 1994)
 //
 // with the inverse chances scaled to a mean of 1. Its bias is the product of the two regressions'
-// errors, so it is small if either is good. For a numeric cause a, with y = effect a + g(x) +
-// noise,
+// errors, so it is small if either is good. For a numeric cause a, with y = effect a + g(x) + noise
+// (Robinson, 1988),
 //
-//     effect = sum of (a - E[a | x]) (y - E[y | x])  /  sum of (a - E[a | x])^2       (Robinson,
-//     1988)
+//     effect = sum of (a - E[a | x]) (y - E[y | x])  /  sum of (a - E[a | x])^2
 //
 // One Newton step with g, learned under that estimate, removes the bias from the square of one
 // error.
@@ -33,7 +32,7 @@
 //
 // The standard error comes from the spread of these terms, summed within each entity. Rows that no
 // row of an arm resembles (overlap.hpp) rest on m alone, so they widen the interval, or void the
-// estimate.
+// estimate. A small arm borrows the tails that it may have missed from the other one.
 
 namespace bayes {
 

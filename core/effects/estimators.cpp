@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/sort.hpp"
 
 namespace bayes {
 namespace {
@@ -32,25 +33,32 @@ class ErrorSum {
     fourths_ += copies * term * term * term * term;
   }
 
-  /// Where a few terms make up most of the variance, it is itself uncertain. Student's distribution
-  /// then gets Satterthwaite's degrees of freedom.
-  void conclude(double effect, double further_variance, EffectEstimate& estimate) const {
-    const double excess = fourths_ - squares_ * squares_ / count_;
-    const double variance = squares_ + further_variance;
-    const double degrees = std::clamp(excess > 0 ? 2 * variance * variance / excess : count_, 1.0,
-                                      std::max(count_ - 2, 1.0));
-    const boost::math::students_t student(std::min(degrees, 1e7));
-    const double error = std::sqrt(variance);
-    const double margin = error * boost::math::quantile(student, 0.975);
+  /// `further_variances` count for the lower end and for the upper one. The p-value goes by the end
+  /// that faces 0.
+  void conclude(double effect, std::array<double, 2> further_variances,
+                EffectEstimate& estimate) const {
     estimate.effect = effect;
-    estimate.lower = effect - margin;
-    estimate.upper = effect + margin;
-    const double ratio = effect == 0 ? 0 : std::abs(effect) / error;
-    estimate.p_value =
-        ratio < 1e100 ? 2 * boost::math::cdf(boost::math::complement(student, ratio)) : 0;
+    for (const bool is_upper : {false, true}) {
+      const double variance = squares_ + further_variances[is_upper ? 1 : 0];
+      const boost::math::students_t student(degrees_of_freedom(variance));
+      const double error = std::sqrt(variance);
+      (is_upper ? estimate.upper : estimate.lower) =
+          effect + (is_upper ? error : -error) * boost::math::quantile(student, 0.975);
+      if (is_upper != (effect < 0)) continue;
+      const double ratio = effect == 0 ? 0 : std::abs(effect) / error;
+      estimate.p_value =
+          ratio < 1e100 ? 2 * boost::math::cdf(boost::math::complement(student, ratio)) : 0;
+    }
   }
 
  private:
+  /// Where a few terms make up most of the variance, it is itself uncertain (Satterthwaite, 1946).
+  double degrees_of_freedom(double variance) const {
+    const double excess = fourths_ - squares_ * squares_ / count_;
+    return std::clamp(excess > 0 ? 2 * variance * variance / excess : count_, 1.0,
+                      std::clamp(count_ - 2, 1.0, 1e7));
+  }
+
   double count_ = 0;
   double squares_ = 0;
   double fourths_ = 0;
@@ -113,6 +121,7 @@ struct ArmContrasts::ArmMean {
   /// The arm's residuals have this mean, and their inverse chances this sum.
   double correction = 0;
   double inverse_chances = 0;
+  bool is_constant = true;
   Gap gap{};
 };
 
@@ -164,6 +173,10 @@ ArmContrasts::ArmMean ArmContrasts::mean_in(std::span<const std::uint32_t> cases
                                               : 0;
                                  }) /
                     mean.inverse_chances;
+  const double first =
+      outcomes_[*std::ranges::find_if(cases, [&](std::size_t index) { return arm.holds(index); })];
+  mean.is_constant = std::ranges::all_of(
+      cases, [&](std::size_t index) { return !arm.holds(index) || outcomes_[index] == first; });
   mean.gap = find_gap(adjuster_, cases, arm, context_);
   return mean;
 }
@@ -203,6 +216,60 @@ ArmContrasts::Correction ArmContrasts::correct_within_levels(std::span<const std
         scale * instrument[index] * (residuals[index] - correction.difference * in_first[index]);
   correction.influences = std::move(residuals);
   return correction;
+}
+
+/// A small arm often holds none of the rare values that make up much of a skewed mean. Its mean and
+/// its variance are then both too low. n units have seen little of the outermost nth of their
+/// distribution, so there the large arm's residuals r stand in, as far as they exceed the small
+/// one's extreme e:
+///
+///     variance = (1 / n - 1 / N)  sum over those of (r^2 - e^2) / N
+///
+/// If far more of them exceed it than chance explains, the arms differ in spread, and nothing is
+/// borrowed.
+std::array<double, 2> ArmContrasts::variances_of_missed_tails(std::span<const std::uint32_t> cases,
+                                                              const ArmMean& small,
+                                                              const ArmMean& large) const {
+  // A sample misses that many nths once in a thousand times.
+  constexpr double most_missed_nths = 7;
+  const auto for_each_residual = [&](const ArmMean& side, const auto& visit) {
+    for_each_unit(adjuster_, cases, context_, [&](auto unit, double copies) {
+      double weight = 0;
+      double sum = 0;
+      for (const std::uint32_t index : unit) {
+        if (!side.arm.holds(index)) continue;
+        weight += adjuster_.weight(index);
+        sum += adjuster_.weight(index) * (outcomes_[index] - means_[side.arm.level][index]);
+      }
+      if (weight > 0) visit(sum / weight - side.correction, copies);
+    });
+  };
+  std::array<double, 2> extremes{};
+  for_each_residual(small, [&](double residual, double /*copies*/) {
+    extremes = {std::max(extremes[0], -residual), std::max(extremes[1], residual)};
+  });
+  const Reservation memory =
+      context_.reserve(32.0 * static_cast<double>(cases.size()), "the outcome's tails");
+  std::array<std::vector<std::pair<double, double>>, 2> beyond;
+  std::array<double, 2> counts{};
+  for_each_residual(large, [&](double residual, double copies) {
+    const int end = residual > 0 ? 1 : 0;
+    if (std::abs(residual) <= extremes[end]) return;
+    beyond[end].emplace_back(residual * residual - extremes[end] * extremes[end], copies);
+    counts[end] += copies;
+  });
+  std::array<double, 2> variances{};
+  for (const int end : {0, 1}) {
+    double room = large.units / small.units;
+    if (counts[end] > most_missed_nths * room) continue;
+    cancellable_sort(beyond[end], std::greater(), context_);
+    for (const auto& [excess, copies] : beyond[end]) {
+      variances[end] += std::min(copies, room) * excess;
+      room -= std::min(copies, room);
+    }
+    variances[end] *= (1 / small.units - 1 / large.units) / large.units;
+  }
+  return variances;
 }
 
 Finding ArmContrasts::estimate(std::span<const std::uint32_t> cases, int arm, int versus) const {
@@ -257,20 +324,26 @@ Finding ArmContrasts::estimate(std::span<const std::uint32_t> cases, int arm, in
       weighted_sum(adjuster_, cases,
                    [&](std::size_t index) { return std::pow(outcomes_[index] - mean, 2); }) /
       weight;
-  double further_variance = 0;
+  const double effect = sides[0].predicted - sides[1].predicted + correction.difference;
+  std::array<double, 2> further_variances{};
+  if (!is_rate_ && sides[0].units < sides[1].units) {
+    further_variances = variances_of_missed_tails(cases, sides[0], sides[1]);
+  } else if (!is_rate_) {
+    further_variances = variances_of_missed_tails(cases, sides[1], sides[0]);
+    std::ranges::reverse(further_variances);
+  }
   for (const ArmMean& side : sides) {
     // A gap's mean may be off by as much as one row's value. An arm without an event has not shown
-    // that there are none, so it counts as having had one (Agresti and Caffo, 2000).
-    further_variance += variance * side.gap.share * side.gap.share +
-                        (is_rate_ ? 1 / std::pow(side.units + 2, 2) : 0);
+    // that there are none, so it counts as having had one (Agresti and Caffo, 2000). For a number
+    // that never varies, the event is a row like those of the other arm.
+    const double event = is_rate_ ? 1 : side.is_constant ? effect : 0;
+    for (double& further : further_variances)
+      further += variance * side.gap.share * side.gap.share + std::pow(event / (side.units + 2), 2);
   }
-  sum_errors(adjuster_, cases, context_,
-             [&](std::size_t index) {
-               return influence(sides[0], index) - influence(sides[1], index) +
-                      (correction.influences.empty() ? 0 : correction.influences[index]);
-             })
-      .conclude(sides[0].predicted - sides[1].predicted + correction.difference, further_variance,
-                finding.estimate);
+  sum_errors(adjuster_, cases, context_, [&](std::size_t index) {
+    return influence(sides[0], index) - influence(sides[1], index) +
+           (correction.influences.empty() ? 0 : correction.influences[index]);
+  }).conclude(effect, further_variances, finding.estimate);
   if (is_rate_) {
     finding.estimate.lower = std::max(finding.estimate.lower, -1.0);
     finding.estimate.upper = std::min(finding.estimate.upper, 1.0);
@@ -278,8 +351,8 @@ Finding ArmContrasts::estimate(std::span<const std::uint32_t> cases, int arm, in
   return finding;
 }
 
-Slopes::Slopes(const Adjuster& adjuster, std::span<const double> causes,
-               std::span<const double> outcomes, bool is_rate, Context& context)
+Slopes::Slopes(Adjuster& adjuster, std::span<const double> causes, std::span<const double> outcomes,
+               bool is_rate, Context& context)
     : adjuster_(adjuster), causes_(causes), context_(context) {
   const auto residuals = [&](std::span<const double> values, bool are_rates) {
     std::vector<double> left = adjuster.means(values, are_rates);
@@ -287,8 +360,9 @@ Slopes::Slopes(const Adjuster& adjuster, std::span<const double> causes,
     return left;
   };
   const std::vector<std::uint32_t> cases = all_cases(adjuster);
-  cause_residuals_ = residuals(causes, false);
+  // In this order, both fits that the estimate rests on get the products that either needs.
   std::vector<double> rest = residuals(outcomes, is_rate);
+  cause_residuals_ = residuals(causes, false);
   const double squares = weighted_sum(
       adjuster, cases, [&](std::size_t index) { return std::pow(cause_residuals_[index], 2); });
   if (squares > 0)
@@ -338,7 +412,7 @@ Finding Slopes::estimate(std::span<const std::uint32_t> cases) const {
   const double scale = freedom_factor(adjuster_, cases, levels, context_) / free_squares;
   sum_errors(adjuster_, cases, context_, [&](std::size_t index) {
     return scale * free_cause(index) * (rest(index) - step * free_cause(index));
-  }).conclude(first_slope_ + step, 0, finding.estimate);
+  }).conclude(first_slope_ + step, {}, finding.estimate);
   return finding;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "effects/adjuster.hpp"
@@ -42,6 +42,9 @@ class ArmContrasts {
   Correction correct_within_levels(std::span<const std::uint32_t> cases, const ArmMean& first,
                                    const ArmMean& second) const;
   ArmMean mean_in(std::span<const std::uint32_t> cases, int level) const;
+  /// Downwards and upwards.
+  std::array<double, 2> variances_of_missed_tails(std::span<const std::uint32_t> cases,
+                                                  const ArmMean& small, const ArmMean& large) const;
 
   const Adjuster& adjuster_;
   std::span<const double> arms_;
@@ -61,7 +64,7 @@ class ArmContrasts {
 class Slopes {
  public:
   /// `causes` and `outcomes` are by case. All arguments must outlive this.
-  Slopes(const Adjuster& adjuster, std::span<const double> causes, std::span<const double> outcomes,
+  Slopes(Adjuster& adjuster, std::span<const double> causes, std::span<const double> outcomes,
          bool is_rate, Context& context);
 
   Finding estimate(std::span<const std::uint32_t> cases) const;

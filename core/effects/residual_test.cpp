@@ -45,12 +45,12 @@ std::vector<double> ranks_of(const Adjuster& adjuster, const std::vector<double>
   return ranks;
 }
 
-std::vector<double> less_means(const Adjuster& adjuster, std::vector<double> values) {
+std::vector<double> less_means(Adjuster& adjuster, std::vector<double> values) {
   std::ranges::transform(values, adjuster.means(values, false), values.begin(), std::minus());
   return values;
 }
 
-Residuals residuals_of_number(const Adjuster& adjuster, const RawColumn& column, int most,
+Residuals residuals_of_number(Adjuster& adjuster, const RawColumn& column, int most,
                               Context& context) {
   const std::vector<double> numbers = adjuster.by_case(
       [&](std::size_t row) { return std::clamp(column.number_at(row), -1e100, 1e100); });
@@ -68,7 +68,7 @@ Residuals residuals_of_number(const Adjuster& adjuster, const RawColumn& column,
   return residuals;
 }
 
-Residuals residuals_of_category(const Adjuster& adjuster, const RawColumn& column, int most) {
+Residuals residuals_of_category(Adjuster& adjuster, const RawColumn& column, int most) {
   std::vector<double> weights(distinct_values(column));
   for (std::size_t index = 0; index < adjuster.size(); ++index)
     weights[column.codes.at(adjuster.row(index))] += adjuster.weight(index);

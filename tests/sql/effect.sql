@@ -86,5 +86,20 @@ CREATE TABLE carried AS SELECT t, m, 10 * m::int + test.normal() AS y FROM (SELE
 SELECT bn.learn('carrier', 'carried', tiers => '[["t"], ["m"], ["y"]]');
 SELECT test.near(effect, 0.2, 'a later tier is never adjusted for', 0.1) FROM bn.effect('carried', 't', 'y', model => 'carrier');
 
+-- A product of two confounders, and arms too small to show their spread.
+SELECT setseed(0.1);
+CREATE TABLE crossed AS SELECT a, b, c, a * b + test.normal() AS dose, random() < 1 / (1 + exp(-0.7 * a * b)) AS t, 4 * a * b + test.normal() AS y
+FROM (SELECT test.normal() AS a, test.normal() AS b, test.normal() AS c FROM generate_series(1, 1500)) s;
+SELECT ok(lower < 0 AND upper > 0 AND upper - lower < width, 'a product confounds ' || cause)
+FROM (VALUES ('dose', 0.12), ('t', 0.35)) causes (cause, width), bn.effect('crossed', cause, 'y', '{a, b, c}');
+CREATE TABLE revenue AS SELECT run, n <= 50 AS t, CASE WHEN random() < 0.1 THEN exp(3 + 1.2 * test.normal()) ELSE 0 END AS y
+FROM generate_series(1, 40) run, generate_series(1, 1000) n;
+CREATE INDEX ON revenue (run);
+SELECT cmp_ok(count(*) FILTER (WHERE upper < 0 OR p_value < 0.05), '<=', 2::bigint, 'a small arm may have missed the tail')
+FROM generate_series(1, 40) n, bn.effect('SELECT t, y FROM revenue WHERE run = ' || n, 't', 'y', '{}');
+SELECT test.near(number.p_value, rate.p_value, 'arms that never vary prove no more than those of a rate')
+FROM bn.effect('SELECT n > 4 AS t, 5 + 2 * (n > 4)::int AS y FROM generate_series(1, 8) n', 't', 'y', '{}') number,
+     bn.effect('SELECT n > 4 AS t, n > 4 AS y FROM generate_series(1, 8) n', 't', 'y', '{}') rate;
+
 SELECT * FROM finish();
 ROLLBACK;

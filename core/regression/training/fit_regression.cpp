@@ -11,6 +11,7 @@
 #include "regression/training/linear_terms.hpp"
 #include "regression/training/parts.hpp"
 #include "regression/training/stacking.hpp"
+
 namespace bayes {
 namespace {
 

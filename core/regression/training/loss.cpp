@@ -85,7 +85,7 @@ double one_output(const ScoredRows& rows, bool wants_loss, float* derivatives, f
 double softmax(int outputs, const ScoredRows& rows, bool wants_loss, float* derivatives,
                float* sizes) {
   const std::size_t width = score_width(outputs);
-  alignas(64) float is_class[score_width(63)] = {};
+  alignas(64) float is_class[score_width(max_regression_classes)] = {};
   std::fill_n(is_class, outputs, 1.0F);
   Vector total = hn::Zero(Floats());
   for (std::size_t first = 0; first < rows.count; first += lane_multiple) {
