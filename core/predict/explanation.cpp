@@ -37,13 +37,7 @@ std::vector<VariableId> relevant_among(const std::vector<VariableId>& told, cons
                                        VariableId target) {
   std::vector<VariableId> sources = told;
   sources.push_back(target);
-  std::vector<bool> is_ancestor(network.size());
-  for (const VariableId id : sources) is_ancestor[id] = true;
-  for (auto id = network.topological_order().rbegin(); id != network.topological_order().rend();
-       ++id) {
-    if (!is_ancestor[*id]) continue;
-    for (const VariableId parent : network.parents(*id)) is_ancestor[parent] = true;
-  }
+  const std::vector<bool> is_ancestor = ancestors(network.dag(), sources);
   std::vector<bool> is_joined(network.size());
   for (std::vector<VariableId> open{target}; !open.empty();) {
     const VariableId id = open.back();

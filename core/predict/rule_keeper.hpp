@@ -48,7 +48,7 @@ class RuleKeeper {
     bool allows(double value) const;
   };
   Constraint on(int slot, std::span<const double> row) const;
-  /// Of the keys of the slot's look-ups, those that fit the row, ascending.
+  /// The keys of the slot's look-ups that fit the row's known values, ascending.
   std::vector<double> fitting_keys(int slot, std::span<const double> row) const;
 
   /// Whether a value for an unknown slot, and all that formulas and look-ups then give, keep the

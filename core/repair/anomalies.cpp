@@ -54,7 +54,7 @@ class Tails {
     const double power = std::log(step) / std::log(outer / inner);
     return -std::log(2 * anchor_) +
            std::clamp(std::isfinite(power) ? power : 0, lowest_power, highest_power) *
-               std::min(std::log(distance / outer), most_doublings);
+               std::min(std::log(distance / outer), highest_log_ratio);
   }
 
  private:
@@ -63,7 +63,7 @@ class Tails {
   static constexpr double lowest_power = 2;
   static constexpr double highest_power = 8;
   static constexpr double least_share_of_width = 1e-4;
-  static constexpr double most_doublings = 50;
+  static constexpr double highest_log_ratio = 50;
 
   std::vector<double> quantiles_;
   double anchor_;

@@ -12,8 +12,7 @@ class CategorySynthesizer : public InputSynthesizer {
   CategorySynthesizer(const SynthesisTask& task, int beside, Context& context)
       : input_(task.input),
         beside_(beside),
-        fit_(cross_fit(task.cases, task.predictors, task.cases.inputs[input_].values, true,
-                       task.seed, context)) {
+        fit_(task.fit(task.cases.inputs[input_].values, true, context)) {
     for (std::size_t row = 0; fit_.bags.empty() && row < task.cases.size(); ++row) {
       const double value = task.cases.inputs[input_].values[row];
       if (!std::isnan(value)) donors_.emplace_back(group_of(task.cases, row), value);

@@ -27,8 +27,12 @@ struct SynthesisTask {
   const Cases& cases;
   int input;
   /// Some of those that are drawn before it.
-  std::vector<int> predictors;
-  std::uint64_t seed;
+  std::vector<int> predictors{};
+
+  /// It has no seed, since the synthesis' own one only drives the draws.
+  CrossFit fit(std::span<const double> targets, bool are_classes, Context& context) const {
+    return cross_fit(cases, predictors, targets, are_classes, 0, context);
+  }
 };
 
 /// For a value that the rules allow.

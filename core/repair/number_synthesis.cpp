@@ -56,7 +56,7 @@ class NumberSynthesizer : public InputSynthesizer {
     std::vector<double> targets(cases.size());
     for (std::size_t row = 0; row < targets.size(); ++row)
       targets[row] = cases.inputs[input_].values[row] - base_of(cases, row);
-    fit_ = cross_fit(cases, task.predictors, targets, false, task.seed, context);
+    fit_ = task.fit(targets, false, context);
     std::vector<double> sorted;
     std::ranges::copy_if(targets, std::back_inserter(sorted),
                          [](double target) { return std::isfinite(target); });

@@ -204,7 +204,7 @@ void Synthesizer::learn_step(std::size_t index, const Cases& cases, std::span<co
   Step& step = steps_[index];
   const SyntheticColumn& column = columns_[step.place];
   const RawColumn& raw = table_.columns[column.column];
-  SynthesisTask task{cases, static_cast<int>(index), {}, 0};
+  SynthesisTask task{cases, static_cast<int>(index)};
   std::ranges::copy_if(companions, std::back_inserter(task.predictors),
                        [&](int other) { return other < task.input; });
   if (step.is_presence || column.kind == Kind::category) {

@@ -60,7 +60,7 @@ class RowSite {
   RowInput::Accepts accepts_;
   WatchedArguments watched_;
   std::map<DecisionUses, std::unique_ptr<RowSite>> decided_;
-  /// For a named method, which uses the network alone.
+  /// For a call with a method or options. A named method uses the network alone.
   std::optional<Predictor> own_predictor_;
 };
 
