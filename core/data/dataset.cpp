@@ -6,6 +6,7 @@
 
 #include "base/random.hpp"
 #include "base/sort.hpp"
+#include "base/tasks.hpp"
 #include "data/counting/product_kernels.hpp"
 
 namespace bayes {
@@ -117,11 +118,10 @@ Dataset make_dataset(std::span<const int> states, std::size_t rows, bool weighte
   Dataset data{.rows = rows,
                .memory = context.reserve(static_cast<double>(row_bytes) * static_cast<double>(rows),
                                          "the coded rows")};
-  data.columns.reserve(states.size());
-  for (const int count : states) {
-    context.poll();
-    data.columns.emplace_back(count, rows);
-  }
+  data.columns.resize(states.size(), Column(0, 0));
+  // Fresh pages cost more than what is written into them.
+  run_tasks(states.size(), static_cast<double>(row_bytes * rows) / 4, context,
+            [&](std::size_t id, int /*worker*/) { data.columns[id] = Column(states[id], rows); });
   if (weighted) data.weights.assign(rows, 1);
   return data;
 }

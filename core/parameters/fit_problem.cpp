@@ -213,13 +213,6 @@ FitProblem make_problem(std::span<const Variable> variables, const Dag& dag,
   return problem;
 }
 
-void run_tasks(std::size_t count, double steps, Context& context,
-               const std::function<void(std::size_t, int)>& task) {
-  constexpr double steps_worth_threads = 200'000;
-  if (steps >= steps_worth_threads) return context.parallel_for(count, task);
-  for (std::size_t index = 0; index < count; ++index) task(index, 0);
-}
-
 std::optional<Gate> gate_of(DistributionKind kind) {
   for (const auto& gate : gates) {
     if (gate.name == name_of(kind, distribution_kinds)) return gate.value;

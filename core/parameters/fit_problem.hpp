@@ -76,11 +76,6 @@ FitProblem make_problem(std::span<const Variable> variables, const Dag& dag,
 FitProblem make_problem(std::span<const Variable>, const Dag&, ParameterOptions&&,
                         Context&) = delete;
 
-/// `parallel_for`, but on the calling thread when `steps`, the simple steps of all tasks together,
-/// would not repay starting others.
-void run_tasks(std::size_t count, double steps, Context& context,
-               const std::function<void(std::size_t, int)>& task);
-
 /// The gate of a noisy kind.
 std::optional<Gate> gate_of(DistributionKind kind);
 

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "base/tasks.hpp"
 #include "parameters/cells.hpp"
 
 namespace bayes {
@@ -78,7 +79,7 @@ NetworkEstimate make_estimate(const TrainingRows& rows, Make make) {
     cells += family.is_dense() ? family.shape.cells() : max_states;
   }
   // What estimating one cell costs, roughly, in the steps of `run_tasks`.
-  constexpr double steps_per_cell = 100;
+  constexpr double steps_per_cell = 300;
   const Reservation memory = rows.context().reserve(4 * cells * sizeof(double), "the estimates");
   run_tasks(families.size(), cells * steps_per_cell, rows.context(),
             [&](std::size_t node, int /*worker*/) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/tasks.hpp"
 #include "data/counting/counting.hpp"
 #include "data/kinship.hpp"
 #include "parameters/distinct_rows.hpp"

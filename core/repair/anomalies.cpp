@@ -1,8 +1,10 @@
 #include "repair/anomalies.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
+#include "base/edit_distance.hpp"
 #include "base/sort.hpp"
 #include "learning/columns/rule_search.hpp"
 #include "learning/prepare/column_judgement.hpp"
@@ -75,6 +77,40 @@ struct Verdict {
   double expected = no_value;
 };
 
+/// The labels that hardly any row has, in a column where such labels are an exception. Each has the
+/// common label that it misspells, if there is one.
+std::map<double, State> find_strays(const RawColumn& column, std::span<const double> counts,
+                                    Context& context) {
+  constexpr double most_stray_rows = 2;
+  constexpr double most_stray_share = 0.01;
+  constexpr std::size_t most_labels = 1000;
+  if (column.labels.size() > most_labels) return {};
+  std::map<double, State> strays;
+  double stray_rows = 0;
+  for (State code = 0; code < std::ssize(column.labels); ++code) {
+    if (counts[code] > most_stray_rows) continue;
+    strays.emplace(code, unobserved);
+    stray_rows += counts[code];
+  }
+  if (stray_rows > most_stray_share * std::accumulate(counts.begin(), counts.end(), 0.0)) return {};
+  std::vector<std::string> folded;
+  for (const std::string& label : column.labels) folded.push_back(fold(label));
+  for (auto& [code, meant] : strays) {
+    context.poll();
+    const std::string& label = folded[static_cast<std::size_t>(code)];
+    // Two letters that change places are two edits.
+    std::pair nearest{std::min<int>(2, static_cast<int>(label.size()) / 2), HUGE_VAL};
+    for (State other = 0; other < std::ssize(folded); ++other) {
+      if (counts[other] <= most_stray_rows) continue;
+      const std::pair distance{edit_distance(label, folded[other]), -counts[other]};
+      if (distance >= nearest) continue;
+      nearest = distance;
+      meant = other;
+    }
+  }
+  return strays;
+}
+
 /// Judges the values of one column.
 class ColumnJudge {
  public:
@@ -88,6 +124,7 @@ class ColumnJudge {
     if (!is_number_) {
       shares_ = code_weights(column.codes, {});
       shares_.pop_back();
+      strays_ = find_strays(column, shares_, context);
       const double total = std::accumulate(shares_.begin(), shares_.end(), 0.0);
       for (double& share : shares_) share /= total;
       highest_share_ = std::ranges::max(shares_);
@@ -98,6 +135,8 @@ class ColumnJudge {
       if (std::isfinite(value)) values.push_back({value, 1});
     }
     if (values.empty()) return;
+    const auto [lowest, highest] = std::ranges::minmax(values, {}, &WeightedValue::value);
+    range_ = {lowest.value, highest.value};
     const auto infinities = std::ranges::count_if(cases.inputs[input].values,
                                                   [](double value) { return std::isinf(value); });
     has_many_infinities_ = infinities > 1 + std::ssize(values) / 50;
@@ -122,7 +161,7 @@ class ColumnJudge {
       const double value = batch.inputs[input_].values[place];
       Verdict& verdict = verdicts[place];
       if (std::isnan(value) && error_tails_)
-        verdict.expected = precision_.round(scores.outputs[place]);
+        verdict.expected = precision_.round(scores.outputs[place], range_);
       if (std::isnan(value) ||
           (is_number_ && (!own_tails_ || (std::isinf(value) && has_many_infinities_))))
         continue;
@@ -134,10 +173,16 @@ class ColumnJudge {
         const double scale = scores.error_scales[place];
         verdict.surprise = error_tails_->surprise((value - scores.outputs[place]) / scale,
                                                   precision_.step() / scale);
-        verdict.expected = precision_.round(scores.outputs[place] + scale * error_tails_->median());
+        verdict.expected =
+            precision_.round(scores.outputs[place] + scale * error_tails_->median(), range_);
       } else if (outputs > 0) {
         write_chances(std::span(scores.outputs).subspan(place * outputs, outputs), chances);
         judge_class(value, chances, verdict);
+      }
+      if (const auto stray = strays_.find(value); stray != strays_.end()) {
+        // No regression knows it, so the row's other values seem wrong too.
+        verdict.rarity = HUGE_VAL;
+        if (stray->second != unobserved) verdict.expected = stray->second;
       }
     }
     return verdicts;
@@ -194,6 +239,8 @@ class ColumnJudge {
   CrossFit fit_;
   std::vector<double> shares_;
   double highest_share_ = 1;
+  std::map<double, State> strays_;
+  NumberRange range_;
   std::optional<Tails> own_tails_;
   std::optional<Tails> error_tails_;
 };

@@ -5,6 +5,7 @@
 #include "base/random.hpp"
 #include "learning/columns/formula_search.hpp"
 #include "learning/prepare/column_judgement.hpp"
+#include "learning/prepare/full_names.hpp"
 #include "schema/code_names.hpp"
 
 namespace bayes {
@@ -59,7 +60,7 @@ bool is_personal(const RawColumn& column) {
         ends_in_any(before.substr(0, before.find_last_not_of("_ .-") + 1), owners))
       return true;
   }
-  return holds_addresses(column);
+  return holds_addresses(column) || are_full_names(column.labels);
 }
 
 const RawColumn* owner_of(const RawColumn& column, std::span<const RawColumn* const> people,

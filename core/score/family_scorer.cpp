@@ -50,6 +50,8 @@ struct FamilyScorer::Cache {
     for (Shard& shard : shards) shard.memory = Reservation(memory);
   }
 
+  Shard& shard_of(const FamilyKey& key) { return shards[key.second % shard_count]; }
+
   void store(Shard& shard, const FamilyKey& key, double score) const {
     const std::lock_guard lock(shard.mutex);
     if (shard.scores.size() >= shard_entries) shard.scores.clear();
@@ -74,7 +76,7 @@ FamilyScorer::~FamilyScorer() = default;
 
 double FamilyScorer::score(VariableId child, std::span<const VariableId> parents) {
   const FamilyKey key = key_of_family(child, parents);
-  Cache::Shard& shard = cache_->shards[key.second % Cache::shard_count];
+  Cache::Shard& shard = cache_->shard_of(key);
   {
     const std::lock_guard lock(shard.mutex);
     const auto found = shard.scores.find(key);
@@ -83,6 +85,11 @@ double FamilyScorer::score(VariableId child, std::span<const VariableId> parents
   const double computed = compute(child, parents);
   cache_->store(shard, key, computed);
   return computed;
+}
+
+void FamilyScorer::remember(VariableId child, std::span<const VariableId> parents, double score) {
+  const FamilyKey key = key_of_family(child, parents);
+  cache_->store(cache_->shard_of(key), key, score);
 }
 
 double FamilyScorer::score(const Dag& dag) {

@@ -36,6 +36,8 @@ class FamilyScorer {
 
   /// Cached.
   double score(VariableId child, std::span<const VariableId> parents);
+  /// Caches a score that `score_additions` gave.
+  void remember(VariableId child, std::span<const VariableId> parents, double score);
   /// The graph's parents may be in any order.
   double score(const Dag& dag);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <iterator>
@@ -10,6 +11,24 @@
 namespace bayes {
 namespace {
 
+constexpr std::size_t tabled_counts = 16384;
+
+/// n ln n.
+double exact_term(double count) {
+  return count > 0 ? count * std::log(count) : 0;
+}
+
+/// Their logarithms would take a twentieth of a small search.
+const std::array<double, tabled_counts>& tabled_terms() {
+  static const auto terms = [] {
+    std::array<double, tabled_counts> all{};
+    for (std::size_t count = 0; count < all.size(); ++count)
+      all[count] = exact_term(static_cast<double>(count));
+    return all;
+  }();
+  return terms;
+}
+
 /// The maximised log-likelihood less a penalty on the size of the table.
 class LikelihoodScorer final : public TableScorer {
  public:
@@ -18,9 +37,11 @@ class LikelihoodScorer final : public TableScorer {
     const double rows = counter.total_weight();
     if (options.kind == Score::aic) per_parameter_ = 1;
     if (options.kind == Score::bic) per_parameter_ = round(std::log(std::max(rows, 1.0)) / 2);
-    if (has_whole_counts()) terms_.resize(static_cast<std::size_t>(std::min(rows + 1, 16384.0)));
-    for (std::size_t count = 0; count < terms_.size(); ++count) {
-      terms_[count] = computed_term(static_cast<double>(count));
+    if (has_whole_counts()) {
+      const auto counts = static_cast<std::size_t>(std::min<double>(rows + 1, tabled_counts));
+      terms_.resize(counts);
+      std::transform(tabled_terms().begin(), tabled_terms().begin() + counts, terms_.begin(),
+                     [this](double term) { return round(term); });
     }
     for (VariableId variable = 0; variable < size(); ++variable) {
       entropies_.push_back(-log_likelihood({1, states(variable), counter.marginal(variable)}));
@@ -135,10 +156,7 @@ class LikelihoodScorer final : public TableScorer {
     return sum;
   }
 
-  /// n ln n.
-  [[gnu::noinline]] double computed_term(double count) const {
-    return count > 0 ? round(count * std::log(count)) : 0;
-  }
+  [[gnu::noinline]] double computed_term(double count) const { return round(exact_term(count)); }
 
   bool uses_regret_;
   double per_parameter_ = 0;

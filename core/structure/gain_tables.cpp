@@ -1,6 +1,7 @@
 #include "structure/gain_tables.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "structure/arc_moves.hpp"
@@ -30,6 +31,17 @@ void find_leaders(GainTable& table) {
   }
 }
 
+/// Tells the scorer the score of `parents`, if that is one addition away from a known table. The
+/// difference of two numbers within a factor of two is exact (Sterbenz), so the gain restores it.
+void share_score(const GainTable& known, VariableId child, const ParentSet& parents,
+                 FamilyScorer& scorer) {
+  if (parents.size() != known.parents.size() + 1 || !std::ranges::includes(parents, known.parents))
+    return;
+  const double gain = known.gains[*std::ranges::mismatch(parents, known.parents).in1];
+  if (std::abs(gain) < std::abs(known.score) / 2.5)
+    scorer.remember(child, parents, known.score + gain);
+}
+
 }  // namespace
 
 GainTables::GainTables(const SearchProblem& problem, Context& context)
@@ -46,6 +58,7 @@ void GainTables::fetch(const Dag& dag, std::span<const VariableId> children,
   for (const VariableId child : children) {
     ParentSet parents = sorted_parents(dag, child);
     if (tables[child] && tables[child]->parents == parents) continue;
+    if (tables[child]) share_score(*tables[child], child, parents, problem_.scorer);
     if (kept_.size() > capacity_) kept_.clear();
     Pointer& kept = kept_[{child, parents}];
     if (!kept) {

@@ -65,7 +65,11 @@ std::optional<double> unless_nan(double number) {
 BN_FUNCTION(effect) {
   Context& context = call.context();
   std::vector<std::string> named{call.text("cause"), call.text("outcome")};
-  if (call.has("adjust") == call.has("model")) {
+  if (call.has("adjust") && call.has("model")) {
+    throw Error(ErrorKind::invalid_argument, "effect takes either adjust or model, not both",
+                "A model only serves to choose the columns to adjust for.");
+  }
+  if (!call.has("adjust") && !call.has("model")) {
     throw Error(ErrorKind::invalid_argument, "effect needs either adjust or model",
                 "List the columns that influence both the cause and the outcome, or pass adjust => "
                 "'{}' if the cause was randomised.");

@@ -28,6 +28,15 @@ SELECT ok(key = '9' AND variable = 'weight' AND value = '1O5' AND abs(expected::
 FROM (SELECT * FROM bn.anomalies($$ SELECT id, size, CASE WHEN id = 9 THEN '1O5' ELSE weight::text END AS weight
                                     FROM parts WHERE id % 100 > 0 $$, 'id') LIMIT 1) top, parts WHERE id = 9;
 
+CREATE TABLE rentals AS
+SELECT id, CASE WHEN id = 200 THEN 'nroth' ELSE (ARRAY['north', 'south', 'east', 'west'])[1 + (hashint4(id) & 3)] END AS region,
+       days, rate, days * rate + (hashint4(-id) & 7) / 100.0 AS total, CASE WHEN id % 16 = 0 THEN id % 61 ELSE 0 END AS refund
+FROM (SELECT id, 1 + id % 37 AS days, 20 + id % 101 AS rate FROM generate_series(1, 1000) id) s;
+CREATE TABLE audited AS SELECT * FROM bn.anomalies('rentals', 'id');
+SELECT results_eq($$ SELECT variable, value, expected FROM audited WHERE key = '200' $$, $$ VALUES ('region', 'nroth', 'north') $$,
+                  'a misspelt category is named, with its right spelling');
+SELECT is_empty($$ SELECT FROM audited WHERE variable <> 'region' AND expected LIKE '-%' $$, 'what is expected lies within its column''s range');
+
 UPDATE parts SET weight = 10 * weight WHERE id % 50 = 1;
 SELECT is(count(*) FILTER (WHERE key::int % 50 = 1), 40::bigint, 'many like errors do not teach the model')
 FROM (SELECT key FROM bn.anomalies('parts', 'id') LIMIT 43) top;

@@ -20,6 +20,8 @@ constexpr double null_number = std::numeric_limits<double>::quiet_NaN();
 /// Among more distinct numbers than this, two spellings of one are no versions.
 constexpr std::size_t most_versions = 200;
 
+constexpr std::size_t most_spare_codes = 1 << 14;
+
 const std::string too_many_values = fmt::format("over {} distinct values", max_states);
 
 template <class Value>
@@ -131,6 +133,10 @@ void ColumnBuilder::end_batch(std::span<const std::uint16_t> codes) {
     } else {
       std::copy(codes.begin(), codes.end(), narrow);
     }
+    // Growing by doubling would copy a short table's codes six times, into fresh pages.
+    if (const std::size_t size = block_.narrow.size();
+        size + codes.size() > block_.narrow.capacity())
+      block_.narrow.reserve(std::min(8 * size, size + most_spare_codes) + codes.size());
     block_.narrow.insert(block_.narrow.end(), narrow, narrow + codes.size());
   } else {
     block_.wide.insert(block_.wide.end(), codes.begin(), codes.end());

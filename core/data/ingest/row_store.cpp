@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/tasks.hpp"
 #include "data/row_selection.hpp"
 
 namespace bayes {
@@ -115,12 +116,8 @@ void RowStore::visit_blocks(std::string_view phase, Context& context,
 
 void RowStore::for_each_column(std::size_t rows, Context& context,
                                const std::function<void(std::size_t)>& visit) const {
-  constexpr std::size_t cells_worth_threads = 1 << 18;
-  if (rows * columns_.size() >= cells_worth_threads) {
-    return context.parallel_for(columns_.size(),
-                                [&](std::size_t position, int /*worker*/) { visit(position); });
-  }
-  for (std::size_t position = 0; position < columns_.size(); ++position) visit(position);
+  run_tasks(columns_.size(), static_cast<double>(rows * columns_.size()), context,
+            [&](std::size_t position, int /*worker*/) { visit(position); });
 }
 
 RawTable RowStore::make_table(std::size_t rows, Context& context) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/tasks.hpp"
 #include "data/counting/products.hpp"
 #include "parameters/family_limits.hpp"
 #include "parameters/missing/simple_completion.hpp"

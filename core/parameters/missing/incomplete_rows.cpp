@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "base/tasks.hpp"
 #include "parameters/cells.hpp"
 
 namespace bayes {
