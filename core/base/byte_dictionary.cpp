@@ -4,9 +4,8 @@
 #include <random>
 #include <utility>
 
-#include <xxhash.h>
-
 #include "base/random.hpp"
+#include "base/xxhash.hpp"
 
 namespace bayes {
 namespace {

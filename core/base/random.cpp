@@ -1,6 +1,6 @@
 #include "base/random.hpp"
 
-#include <xxhash.h>
+#include "base/xxhash.hpp"
 
 namespace bayes {
 

@@ -12,7 +12,7 @@ from harness import AtLeast, AtMost, Session, geometric_mean, ratio
 NETWORKS = ["child", "insurance", "water", "alarm", "barley", "hailfinder", "munin1", "andes",
             "diabetes", "pigs", "link", "munin2"]
 # Title, share observed, whether it has one target, goal for the geometric mean.
-QUERIES = [("all marginals, 20% observed", 0.2, False, 50),
+QUERIES = [("all marginals, 20% observed", 0.2, False, 80),
            ("one target, 20% observed", 0.2, True, 10),
            ("one target, 90% observed", 0.9, True, 10)]
 CASES = 200
@@ -142,6 +142,32 @@ def throughput(bench):
     bench.target("posterior under pgbench: share of SELECT 1's rate", ours / floor, AtLeast(0.5))
 
 
+def new_connection_seconds(statement):
+    """The time to connect, and that of the first statement."""
+    start = time.perf_counter()
+    with Session() as session:
+        connected = time.perf_counter()
+        session.rows(statement)
+        return connected - start, time.perf_counter() - connected
+
+
+def new_connections(bench):
+    bench.session.rows("CREATE TABLE plain AS SELECT n FROM generate_series(1, 10) n")
+    target, evidence = draw_cases(bench, "alarm", 0.2, True)[0]
+    statements = {
+        "a row of a small table": "SELECT * FROM plain WHERE n = 3",
+        "a posterior of alarm":
+            f"SELECT * FROM bn.posterior('alarm', '{target}', '{json.dumps(evidence)}')"}
+    runs = [[new_connection_seconds(statement) for statement in statements.values()]
+            for _ in range(100)]
+    rows = [[name, *(1e3 * statistics.median(part) for part in zip(*times))]
+            for name, times in zip(statements, zip(*runs))]
+    bench.table("A new connection's first statement",
+                ["statement", "connecting, ms", "the statement, ms"], rows)
+    bench.target("a new connection with a posterior, over one with a plain query",
+                 sum(rows[1][1:]) / sum(rows[0][1:]), AtMost(2))
+
+
 def diagnosis_network(diseases, findings, causes):
     chooser = random.Random(1)
     names = [f"disease_{number}" for number in range(diseases)]
@@ -186,4 +212,6 @@ def run(bench):
         standard_networks(bench, *query)
     if bench.wanted("pgbench"):
         throughput(bench)
+    if bench.wanted("new connection"):
+        new_connections(bench)
     compact_networks(bench)

@@ -95,7 +95,8 @@ def hill_climbing(bench, samples: dict) -> None:
     bench.target("Hill climbing, times the faster peer, geometric mean",
                  geometric_mean(over_faster), AtLeast(50))
     bench.target("Hill climbing, times bnlearn, geometric mean", geometric_mean(over_bnlearn),
-                 AtLeast(100))
+                 AtLeast(150))
+    bench.target("Hill climbing, times bnlearn, worst workload", worst(over_bnlearn), AtLeast(40))
 
 
 def auto_against_tabu(bench, samples: dict, group: str) -> None:
