@@ -9,6 +9,8 @@ from harness import AtLeast, AtMost, geometric_mean, ratio
 
 WORKLOADS = [("alarm", 10_000), ("insurance", 20_000), ("hailfinder", 100_000),
              ("andes", 20_000), ("pigs", 10_000), ("alarm", 1_000_000)]
+# Here PC has few tests to run, so the scan is most of its time.
+LONG_AND_NARROW = [("child", 100_000), ("sachs", 200_000)]
 # bnlearn is stopped after this long, and its time is then a lower bound.
 PEER_SECONDS = 60
 # Around the hubs of pigs the sets of neighbours number billions, so both sides get this depth.
@@ -149,6 +151,12 @@ def run(bench):
         against_bnlearn(bench, dict(itertools.islice(samples.items(), 4)), "mmhc")
         against_bnlearn(bench, samples, "chow_liu")
         ges_against_hill_climbing(bench, samples)
+    narrow = {f"{network}, {rows:,}": bench.sample(network, rows)
+              for network, rows in LONG_AND_NARROW if bench.wanted(f"narrow_{network}")}
+    if narrow:
+        ratios = against_bnlearn(bench, narrow, "pc")
+        bench.target("PC on long, narrow tables, times faster than bnlearn, worst workload",
+                     None if None in ratios else min(ratios), AtLeast(20))
     if bench.wanted("gaussian"):
         gaussian_pc(bench)
     if bench.wanted("pc_against_ges"):

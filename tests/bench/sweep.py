@@ -32,6 +32,30 @@ ON_TABLES = {
     "explain": "{t} r, bn.explain('{m}', 'label', 'true', r.*)",
     "surprises": "{t} r, bn.surprises('{m}', r.*)",
     "sample": "bn.sample('{m}', NULL::{t}, {n})",
+    "learn, mixed": "bn.learn('swept', '{t}', data => 'mixed', replace => true)",
+    "cross_validate": "bn.cross_validate('{t}', 'label', 3)",
+    "thresholds": "bn.thresholds('blended', '{t}', 'true')",
+    "predict, with a regression": "{t} r, bn.predict('blended', 'label', r.*)",
+    "explain, with a regression": "{t} r, bn.explain('blended', 'label', 'true', r.*)",
+    "decide": "{t} r, bn.decide('diagram', r.*)",
+    "anomalies": "bn.anomalies('SELECT ctid::text AS id, * FROM {t}', 'id')",
+    "synthesize": "bn.synthesize('copy_' || md5(random()::text), '{t}')",
+    "effect": "bn.effect('{t}', 'x2', 'label', '{{x0, x1, x3, x4}}')",
+    "effect, by segment": "bn.effect('{t}', 'x2', 'label', '{{x0, x1, x3, x4}}', by => 'x4')",
+    "explain_change": "bn.explain_change('SELECT * FROM {t} WHERE random() < 0.5', "
+                      "'SELECT * FROM {t} WHERE random() < 0.4 + 0.2 * label::int', 'label')",
+    "drift": "bn.drift('{m}', '{t}')",
+}
+# These need numbers.
+ON_NUMBERS = {
+    "discretize": "bn.discretize('{t}')",
+    "predict_quantile": "{t} r, bn.predict_quantile('{m}', 'x1', 0.95, r.*)",
+}
+ON_SERIES = {
+    "learn, with lags": "bn.learn('swept', '{t}', 'x0', group_by => 'series', order_by => 'step', "
+                        "lags => 1, replace => true)",
+    "forecast": "bn.forecast('dynamic', '{t}', 10)",
+    "track": "bn.track('dynamic', '{t}', 'label')",
 }
 ON_MODELS = {
     "variables": "bn.variables('{m}')",
@@ -48,6 +72,12 @@ ON_MODELS = {
     "sensitivity": "bn.sensitivity('{m}', 'v51', 's0', '{e}')",
     "causal_effect": "bn.causal_effect('{m}', 'v41', 'v91')",
     "adjustment_sets": "bn.adjustment_sets('{m}', 'v41', 'v91')",
+    "markov_blanket": "bn.markov_blanket('{m}', 'v51')",
+    "describe": "bn.describe('{m}')",
+    "importance": "bn.importance('{m}', 'v51')",
+    "draw_around": "bn.draw_around('{m}', 'v51')",
+    "policy": "bn.policy('diagram')",
+    "value_of_observing": "bn.value_of_observing('diagram', '{e}')",
     "compare": "bn.compare('{m}', '{m}')",
     "export": "bn.export('{m}', 'xdsl')",
     "define": "bn.define('swept', $$SELECT * FROM bn.probabilities('{m}')$$, true)",
@@ -76,17 +106,46 @@ def chain_table(bench, kind, columns, rows):
     return name
 
 
+def add_decision(bench, model, variable, states):
+    """Copies a model to `diagram`, with a bet on the last state of one variable."""
+    bench.session.rows("""
+        SELECT bn.import('diagram', bn.export(%s, 'json'), replace => true);
+        SELECT bn.set_variable('diagram', 'bet', '{"kind": "decision", "states": ["no", "yes"]}');
+        SELECT bn.set_variable('diagram', 'gain', %s)""", model, json.dumps(
+        {"kind": "utility", "parents": ["bet", variable],
+         "values": [0] * states + [-1] * (states - 1) + [states - 1]}))
+
+
+def as_series(bench, table):
+    bench.session.rows(f"""
+        CREATE TABLE {table}_series AS
+        SELECT (n - 1) / 250 AS series, mod(n - 1, 250) AS step, label, x0, x1, x2
+        FROM (SELECT row_number() OVER () AS n, * FROM {table}) numbered""")
+    return f"{table}_series"
+
+
+def learn_models(bench, table, series):
+    bench.session.rows("""
+        SELECT bn.learn('basis', %s, score => 'bic', replace => true),
+               bn.learn('blended', %s, 'label', replace => true),
+               bn.learn('dynamic', %s, 'x0', group_by => 'series', order_by => 'step', lags => 1,
+                        replace => true)""", table, table, series)
+    add_decision(bench, "blended", "label", 2)
+
+
 def on_tables(bench):
     worst = {}
     for shape, (columns, rows) in SHAPES.items():
         for kind in CELLS:
             small, large = (chain_table(bench, kind, columns, n) for n in (rows, 10 * rows))
-            bench.session.rows("SELECT bn.learn('basis', %s, score => 'bic', replace => true)",
-                               small)
+            series = [as_series(bench, table) for table in (small, large)]
+            learn_models(bench, small, series[0])
             scan = bench.session.seconds(f"SELECT count(r.*) FROM {large} r")
-            for name, call in ON_TABLES.items():
-                before = seconds(bench, call, t=small, m="basis", n=rows)
-                after = seconds(bench, call, t=large, m="basis", n=10 * rows)
+            calls = ON_TABLES | (ON_NUMBERS if kind != "text" else {})
+            for name, call in (calls | (ON_SERIES if shape == "narrow" else {})).items():
+                tables = series if name in ON_SERIES else (small, large)
+                before = seconds(bench, call, t=tables[0], m="basis", n=rows)
+                after = seconds(bench, call, t=tables[1], m="basis", n=10 * rows)
                 worst.setdefault(name, []).append([after / scan, f"{shape}, {kind}", after,
                                                    after / before])
     rows = sorted(([name, *max(runs)[:3], max(run[3] for run in runs)]
@@ -100,8 +159,9 @@ def on_tables(bench):
 def on_models(bench):
     times = {name: [] for name in ON_MODELS}
     for size in (100, 1000):
-        bench.session.rows("SELECT bn.import('basis', %s, replace => true)",
-                           json.dumps(random_network(size, reach=8)))
+        network = random_network(size, reach=8)
+        bench.session.rows("SELECT bn.import('basis', %s, replace => true)", json.dumps(network))
+        add_decision(bench, "basis", "v51", len(network["variables"][51]["states"]))
         evidence = json.dumps({f"v{index}": "s0" for index in range(0, size, 5)})
         for name, call in ON_MODELS.items():
             times[name].append(seconds(bench, call, m="basis", e=evidence) * 1e3)
