@@ -23,7 +23,7 @@ CREATE FUNCTION pg_temp.counted(source text, threads integer) RETURNS text LANGU
                                     around_a_key, wide, added',
                 weight => 'weight', options => '{"find_entities": false}', replace => true);
   SELECT string_agg(concat_ws(' ', variable, state, given, count), E'\n' ORDER BY variable, state, given)
-  FROM bn.probabilities('counted');
+  FROM bn.probabilities(to_regclass('counted'));
 $$;
 SET bn.max_threads = 4;
 SELECT pg_temp.counted($$ SELECT *, 1 AS computed FROM awkward $$, 1) AS expected \gset

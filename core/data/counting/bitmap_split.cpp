@@ -96,7 +96,8 @@ class SplitSums {
       candidates_[index] = {positions[index], first, counted_, index};
     }
     right_.resize(counted_ + -counted_ % counting_kernels::tile);
-    for (TablesAbreast::Candidate& candidate : candidates_) candidate.last_state_column += right_.size();
+    for (TablesAbreast::Candidate& candidate : candidates_)
+      candidate.last_state_column += right_.size();
     width_ = right_.size() + variables.size();
     sums_.resize(cells * width_);
     left_.reserve(cells);

@@ -32,7 +32,7 @@ TEST(Association, TheScreenKeepsEveryFindingAndFewOtherTables) {
   Random random(1);
   int findings = 0;
   int suspects = 0;
-  for (const auto [target_states, effect] : {std::pair{2, 1.0}, {3, 1.0}, {4, 1.0}, {2, 1.5}}) {
+  for (const auto& [target_states, effect] : {std::pair{2, 1.0}, {3, 1.0}, {4, 1.0}, {2, 1.5}}) {
     const Dataset data = faintly_dependent_rows(target_states, random, context);
     const std::vector<VariableId> ids = ids_below(data.size());
     const auto compare = [&, effect = effect](const TablesAbreast& tables) {
