@@ -46,7 +46,13 @@ test: ## Run the core, SQL, session, documentation and life-cycle tests
 	python3 -m unittest discover tests/layout
 	$(run_core_tests) $(BUILD)
 	$(temporary_server)
-	for suite in sql server docs lifecycle; do tests/$$suite/run; done
+	# The session tests wait more than they work, so they run beside the others.
+	(export SERVER=$@-sessions; trap 'scripts/server remove' EXIT; tests/server/run) &
+	status=0
+	for suite in sql docs; do tests/$$suite/run || status=$$?; done
+	wait $$!
+	((status == 0))
+	tests/lifecycle/run
 
 conformance: ## Check results against the reference data in DATA
 	scripts/setup build server test

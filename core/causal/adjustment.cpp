@@ -117,6 +117,7 @@ std::vector<NodeSet> minimal_separators(const BackDoorGraph& graph, int size, Re
   };
   add_around(std::vector<bool>(size));
   for (std::size_t next = 0; next < found.size(); ++next) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `found` grows meanwhile.
     const NodeSet separator = found[next];
     for (const VariableId moved : separator) {
       std::vector<bool> side = graph.cause_side(separator);

@@ -222,7 +222,7 @@ int Scanner::integer(std::string_view what, int lowest, int highest) {
 }
 
 template <class Read>
-void Scanner::grouped(Read read) {
+void Scanner::grouped(const Read& read) {
   int depth = 0;
   bool follows_parenthesis = false;
   for (char next = peek(); depth > 0 || (next != ';' && next != '\0'); next = peek()) {

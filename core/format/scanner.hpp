@@ -114,7 +114,7 @@ class Scanner {
   std::string_view word();
   std::string_view quoted();
   template <class Read>
-  void grouped(Read read);
+  void grouped(const Read& read);
 
   SourceText source_;
   Syntax syntax_;

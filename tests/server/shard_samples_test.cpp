@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -54,7 +55,7 @@ TEST_F(Shards, BinsAndIntervalsComeFromAllRowsBeyondASample) {
   session.run("SELECT bn.fit('t', 'near', 'x -> y, i, m, t')");
   for (const std::string weight : {"NULL", "'w'"}) {
     const std::string arguments =
-        ", template => 't', replace => true, " + plain_weights + "weight => " + weight + ")";
+        fmt::format(", template => 't', replace => true, {}weight => {})", plain_weights, weight);
     session.run("RESET bn.memory_limit; SELECT bn.fit('near_model', 'near'" + arguments);
     limit_memory();
     session.run("SELECT bn.fit('far_model', 'far'" + arguments);

@@ -22,8 +22,8 @@ constexpr bool has_own_syntax =
 /// members.
 template <class Visit>
 void for_each_plain_kind(Visit visit) {
-  const auto visit_if_plain = [&]<class Kind>(Kind kind) {
-    if constexpr (!has_own_syntax<Kind>) visit(std::move(kind));
+  const auto visit_if_plain = [&]<class Kind>(Kind&& kind) {
+    if constexpr (!has_own_syntax<Kind>) visit(std::forward<Kind>(kind));
   };
   [&]<class... Kinds>(const std::variant<Kinds...>*) {
     (visit_if_plain(Kinds{}), ...);

@@ -36,7 +36,7 @@ class FormulaSearch {
       context_.poll();
       for (std::size_t second = 0; second < first; ++second) {
         for (const RuleForm form : {RuleForm::sum, RuleForm::product}) {
-          const Formula formula{form, {result, companions[first], companions[second]}};
+          Formula formula{form, {result, companions[first], companions[second]}};
           if (suits_types(formula) && holds(formula)) return formula;
         }
       }

@@ -14,7 +14,7 @@ namespace {
 
 template <class Item>
 std::string_view bytes_of(std::span<const Item> items) {
-  return {static_cast<const char*>(static_cast<const void*>(items.data())), items.size_bytes()};
+  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
 }
 
 /// Splits by the graph alone. The components of `ExactInference` follow the distributions, which

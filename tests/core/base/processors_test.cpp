@@ -13,7 +13,7 @@ namespace {
 /// A directory that stands for the root of a machine.
 class CpuQuota : public ::testing::Test {
  protected:
-  ~CpuQuota() override { std::filesystem::remove_all(root); }
+  void TearDown() override { std::filesystem::remove_all(root); }
 
   void write(const std::string& path, const std::string& content) const {
     std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());

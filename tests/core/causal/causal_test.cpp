@@ -54,7 +54,7 @@ std::vector<Dag> equivalent_dags(const Model& model) {
 
 /// P(effect = 0 | do(intervention), evidence) when `dag` is the causal graph, by enumeration.
 double truncated_product(const Network& network, const Dag& dag, const Evidence& intervention,
-                         VariableId effect, Evidence evidence) {
+                         VariableId effect, const Evidence& evidence) {
   std::vector<std::pair<std::vector<State>, double>> joint;
   testing::enumerate(network, Evidence(network.size()),
                      [&](std::span<const State> states, double mass) {

@@ -35,8 +35,8 @@ TEST(Bif, ReadsAPropertyAsFreeText) {
   for (const std::string value : {"http://example.org/a", "files/*.txt", "a } b", "{",
                                   "5\" of rain", "\"a; b\"", "(\"a;\", \"b;\") c", "\"unclosed"}) {
     for (const std::string before : {"property \"drawn", "type discrete [ 3 ]", "(wet, no)"}) {
-      EXPECT_EQ(parse(edited(text, before, "property note = " + value + ";\n" + before)),
-                parse(text))
+      const std::string note = "property note = " + value + ";\n";
+      EXPECT_EQ(parse(edited(text, before, note + before)), parse(text))
           << value << " before " << before;
     }
   }

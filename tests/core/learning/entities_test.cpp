@@ -83,7 +83,7 @@ TEST(Entities, OrderedFoldsTrainOnlyOnThePast) {
 }
 
 /// Each graph's BIC over the three columns that are no keys.
-std::vector<double> graph_scores(std::vector<TextColumn> columns) {
+std::vector<double> graph_scores(const std::vector<TextColumn>& columns) {
   TestContext context;
   RawTable table = table_of(columns, context);
   find_entities(table, {.group_by = "owner"}, context);

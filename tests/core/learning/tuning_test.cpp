@@ -17,7 +17,7 @@ namespace {
 class Tuned {
  public:
   Tuned(const std::vector<TextColumn>& columns, const std::optional<std::string>& target,
-        int threads = 1, CellBudget budget = {})
+        int threads = 1, const CellBudget& budget = {})
       : context_(threads), table_(table_of(columns, context_)) {
     find_entities(table_, {.target = target}, context_);
     const PrepareOptions options{.target = target};
