@@ -50,12 +50,20 @@ class LikelihoodScorer final : public TableScorer {
 
   /// A parent gains at most its own entropy, and at most what is left of the child's. A candidate
   /// whose penalty alone is higher is ruled out without counting its table.
+  ///
+  /// Once a table has more cells than there are rows, the regret hardly grows any more, and any
+  /// parents score about as well as a blind guess. A search would wander among countless such
+  /// tables, so a second parent must leave each configuration a row for each state, or ten rows.
   void score_additions(VariableId child, std::span<const VariableId> parents,
                        std::span<const VariableId> candidates, std::span<double> scores) override {
-    if (uses_regret_) return TableScorer::score_additions(child, parents, candidates, scores);
-    const double unexplained = upper_bound(child, parents) - score(child, parents);
-    const double per_state = penalty(configurations_of(parents), states(child));
+    const double configurations = configurations_of(parents);
+    const double rows_per_state = configurations * std::min(states(child), 10);
+    const double unexplained =
+        uses_regret_ ? 0 : upper_bound(child, parents) - score(child, parents);
+    const double per_state = uses_regret_ ? 0 : penalty(configurations, states(child));
     const auto may_gain = [&](VariableId candidate) {
+      if (uses_regret_)
+        return parents.empty() || rows_per_state * states(candidate) <= counter().total_weight();
       return per_state * (states(candidate) - 1) + arcs_penalty(1) <
              std::min(unexplained, entropies_[candidate]);
     };
