@@ -141,9 +141,9 @@ FROM (VALUES
   ($$'numbers', 'a', 'label', test => 'fisher_z'$$, 'does not hold numbers'),
   ($$'SELECT * FROM flags WHERE false', 'a', 'b'$$, 'no rows')) cases (arguments, message);
 
--- Each column is the sum of two draws, and shares one with the next, so every further parent says a little more.
-SELECT format('CREATE TABLE overlapping AS SELECT %s FROM generate_series(1, 2000) n', string_agg(format(
-  '''level '' || floor(5 * (test.hashed_uniform(n, %s) + test.hashed_uniform(n, %s))) AS x%1$s', i, i + 1), ', '))
+-- Each column is the decile of a sum of two draws, and shares one with the next, so every further parent says a little more.
+SELECT format('CREATE TABLE overlapping AS SELECT %s FROM generate_series(1, 3000) n', string_agg(format(
+  '''level '' || ntile(10) OVER (ORDER BY test.hashed_uniform(n, %s) + test.hashed_uniform(n, %s)) AS x%1$s', i, i + 1), ', '))
 FROM generate_series(1, 10) i \gexec
 SELECT cmp_ok(max(cardinality(parents)), '<=', 2, 'qNML builds no table with more cells than rows')
 FROM bn.variables(bn.learn('overlapping_model', 'overlapping', algorithm => 'order_search', score => 'qnml'));
