@@ -139,24 +139,31 @@ def pc_against_ges(bench, variables=10, replicates=200):
                    ["ges, as published by Kalisch", "0.85 (0.05)", "0.13 (0.04)", "0.71 (0.07)"]])
 
 
+def samples_of(bench, workloads):
+    return {f"{network}, {rows:,}": bench.sample(network, rows) for network, rows in workloads}
+
+
+def pc_against_bnlearn(bench, samples, title):
+    ratios = against_bnlearn(bench, samples, "pc")
+    bench.target(f"{title}, times faster than bnlearn, worst workload",
+                 None if None in ratios else min(ratios), AtLeast(20))
+    return ratios
+
+
 def run(bench):
-    samples = {f"{network}, {rows:,}": bench.sample(network, rows)
-               for network, rows in WORKLOADS if bench.wanted(f"{network}_{rows}")}
+    samples = samples_of(bench, [(network, rows) for network, rows in WORKLOADS
+                                 if bench.wanted(f"{network}_{rows}")])
     if samples:
-        ratios = against_bnlearn(bench, samples, "pc")
-        bench.target("PC, times faster than bnlearn, worst workload",
-                     None if None in ratios else min(ratios), AtLeast(20))
+        ratios = pc_against_bnlearn(bench, samples, "PC")
         bench.target("PC, times faster than bnlearn, geometric mean", geometric_mean(ratios),
                      AtLeast(60))
         against_bnlearn(bench, dict(itertools.islice(samples.items(), 4)), "mmhc")
         against_bnlearn(bench, samples, "chow_liu")
         ges_against_hill_climbing(bench, samples)
-    narrow = {f"{network}, {rows:,}": bench.sample(network, rows)
-              for network, rows in LONG_AND_NARROW if bench.wanted(f"narrow_{network}")}
+    narrow = samples_of(bench, [(network, rows) for network, rows in LONG_AND_NARROW
+                                if bench.wanted(f"narrow_{network}")])
     if narrow:
-        ratios = against_bnlearn(bench, narrow, "pc")
-        bench.target("PC on long, narrow tables, times faster than bnlearn, worst workload",
-                     None if None in ratios else min(ratios), AtLeast(20))
+        pc_against_bnlearn(bench, narrow, "PC on long, narrow tables")
     if bench.wanted("gaussian"):
         gaussian_pc(bench)
     if bench.wanted("pc_against_ges"):
